@@ -17,7 +17,7 @@ import pandas as pd
 from whole_graph import tabu_search
 
 import csilcsl_core as cl
-from csilcsl_core.generated import random_network
+from csilcsl_core.networks.generated import random_network
 
 SEEDS = (1, 2, 3)  # the defaults were chosen on seeds from 1000 up
 ROUNDS, MOST_TARGETS, SURE, LEAST_BASELINE = 6, 80, 0.9, 0.01

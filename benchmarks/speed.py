@@ -23,8 +23,8 @@ import pandas as pd
 from timing import Time, best, duration, print_table, threads, timed
 
 import csilcsl_core as cl
-from csilcsl_core.compiled import thread_count
 from csilcsl_core.scores import bdeu
+from csilcsl_core.support.kernels import thread_count
 
 ROWS, SAMPLED_ROWS, MAX_PARENTS = 5_000, 100_000, 4
 REPEATS = 7

@@ -6,24 +6,24 @@ beneath are not part of it.
 
 from .blanket import g2_test, markov_blanket
 from .catalogue import bundled_networks, load_network
-from .dataset import Dataset
+from .comparison import compare, mean_curves, reproduce
+from .data.dataset import Dataset
+from .data.reading.tables import read_data
 from .errors import InputError
-from .evidence import Evidence
-from .experiments import compare, mean_curves, reproduce
-from .files.exports import to_networkx
-from .files.tables import read_data
 from .findings.assumptions import ASSUMPTIONS
 from .findings.effect_sizes import effects
+from .findings.exports import to_networkx
 from .findings.reference import grade_edges, reference_graph
 from .findings.verdicts import trust
-from .network import Network
+from .networks.network import Network
+from .planning.evidence import Evidence
+from .planning.recommendation import Recommendation
+from .planning.strategies import STRATEGIES, strategy
 from .posterior import Posterior, edge_posterior
 from .progress import Stopped, on_progress
-from .recommendation import Recommendation
-from .rounds import Round
-from .settings import Settings
-from .strategies import STRATEGIES, strategy
-from .study import Study
+from .study.rounds import Round
+from .study.settings import Settings
+from .study.study import Study
 
 __all__ = [
     "ASSUMPTIONS",

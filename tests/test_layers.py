@@ -10,5 +10,5 @@ for module in pkgutil.walk_packages(csilcsl_core.__path__, "csilcsl_core."):
 print(*sys.modules)
 """
     loaded = set(subprocess.check_output([sys.executable, "-c", script], text=True).split())
-    assert "csilcsl_core.study" in loaded
+    assert "csilcsl_core.study.study" in loaded
     assert not loaded & {"csilcsl_widgets", "ipywidgets", "anywidget", "plotly", "matplotlib"}

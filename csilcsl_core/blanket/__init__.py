@@ -6,8 +6,9 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from ..dataset import Dataset
-from ..errors import InputError, real_number
+from csilcsl_core.data.dataset import Dataset
+from csilcsl_core.errors import InputError, real_number
+
 from .g2 import G2Result, g2_test, require_dataset
 from .hiton import Search, hiton_mb, parents_and_children
 from .scan import G2Tests

@@ -10,7 +10,7 @@ The terms peak near a = h, so one of the two sums starts at its largest term and
 
 import math
 
-from ..compiled import kernel
+from csilcsl_core.support.kernels import kernel
 
 
 @kernel

@@ -12,10 +12,10 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from .. import progress
-from ..compiled import kernel, popcount
-from ..dataset import Dataset
-from ..scores.counting import rows_forced
+from csilcsl_core import progress
+from csilcsl_core.data.dataset import Dataset
+from csilcsl_core.scores.counting import rows_forced
+from csilcsl_core.support.kernels import kernel, popcount
 
 # Up to 16 states, a variable's bit sets are no larger than its codes.
 _MAX_PACKED_STATES = 16

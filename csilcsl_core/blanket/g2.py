@@ -20,8 +20,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..dataset import Dataset
-from ..errors import InputError
+from csilcsl_core.data.dataset import Dataset
+from csilcsl_core.errors import InputError
+
 from .chi_square import upper_tail
 
 ROWS_PER_DF = 5

@@ -20,7 +20,8 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain, combinations
 from typing import NamedTuple, Protocol
 
-from .. import progress
+from csilcsl_core import progress
+
 from .g2 import G2Result
 from .trace import Blanket, Event, Step
 

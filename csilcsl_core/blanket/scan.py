@@ -12,9 +12,10 @@ from itertools import chain, groupby, islice
 import numpy as np
 from numpy import uint64
 
-from .. import progress
-from ..compiled import kernel
-from ..dataset import Dataset
+from csilcsl_core import progress
+from csilcsl_core.data.dataset import Dataset
+from csilcsl_core.support.kernels import kernel
+
 from .chi_square import upper_tail
 from .counting import (
     Bits,

@@ -7,9 +7,10 @@ from functools import cache
 from importlib.resources import files
 from pathlib import PurePath
 
-from ..errors import InputError, unknown_name
-from ..files.networks import File, network_from_bytes, read_network
-from ..network import Network
+from csilcsl_core.errors import InputError, unknown_name
+from csilcsl_core.networks.formats.files import File, network_from_bytes, read_network
+from csilcsl_core.networks.network import Network
+
 from .teaching import TEACHING
 
 __all__ = ["Entry", "bundled_networks", "load_network"]

@@ -12,8 +12,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from ..dataset import Dataset
-from ..scores import complete_rows
+from csilcsl_core.data.dataset import Dataset
+from csilcsl_core.scores import complete_rows
+
 from .strata import strata_of, tables
 
 # The imaginary rows in each stratum. A thin one leans on P(y | x), and an empty one stays wide.

@@ -21,12 +21,13 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from .. import progress
-from ..blanket.g2 import g2_of_rows
-from ..dataset import Dataset
-from ..posterior import Posterior
-from ..scores import complete_rows
-from ..study import Study
+from csilcsl_core import progress
+from csilcsl_core.blanket.g2 import g2_of_rows
+from csilcsl_core.data.dataset import Dataset
+from csilcsl_core.posterior import Posterior
+from csilcsl_core.scores import complete_rows
+from csilcsl_core.study.study import Study
+
 from .adjustment import Adjustment, dirichlet
 from .latest import latest_posterior
 from .pairs import LIKELY, likely_pairs

@@ -1,8 +1,8 @@
 """The check that every finding starts with."""
 
-from ..errors import InputError
-from ..posterior import Posterior
-from ..study import Study
+from csilcsl_core.errors import InputError
+from csilcsl_core.posterior import Posterior
+from csilcsl_core.study.study import Study
 
 
 def latest_posterior(study: Study) -> Posterior:

@@ -5,7 +5,7 @@ from itertools import combinations
 
 import networkx as nx
 
-from ..posterior import Posterior
+from csilcsl_core.posterior import Posterior
 
 LIKELY = 0.5
 ORIENTED_SHARE = 0.8

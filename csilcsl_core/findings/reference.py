@@ -7,12 +7,13 @@ from typing import TypeAlias, cast
 import networkx as nx
 import pandas as pd
 
-from .. import notation
-from ..errors import InputError, unknown_name
-from ..files.edge_lists import edges_in_frame, is_file_name, read_edges
-from ..files.tables import File
-from ..network import Network
-from ..study import Study
+from csilcsl_core.data.reading.tables import File
+from csilcsl_core.errors import InputError, unknown_name
+from csilcsl_core.networks.edge_lists import edges_in_frame, is_file_name, read_edges
+from csilcsl_core.networks.network import Network
+from csilcsl_core.study.study import Study
+from csilcsl_core.support import notation
+
 from .latest import latest_posterior
 from .pairs import Pair, pairs_of
 

@@ -8,11 +8,11 @@ from statistics import mode
 import numpy as np
 from numpy.typing import NDArray
 
-from .. import progress
-from ..dataset import Dataset
-from ..learner import posterior_again
-from ..posterior import Posterior
-from ..study import Study
+from csilcsl_core import progress
+from csilcsl_core.data.dataset import Dataset
+from csilcsl_core.posterior import Posterior
+from csilcsl_core.study.learner import posterior_again
+from csilcsl_core.study.study import Study
 
 RESAMPLES = 16
 MOST_LEFT_OUT = 12

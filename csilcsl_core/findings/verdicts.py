@@ -22,9 +22,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from ..dataset import Dataset
-from ..posterior import Posterior
-from ..study import Study
+from csilcsl_core.data.dataset import Dataset
+from csilcsl_core.posterior import Posterior
+from csilcsl_core.study.study import Study
+
 from .latest import latest_posterior
 from .pairs import LIKELY, Pair, likely_pairs
 from .relearning import Relearned, relearn

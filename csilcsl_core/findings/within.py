@@ -16,10 +16,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..blanket.chi_square import upper_tail
-from ..dataset import Dataset
-from ..posterior import Posterior
-from ..scores import complete_rows
+from csilcsl_core.blanket.chi_square import upper_tail
+from csilcsl_core.data.dataset import Dataset
+from csilcsl_core.posterior import Posterior
+from csilcsl_core.scores import complete_rows
+
 from .strata import strata_of, tables
 
 # Added to V, so that a chance meeting of two rare states does not pass for a link.

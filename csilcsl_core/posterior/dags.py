@@ -29,11 +29,12 @@ import numpy as np
 from numpy import uint64
 from numpy.typing import NDArray
 
-from csilcsl_core.compiled import add_in_any_order, kernel, popcount
-from csilcsl_core.posterior.orders import OrderSums
-from csilcsl_core.posterior.subsets import Candidates
-from csilcsl_core.posterior.wide import power_of_two
 from csilcsl_core.progress import report
+from csilcsl_core.support.kernels import add_in_any_order, kernel, popcount
+
+from .orders import OrderSums
+from .subsets import Candidates
+from .wide import power_of_two
 
 _EPSILON = 1e-13
 _TERMS_PER_JOB = 50_000_000

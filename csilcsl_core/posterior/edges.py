@@ -6,14 +6,15 @@ from dataclasses import replace
 
 import numpy as np
 
-from csilcsl_core.dataset import Dataset
+from csilcsl_core.data.dataset import Dataset
 from csilcsl_core.errors import InputError, unknown_name
-from csilcsl_core.knowledge import Knowledge
-from csilcsl_core.posterior.exact import check_size, family_probabilities
-from csilcsl_core.posterior.result import NEGLIGIBLE, Posterior
 from csilcsl_core.scores import bdeu_families, complete_rows
 from csilcsl_core.scores.families import members
 from csilcsl_core.scores.scorer import mixture_families
+
+from .exact import check_size, family_probabilities
+from .knowledge import Knowledge
+from .result import NEGLIGIBLE, Posterior
 
 
 def edge_posterior(

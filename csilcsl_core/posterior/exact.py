@@ -5,10 +5,11 @@ from numpy.typing import NDArray
 
 from csilcsl_core.errors import InputError, unknown_name
 from csilcsl_core.limits import MAX_LOCAL_SET
-from csilcsl_core.posterior.dags import dag_shares
-from csilcsl_core.posterior.orders import order_shares
-from csilcsl_core.posterior.subsets import Candidates
 from csilcsl_core.scores import Families
+
+from .dags import dag_shares
+from .orders import order_shares
+from .subsets import Candidates
 
 PRIORS = ("order", "uniform")
 # Time and rounding error both triple with each variable under the uniform prior.

@@ -18,11 +18,12 @@ import numpy as np
 from numpy import uint64
 from numpy.typing import NDArray
 
-from csilcsl_core.compiled import in_threads, kernel
-from csilcsl_core.posterior import wide
-from csilcsl_core.posterior.subsets import Candidates
-from csilcsl_core.posterior.wide import add
 from csilcsl_core.progress import report
+from csilcsl_core.support.kernels import in_threads, kernel
+
+from . import wide
+from .subsets import Candidates
+from .wide import add
 
 BLOCK_BITS = 15
 

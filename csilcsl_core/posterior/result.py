@@ -10,7 +10,7 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
 from csilcsl_core.errors import InputError, unknown_name, whole_number
-from csilcsl_core.showing import ShowsItself
+from csilcsl_core.support.showing import ShowsItself
 
 # A million parent sets this improbable move an edge by less than 1e-9.
 NEGLIGIBLE = 1e-15

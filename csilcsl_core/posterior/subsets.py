@@ -20,10 +20,11 @@ import numpy as np
 from numpy import uint64
 from numpy.typing import NDArray
 
-from csilcsl_core.compiled import kernel
-from csilcsl_core.posterior import wide
-from csilcsl_core.posterior.wide import add, power_of_two
 from csilcsl_core.scores import Families
+from csilcsl_core.support.kernels import kernel
+
+from . import wide
+from .wide import add, power_of_two
 
 
 class Candidates(NamedTuple):

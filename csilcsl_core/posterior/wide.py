@@ -17,7 +17,7 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from csilcsl_core.compiled import kernel
+from csilcsl_core.support.kernels import kernel
 
 # Past this, sums of exponents would no longer be whole numbers.
 _LOWEST_LOG = -1e14

@@ -21,12 +21,13 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from csilcsl_core.compiled import in_threads, kernel
-from csilcsl_core.dataset import Dataset
+from csilcsl_core.data.dataset import Dataset
 from csilcsl_core.errors import real_number, whole_number
 from csilcsl_core.progress import report
-from csilcsl_core.scores.counting import merge_rows, most_cells, split_cells
-from csilcsl_core.scores.families import Families, check_count, small_sets
+from csilcsl_core.support.kernels import in_threads, kernel
+
+from .counting import merge_rows, most_cells, split_cells
+from .families import Families, check_count, small_sets
 
 _ROWS_PER_JOB = 4_000_000  # a few milliseconds
 _MEMO = 4096

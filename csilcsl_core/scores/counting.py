@@ -12,9 +12,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from csilcsl_core.compiled import kernel
-from csilcsl_core.dataset import Dataset
+from csilcsl_core.data.dataset import Dataset
 from csilcsl_core.progress import report
+from csilcsl_core.support.kernels import kernel
 
 _ROWS_AT_ONCE = 2**16  # their keys stay in the processor's cache
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from csilcsl_core.scores.families import check_count, small_sets
+from .families import check_count, small_sets
 
 Keys = NDArray[np.int64]
 

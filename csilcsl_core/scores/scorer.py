@@ -14,24 +14,16 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from csilcsl_core.compiled import in_threads, kernel
-from csilcsl_core.dataset import Dataset
+from csilcsl_core.data.dataset import Dataset
 from csilcsl_core.progress import report
-from csilcsl_core.scores import mixture
-from csilcsl_core.scores.counting import complete_rows, group_rows, most_cells
-from csilcsl_core.scores.families import Families
-from csilcsl_core.scores.keys import (
-    PARENTS,
-    WIDTH,
-    Keys,
-    all_families,
-    child_of,
-    holds,
-    mask_of,
-    offsets_of,
-)
-from csilcsl_core.scores.mixture import COMPONENTS, Floats
-from csilcsl_core.scores.tables import list_by_bits, list_by_rows
+from csilcsl_core.support.kernels import in_threads, kernel
+
+from . import mixture
+from .counting import complete_rows, group_rows, most_cells
+from .families import Families
+from .keys import PARENTS, WIDTH, Keys, all_families, child_of, holds, mask_of, offsets_of
+from .mixture import COMPONENTS, Floats
+from .tables import list_by_bits, list_by_rows
 
 _MAX_PACKED_STATES = 32
 _MAX_CELLS_BY_BITS = 4096

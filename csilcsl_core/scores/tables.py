@@ -7,8 +7,9 @@ cell of that state, and the symbol r is the total of one configuration of the pa
 import numpy as np
 from numpy.typing import NDArray
 
-from csilcsl_core.compiled import kernel, popcount
-from csilcsl_core.scores.counting import split_cells
+from csilcsl_core.support.kernels import kernel, popcount
+
+from .counting import split_cells
 
 
 @kernel

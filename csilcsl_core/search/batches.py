@@ -10,10 +10,10 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from csilcsl_core.compiled import kernel
 from csilcsl_core.scores.families import members
 from csilcsl_core.scores.keys import PARENTS, Keys, child_of
 from csilcsl_core.scores.mixture import Floats
+from csilcsl_core.support.kernels import kernel
 
 from .pool import Pool
 

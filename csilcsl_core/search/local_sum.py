@@ -13,7 +13,7 @@ import math
 
 import numpy as np
 
-from csilcsl_core.dataset import Dataset
+from csilcsl_core.data.dataset import Dataset
 from csilcsl_core.posterior import Families, Posterior, family_probabilities
 from csilcsl_core.posterior.exact import check_size
 from csilcsl_core.posterior.result import NEGLIGIBLE

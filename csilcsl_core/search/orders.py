@@ -10,11 +10,11 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from csilcsl_core.compiled import kernel
 from csilcsl_core.posterior import wide
 from csilcsl_core.posterior.wide import power_of_two
 from csilcsl_core.scores.keys import PARENTS, Keys, child_of, offsets_of
 from csilcsl_core.scores.mixture import Floats
+from csilcsl_core.support.kernels import kernel
 
 _IMPOSSIBLE = -1e9
 _NEGLIGIBLE_BITS = 16

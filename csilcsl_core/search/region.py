@@ -11,10 +11,10 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from csilcsl_core.compiled import kernel
-from csilcsl_core.dataset import Dataset
+from csilcsl_core.data.dataset import Dataset
 from csilcsl_core.progress import report
 from csilcsl_core.scores.keys import WIDTH, Keys
+from csilcsl_core.support.kernels import kernel
 
 HUBS = 20  # the nearest variables, from which paths go on
 HOP = 1.0  # added for each step, so that a long strong chain does not crowd out weak neighbours

@@ -13,8 +13,8 @@ import networkx as nx
 import numpy as np
 from numpy.typing import NDArray
 
-from csilcsl_core.dataset import Dataset
-from csilcsl_core.knowledge import Knowledge
+from csilcsl_core.data.dataset import Dataset
+from csilcsl_core.posterior.knowledge import Knowledge
 from csilcsl_core.progress import report
 from csilcsl_core.scores.keys import (
     PARENTS,

@@ -13,7 +13,7 @@ from csilcsl_core.blanket import G2Result, g2_test
 from csilcsl_core.blanket.chi_square import upper_tail
 from csilcsl_core.blanket.scan import G2Tests, _surely_significant
 from csilcsl_core.catalogue import load_network
-from csilcsl_core.dataset import Dataset
+from csilcsl_core.data.dataset import Dataset
 from csilcsl_core.errors import InputError
 
 NAMES = "ABCDEF"

@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 from csilcsl_core.blanket import Event, G2Result, g2_test, markov_blanket
 from csilcsl_core.blanket.hiton import hiton_mb, parents_and_children
 from csilcsl_core.catalogue import bundled_networks, load_network
-from csilcsl_core.dataset import Dataset
+from csilcsl_core.data.dataset import Dataset
 from csilcsl_core.errors import InputError
 from csilcsl_core.progress import Stopped, on_progress
 

@@ -2,7 +2,7 @@
 
 import re
 
-from csilcsl_core.files.networks import network_from_bytes
+from csilcsl_core.networks.formats.files import network_from_bytes
 
 BIF = """network garden { }
 variable rain { type discrete [ 2 ] { no, yes }; }

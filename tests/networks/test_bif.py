@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 from csilcsl_core import limits
 from csilcsl_core.catalogue import load_network
 from csilcsl_core.errors import InputError
-from csilcsl_core.files.bif import read_bif
-from csilcsl_core.files.networks import network_from_bytes
+from csilcsl_core.networks.formats.bif import read_bif
+from csilcsl_core.networks.formats.files import network_from_bytes
 from networks.samples import BIF as GARDEN
 from networks.samples import assert_garden, read, renamed
 

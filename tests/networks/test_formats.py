@@ -13,8 +13,8 @@ from hypothesis import strategies as st
 
 import csilcsl_core as cl
 from csilcsl_core import limits
-from csilcsl_core.files import markup
-from csilcsl_core.files.networks import network_from_bytes
+from csilcsl_core.networks.formats import markup
+from csilcsl_core.networks.formats.files import network_from_bytes
 from networks.samples import BIF, GARDENS, HUGIN, XDSL, XMLBIF, assert_garden, read, renamed
 
 # Other programs' files, which are not ours to distribute.

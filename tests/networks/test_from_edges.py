@@ -8,8 +8,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import csilcsl_core as cl
-from csilcsl_core.generated import random_network
-from csilcsl_core.metrics import l1_error, target_error
+from csilcsl_core.networks.generated import random_network
+from csilcsl_core.study.metrics import l1_error, target_error
 
 from_edges = cl.Network.from_edges
 

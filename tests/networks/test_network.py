@@ -11,7 +11,7 @@ import pytest
 from csilcsl_core import limits
 from csilcsl_core.catalogue import load_network
 from csilcsl_core.errors import InputError
-from csilcsl_core.network import Network, _cumulative, _draw
+from csilcsl_core.networks.network import Network, _cumulative, _draw
 
 STATES = {"grass": ("dry", "damp", "wet"), "rain": ("no", "yes")}
 PARENTS = {"grass": ("rain",)}

@@ -9,11 +9,11 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from csilcsl_core.compiled import thread_count
 from csilcsl_core.errors import InputError
 from csilcsl_core.posterior import PRIORS, edge_posterior, orders
 from csilcsl_core.progress import Stopped, on_progress
 from csilcsl_core.scores import bdeu
+from csilcsl_core.support.kernels import thread_count
 from reference import slow
 
 

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from csilcsl_core.dataset import Dataset
+from csilcsl_core.data.dataset import Dataset
 from csilcsl_core.posterior import edge_posterior
 
 REFERENCE = Path(__file__).parents[1] / "reference"

@@ -8,7 +8,7 @@ from functools import cache
 import numpy as np
 import pandas as pd
 
-from csilcsl_core.dataset import Dataset
+from csilcsl_core.data.dataset import Dataset
 from csilcsl_core.scores import Families
 
 

@@ -3,9 +3,9 @@ import numpy as np
 import pytest
 
 import csilcsl_core as cl
-from csilcsl_core.generated import random_network
-from csilcsl_core.learner import posterior_again
+from csilcsl_core.networks.generated import random_network
 from csilcsl_core.search import search
+from csilcsl_core.study.learner import posterior_again
 
 ALARM, ASIA = cl.load_network("alarm"), cl.load_network("asia")
 

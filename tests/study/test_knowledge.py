@@ -4,7 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import csilcsl_core as cl
-from csilcsl_core import notation
+from csilcsl_core.support import notation
 from reference import slow
 
 ALARM, CANCER = cl.load_network("alarm"), cl.load_network("cancer")

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 import csilcsl_core as cl
-from saving import examples
-from tables.helpers import assert_same
+from data.helpers import assert_same
+from study.saving import examples
 
 ASIA = cl.load_network("asia")
 PAPER = cl.Settings.paper()

@@ -4,7 +4,7 @@ import json
 import pytest
 
 import csilcsl_core as cl
-from csilcsl_core.experiments import PAPER_FIGURES
+from csilcsl_core.comparison import PAPER_FIGURES
 from csilcsl_widgets import StudyState, caps
 from csilcsl_widgets.tabs.compare_race import Entry
 from csilcsl_widgets.views.compare import Compare

@@ -9,8 +9,8 @@ from typing import Any
 
 import pandas as pd
 
+from csilcsl_core.comparison import MEASURES
 from csilcsl_core.errors import unknown_name
-from csilcsl_core.experiments import MEASURES
 
 from .figures import BLUE, GREY, VERMILION, Figure
 

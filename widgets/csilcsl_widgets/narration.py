@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import networkx as nx
 
 import csilcsl_core as cl
-from csilcsl_core.hidden import visible_graph
-from csilcsl_core.strategies import find_strategy
+from csilcsl_core.networks.hidden import visible_graph
+from csilcsl_core.planning.strategies import find_strategy
 
 from .pairs import LIKELY, Pair, pairs_of
 

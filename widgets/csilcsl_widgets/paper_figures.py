@@ -2,9 +2,9 @@
 
 import pandas as pd
 
+from csilcsl_core.comparison.paper import PAPER_FIGURES, PAPER_SPLIT, PAPER_TABLES
+from csilcsl_core.comparison.reproduction import Reproduction
 from csilcsl_core.errors import unknown_name
-from csilcsl_core.experiments.paper import PAPER_FIGURES, PAPER_SPLIT, PAPER_TABLES
-from csilcsl_core.experiments.reproduction import Reproduction
 
 from .comparison_figures import comparison_figure, mix_figure, side_by_side, with_margin
 from .figures import Figure

@@ -4,7 +4,7 @@ import argparse
 import json
 from typing import Any
 
-from ..serving.policy import USUAL_IDLE_MINUTES, USUAL_VISITORS
+from csilcsl_widgets.serving.policy import USUAL_IDLE_MINUTES, USUAL_VISITORS
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -44,7 +44,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(options: argparse.Namespace) -> None:
-    from ..serve import serve  # Tornado is slow to import, and only this command needs it.
+    from csilcsl_widgets.serve import (
+        serve,  # Tornado is slow to import, and only this command needs it.
+    )
 
     def tell(facts: dict[str, Any]) -> None:
         if options.json:

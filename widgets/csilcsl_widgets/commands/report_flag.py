@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import Any
 
 import csilcsl_core as cl
-from csilcsl_core.files.atomic import check_writable, write_atomically
+from csilcsl_core.support.atomic import check_writable, write_atomically
 
 from .table_flags import same_file
 
@@ -30,6 +30,6 @@ def check(options: argparse.Namespace, inputs: Iterable[str]) -> None:
 
 def write(options: argparse.Namespace, study: cl.Study, **findings: Any) -> None:
     if options.report is not None:
-        from ..report import report_bytes  # Most runs never need the templates.
+        from csilcsl_widgets.report import report_bytes  # Most runs never need the templates.
 
         write_atomically(options.report, report_bytes(study, **findings))

@@ -7,11 +7,11 @@ import textwrap
 import pandas as pd
 
 import csilcsl_core as cl
-from csilcsl_core.experiments.paper import PAPER_SPLIT, PAPER_TABLES
-from csilcsl_core.experiments.reproduction import FIGURE_SEEDS, TABLE_SEEDS, Reproduction
+from csilcsl_core.comparison.paper import PAPER_SPLIT, PAPER_TABLES
+from csilcsl_core.comparison.reproduction import FIGURE_SEEDS, TABLE_SEEDS, Reproduction
+from csilcsl_widgets import paper_figures
+from csilcsl_widgets.comparison_figures import with_margin
 
-from .. import paper_figures
-from ..comparison_figures import with_margin
 from . import output, results
 
 TITLE = "Zhou, Wang, Yao, Li and Zhang (2012), run again"

@@ -10,10 +10,9 @@ from typing import Any, TypeAlias
 import pandas as pd
 
 import csilcsl_core as cl
-from csilcsl_core.files.exports import as_csv
-
-from ..assets import stylesheet
-from ..figures import Figure
+from csilcsl_core.findings.exports import as_csv
+from csilcsl_widgets.assets import stylesheet
+from csilcsl_widgets.figures import Figure
 
 Block: TypeAlias = str | pd.DataFrame | Figure
 

@@ -12,12 +12,12 @@ import pandas as pd
 
 import csilcsl_core as cl
 from csilcsl_core.findings.latest import latest_posterior
-from csilcsl_core.strategies import find_strategy
+from csilcsl_core.planning.strategies import find_strategy
+from csilcsl_widgets.assets import plotly_library, script, stylesheet
+from csilcsl_widgets.narration import finding
+from csilcsl_widgets.pages import render
+from csilcsl_widgets.snapshot import Snapshot
 
-from ..assets import plotly_library, script, stylesheet
-from ..narration import finding
-from ..pages import render
-from ..snapshot import Snapshot
 from . import sections
 from .replay import replay
 

@@ -4,12 +4,12 @@ from dataclasses import replace
 from html import unescape
 from typing import Any
 
-from ..figures import pair_figure
-from ..narration import nats, round_sentence, watched_entropy
-from ..pairs import pairs_of
-from ..panels import curve_panel, graph_panel
-from ..placement import ring_seats
-from ..snapshot import Snapshot
+from csilcsl_widgets.figures import pair_figure
+from csilcsl_widgets.narration import nats, round_sentence, watched_entropy
+from csilcsl_widgets.pairs import pairs_of
+from csilcsl_widgets.panels import curve_panel, graph_panel
+from csilcsl_widgets.placement import ring_seats
+from csilcsl_widgets.snapshot import Snapshot
 
 
 def replay(snapshot: Snapshot) -> dict[str, Any]:

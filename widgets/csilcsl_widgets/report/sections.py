@@ -9,10 +9,9 @@ import pandas as pd
 
 import csilcsl_core as cl
 from csilcsl_core.findings.pairs import Pair, likely_pairs
-from csilcsl_core.strategies import find_strategy
-
-from ..presets import method_of
-from ..snapshot import Snapshot
+from csilcsl_core.planning.strategies import find_strategy
+from csilcsl_widgets.presets import method_of
+from csilcsl_widgets.snapshot import Snapshot
 
 Row = dict[str, Any]
 

@@ -12,7 +12,8 @@ from jupyter_server.services.kernels.handlers import KernelHandler
 from jupyter_server.services.kernels.websocket import KernelWebsocketHandler
 from tornado.web import HTTPError
 
-from ..assets import script, stylesheet
+from csilcsl_widgets.assets import script, stylesheet
+
 from .visits import Visit, Visits
 
 COOKIE = "csilcsl-visit"

@@ -20,7 +20,8 @@ from voila.notebook_renderer import NotebookRenderer
 from voila.static_file_handler import TemplateStaticFileHandler
 from voila.utils import get_page_config
 
-from ..assets import script, stylesheet
+from csilcsl_widgets.assets import script, stylesheet
+
 from . import handlers
 from .kernels import Kernels, ThisPython
 from .policy import Policy

@@ -2,8 +2,8 @@
 
 import ipywidgets
 
-from ..state import StudyState
-from ..views.blanket import BlanketSteps
+from csilcsl_widgets.state import StudyState
+from csilcsl_widgets.views.blanket import BlanketSteps
 
 
 def build(state: StudyState) -> ipywidgets.Widget:

@@ -2,8 +2,8 @@
 
 import ipywidgets
 
-from ..state import StudyState
-from ..views.challenge import Challenge
+from csilcsl_widgets.state import StudyState
+from csilcsl_widgets.views.challenge import Challenge
 
 
 def build(state: StudyState) -> ipywidgets.Widget:

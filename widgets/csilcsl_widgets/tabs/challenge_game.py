@@ -14,8 +14,7 @@ import numpy as np
 
 import csilcsl_core as cl
 from csilcsl_core.errors import unknown_name, whole_number
-
-from .. import caps
+from csilcsl_widgets import caps
 
 LAST_GAME = 999_999
 ALGORITHM = "nonsymmetric"

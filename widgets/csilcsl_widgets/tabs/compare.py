@@ -2,8 +2,8 @@
 
 import ipywidgets
 
-from ..state import StudyState
-from ..views.compare import Compare
+from csilcsl_widgets.state import StudyState
+from csilcsl_widgets.views.compare import Compare
 
 
 def build(state: StudyState) -> ipywidgets.Widget:

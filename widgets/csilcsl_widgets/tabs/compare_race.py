@@ -5,11 +5,10 @@ from dataclasses import dataclass, replace
 import pandas as pd
 
 import csilcsl_core as cl
+from csilcsl_core.comparison import MEASURES, PaperFigure, Plan, finished_studies, method_arms
 from csilcsl_core.errors import unknown_name, whole_number
-from csilcsl_core.experiments import MEASURES, PaperFigure, Plan, finished_studies, method_arms
 from csilcsl_core.progress import report
-
-from .. import caps, presets
+from csilcsl_widgets import caps, presets
 
 USUAL_SEEDS = 20
 MOST_SEEDS = 500

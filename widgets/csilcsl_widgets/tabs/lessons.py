@@ -2,8 +2,8 @@
 
 import ipywidgets
 
-from ..state import StudyState
-from ..views.lessons import Lessons
+from csilcsl_widgets.state import StudyState
+from csilcsl_widgets.views.lessons import Lessons
 
 
 def build(state: StudyState) -> ipywidgets.Widget:

@@ -2,15 +2,15 @@
 
 import ipywidgets
 
-from ..state import StudyState
-from ..views.controls import Controls
-from ..views.edge_evidence import EdgeEvidence
-from ..views.entropy_curve import EntropyCurve
-from ..views.experiment_bars import ExperimentBars
-from ..views.lesson_note import LessonNote
-from ..views.local_graph import LocalGraph
-from ..views.network_map import NetworkMap
-from ..views.setup import Setup
+from csilcsl_widgets.state import StudyState
+from csilcsl_widgets.views.controls import Controls
+from csilcsl_widgets.views.edge_evidence import EdgeEvidence
+from csilcsl_widgets.views.entropy_curve import EntropyCurve
+from csilcsl_widgets.views.experiment_bars import ExperimentBars
+from csilcsl_widgets.views.lesson_note import LessonNote
+from csilcsl_widgets.views.local_graph import LocalGraph
+from csilcsl_widgets.views.network_map import NetworkMap
+from csilcsl_widgets.views.setup import Setup
 
 _VIEWS = (
     LessonNote,

@@ -2,12 +2,12 @@
 
 import ipywidgets
 
-from ..state import StudyState
-from ..views.data_findings import CheckedGraph, DataFindings, NextExperiment
-from ..views.data_question import DataQuestion
-from ..views.data_steps import DataSteps
-from ..views.data_tables import BatchTables, FirstTables
-from ..your_data.desk import Desk
+from csilcsl_widgets.state import StudyState
+from csilcsl_widgets.views.data_findings import CheckedGraph, DataFindings, NextExperiment
+from csilcsl_widgets.views.data_question import DataQuestion
+from csilcsl_widgets.views.data_steps import DataSteps
+from csilcsl_widgets.views.data_tables import BatchTables, FirstTables
+from csilcsl_widgets.your_data.desk import Desk
 
 
 def build(state: StudyState) -> ipywidgets.Widget:

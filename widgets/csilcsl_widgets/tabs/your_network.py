@@ -2,8 +2,8 @@
 
 import ipywidgets
 
-from ..state import StudyState
-from ..views.network_editor import NetworkEditor
+from csilcsl_widgets.state import StudyState
+from csilcsl_widgets.views.network_editor import NetworkEditor
 
 
 def build(state: StudyState) -> ipywidgets.Widget:

@@ -7,12 +7,12 @@ from typing import Any
 import csilcsl_core as cl
 from csilcsl_core.blanket import Event, Step
 from csilcsl_core.errors import whole_number
+from csilcsl_widgets.assets import script, stylesheet
+from csilcsl_widgets.presets import method_of
+from csilcsl_widgets.state import Snapshot
+from csilcsl_widgets.tabs.blanket_walk import Chapter, Walk
+from csilcsl_widgets.tabs.blanket_words import grade, listed, p_text, scene_words, true_roles
 
-from ..assets import script, stylesheet
-from ..presets import method_of
-from ..state import Snapshot
-from ..tabs.blanket_walk import Chapter, Walk
-from ..tabs.blanket_words import grade, listed, p_text, scene_words, true_roles
 from .network_map import NetworkMap
 from .view import Content
 

@@ -8,16 +8,16 @@ import pandas as pd
 
 import csilcsl_core as cl
 from csilcsl_core.errors import unknown_name
+from csilcsl_widgets.assets import script, stylesheet
+from csilcsl_widgets.comparison_figures import comparison_figure
+from csilcsl_widgets.graph_content import graph_content
+from csilcsl_widgets.narration import nats, round_sentence
+from csilcsl_widgets.pairs import pairs_of
+from csilcsl_widgets.placement import map_points
+from csilcsl_widgets.state import StudyState
+from csilcsl_widgets.tabs.challenge_game import LAST_GAME, LEVELS, Game, Outcome
+from csilcsl_widgets.tabs.challenge_words import errors, verdict, winner
 
-from ..assets import script, stylesheet
-from ..comparison_figures import comparison_figure
-from ..graph_content import graph_content
-from ..narration import nats, round_sentence
-from ..pairs import pairs_of
-from ..placement import map_points
-from ..state import StudyState
-from ..tabs.challenge_game import LAST_GAME, LEVELS, Game, Outcome
-from ..tabs.challenge_words import errors, verdict, winner
 from .chart import Chart
 from .view import Content
 

@@ -2,7 +2,8 @@
 
 from collections.abc import Callable
 
-from ..assets import plotly_library, script, stylesheet
+from csilcsl_widgets.assets import plotly_library, script, stylesheet
+
 from .view import View
 
 

@@ -6,15 +6,15 @@ from functools import partial
 from time import monotonic
 
 import csilcsl_core as cl
+from csilcsl_core.comparison import MEASURES, PAPER_FIGURES
 from csilcsl_core.errors import unknown_name
-from csilcsl_core.experiments import MEASURES, PAPER_FIGURES
+from csilcsl_widgets import caps, presets
+from csilcsl_widgets.assets import script, stylesheet
+from csilcsl_widgets.comparison_figures import comparison_figure, with_margin
+from csilcsl_widgets.state import StudyState
+from csilcsl_widgets.tabs.compare_race import BUDGET, MOST_SEEDS, RACED_MEASURES, Entry, Race
+from csilcsl_widgets.worker import Job, Worker
 
-from .. import caps, presets
-from ..assets import script, stylesheet
-from ..comparison_figures import comparison_figure, with_margin
-from ..state import StudyState
-from ..tabs.compare_race import BUDGET, MOST_SEEDS, RACED_MEASURES, Entry, Race
-from ..worker import Job, Worker
 from .chart import Chart
 from .view import Content
 

@@ -2,10 +2,11 @@
 
 from collections.abc import Callable
 
-from ..assets import script, stylesheet
-from ..narration import round_sentence
-from ..state import Snapshot
-from ..tabs import TABS
+from csilcsl_widgets.assets import script, stylesheet
+from csilcsl_widgets.narration import round_sentence
+from csilcsl_widgets.state import Snapshot
+from csilcsl_widgets.tabs import TABS
+
 from .status import Activity
 from .view import Content
 

@@ -3,13 +3,13 @@
 from collections.abc import Callable
 
 import csilcsl_core as cl
-from csilcsl_core import notation
+from csilcsl_core.support import notation
+from csilcsl_widgets.assets import script, stylesheet
+from csilcsl_widgets.state import Snapshot
+from csilcsl_widgets.uploads import Upload
+from csilcsl_widgets.your_data import content
+from csilcsl_widgets.your_data.desk import Desk
 
-from ..assets import script, stylesheet
-from ..state import Snapshot
-from ..uploads import Upload
-from ..your_data import content
-from ..your_data.desk import Desk
 from .data_steps import DeskView
 from .experiment_bars import ExperimentBars
 from .local_graph import LocalGraph

@@ -3,10 +3,10 @@
 from collections.abc import Callable
 
 import csilcsl_core as cl
+from csilcsl_widgets.assets import script, stylesheet
+from csilcsl_widgets.state import Snapshot
+from csilcsl_widgets.your_data import example
 
-from ..assets import script, stylesheet
-from ..state import Snapshot
-from ..your_data import example
 from .data_steps import DeskView
 from .view import Content
 

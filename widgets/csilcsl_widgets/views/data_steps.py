@@ -4,10 +4,11 @@ import io
 from collections.abc import Callable
 from typing import ClassVar
 
-from ..assets import script, stylesheet
-from ..exports import export_bytes
-from ..state import Snapshot
-from ..your_data.desk import Desk
+from csilcsl_widgets.assets import script, stylesheet
+from csilcsl_widgets.exports import export_bytes
+from csilcsl_widgets.state import Snapshot
+from csilcsl_widgets.your_data.desk import Desk
+
 from .transfer import Transfer
 from .view import Content
 

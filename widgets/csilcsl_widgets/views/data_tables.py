@@ -7,13 +7,13 @@ import traitlets
 
 import csilcsl_core as cl
 from csilcsl_core.errors import unknown_name
+from csilcsl_widgets.assets import script, stylesheet
+from csilcsl_widgets.state import Snapshot
+from csilcsl_widgets.uploads import Upload
+from csilcsl_widgets.your_data import content, example
+from csilcsl_widgets.your_data.desk import Desk
+from csilcsl_widgets.your_data.reading import Preview, Reading, parse_bins
 
-from ..assets import script, stylesheet
-from ..state import Snapshot
-from ..uploads import Upload
-from ..your_data import content, example
-from ..your_data.desk import Desk
-from ..your_data.reading import Preview, Reading, parse_bins
 from .data_steps import DeskView
 from .view import Content
 

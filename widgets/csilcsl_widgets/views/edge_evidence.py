@@ -6,11 +6,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 import csilcsl_core as cl
+from csilcsl_widgets.assets import script, stylesheet
+from csilcsl_widgets.evidence import response
+from csilcsl_widgets.figures import pair_figure
+from csilcsl_widgets.state import Snapshot
 
-from ..assets import script, stylesheet
-from ..evidence import response
-from ..figures import pair_figure
-from ..state import Snapshot
 from .chart import Chart
 from .view import Content
 

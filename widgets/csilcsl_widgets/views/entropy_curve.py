@@ -1,7 +1,8 @@
 """The entropy that the stop rule watches, round by round."""
 
-from ..panels import curve_panel
-from ..state import Snapshot
+from csilcsl_widgets.panels import curve_panel
+from csilcsl_widgets.state import Snapshot
+
 from .chart import Chart
 from .view import Content
 

@@ -2,10 +2,10 @@
 
 from collections.abc import Callable
 
-from csilcsl_core.strategies import find_strategy
+from csilcsl_core.planning.strategies import find_strategy
+from csilcsl_widgets.assets import script, stylesheet
+from csilcsl_widgets.state import Snapshot
 
-from ..assets import script, stylesheet
-from ..state import Snapshot
 from .view import Content, View
 
 

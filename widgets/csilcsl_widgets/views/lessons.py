@@ -4,12 +4,13 @@ from collections.abc import Callable
 from dataclasses import asdict
 from functools import cache
 
-from .. import links
-from ..assets import script, stylesheet
-from ..lessons import all_lessons
-from ..picture import draw_true_graph
-from ..presets import bundled
-from ..state import Snapshot
+from csilcsl_widgets import links
+from csilcsl_widgets.assets import script, stylesheet
+from csilcsl_widgets.lessons import all_lessons
+from csilcsl_widgets.picture import draw_true_graph
+from csilcsl_widgets.presets import bundled
+from csilcsl_widgets.state import Snapshot
+
 from .view import Content, View
 
 

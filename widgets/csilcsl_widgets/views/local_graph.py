@@ -3,11 +3,11 @@
 from collections.abc import Callable
 
 import csilcsl_core as cl
+from csilcsl_widgets.assets import script, stylesheet
+from csilcsl_widgets.panels import graph_panel
+from csilcsl_widgets.placement import ring_seats
+from csilcsl_widgets.state import Snapshot
 
-from ..assets import script, stylesheet
-from ..panels import graph_panel
-from ..placement import ring_seats
-from ..state import Snapshot
 from .view import Content, View
 
 

@@ -4,12 +4,12 @@ from collections.abc import Callable
 from dataclasses import asdict
 
 import csilcsl_core as cl
+from csilcsl_widgets import links
+from csilcsl_widgets.assets import script, stylesheet
+from csilcsl_widgets.exports import export_bytes
+from csilcsl_widgets.state import Snapshot, StudyState
+from csilcsl_widgets.tabs import TABS
 
-from .. import links
-from ..assets import script, stylesheet
-from ..exports import export_bytes
-from ..state import Snapshot, StudyState
-from ..tabs import TABS
 from .transfer import Transfer
 from .view import Content
 

@@ -8,13 +8,13 @@ import networkx as nx
 
 import csilcsl_core as cl
 from csilcsl_core.catalogue.teaching import TEACHING
+from csilcsl_widgets import caps, presets
+from csilcsl_widgets.assets import script, stylesheet
+from csilcsl_widgets.layers import GAP, ROW_HEIGHT, layered_places
+from csilcsl_widgets.state import Snapshot, StudyState
+from csilcsl_widgets.typed_network import USUAL, first_target, typed_network
+from csilcsl_widgets.uploads import Upload
 
-from .. import caps, presets
-from ..assets import script, stylesheet
-from ..layers import GAP, ROW_HEIGHT, layered_places
-from ..state import Snapshot, StudyState
-from ..typed_network import USUAL, first_target, typed_network
-from ..uploads import Upload
 from .transfer import Transfer
 from .view import Content
 

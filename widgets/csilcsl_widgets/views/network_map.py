@@ -5,9 +5,10 @@ from typing import ClassVar
 
 import traitlets
 
-from ..assets import script, stylesheet
-from ..placement import map_points
-from ..state import Snapshot
+from csilcsl_widgets.assets import script, stylesheet
+from csilcsl_widgets.placement import map_points
+from csilcsl_widgets.state import Snapshot
+
 from .view import Content, View
 
 

@@ -3,12 +3,12 @@
 from collections.abc import Callable
 
 import csilcsl_core as cl
-from csilcsl_core.settings import Option
+from csilcsl_core.study.settings import Option
+from csilcsl_widgets.assets import script, stylesheet
+from csilcsl_widgets.narration import budget
+from csilcsl_widgets.presets import is_bundled, method_of
+from csilcsl_widgets.state import Snapshot
 
-from ..assets import script, stylesheet
-from ..narration import budget
-from ..presets import is_bundled, method_of
-from ..state import Snapshot
 from .view import Content, View
 
 

@@ -3,8 +3,9 @@
 from collections.abc import Callable
 from dataclasses import asdict
 
-from ..assets import script, stylesheet
-from ..state import Snapshot
+from csilcsl_widgets.assets import script, stylesheet
+from csilcsl_widgets.state import Snapshot
+
 from .view import Content, View
 
 

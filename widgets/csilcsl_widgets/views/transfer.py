@@ -6,7 +6,8 @@ from typing import Any
 
 import traitlets
 
-from ..uploads import Arrival, Upload, most_bytes
+from csilcsl_widgets.uploads import Arrival, Upload, most_bytes
+
 from .view import Content, View
 
 

@@ -7,8 +7,7 @@ import anywidget
 import traitlets
 
 import csilcsl_core as cl
-
-from ..state import Snapshot, StudyState
+from csilcsl_widgets.state import Snapshot, StudyState
 
 Content = dict[str, Any]
 

@@ -7,8 +7,7 @@ import pandas as pd
 import traitlets
 
 import csilcsl_core as cl
-
-from ..state import StudyState
+from csilcsl_widgets.state import StudyState
 
 _LABEL = "Checking the findings"
 _FINDINGS: dict[str, Callable[[cl.Study], pd.DataFrame]] = {

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 import csilcsl_core as cl
-from csilcsl_core.coding.interventions import looks_like_interventions
-from csilcsl_core.coding.numerals import number_text
+from csilcsl_core.data.coding.interventions import looks_like_interventions
+from csilcsl_core.data.coding.numerals import number_text
 from csilcsl_core.findings.pairs import likely_pairs
 
 from .reading import Preview, Reading

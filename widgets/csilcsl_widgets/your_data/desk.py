@@ -12,11 +12,11 @@ import networkx as nx
 import traitlets
 
 import csilcsl_core as cl
-from csilcsl_core import notation
+from csilcsl_core.support import notation
+from csilcsl_widgets import caps
+from csilcsl_widgets.state import Note, StudyState
+from csilcsl_widgets.uploads import Upload
 
-from .. import caps
-from ..state import Note, StudyState
-from ..uploads import Upload
 from .checks import Checks
 from .reading import Preview, Reading, preview
 

@@ -7,7 +7,7 @@ the day's staining, which was weak on the day without ligand.
 import numpy as np
 import pandas as pd
 
-from ..uploads import Upload
+from csilcsl_widgets.uploads import Upload
 
 VARIABLES = ("ligand", "stress", "kinase", "marker", "dye")
 TARGET = "kinase"

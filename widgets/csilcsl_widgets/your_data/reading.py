@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 
 import csilcsl_core as cl
-from csilcsl_core.coding.binning import DEFAULT_BINS
-from csilcsl_core.files import tables, tables_xlsx
-
-from .. import caps
-from ..uploads import Upload, check_size
+from csilcsl_core.data.coding.binning import DEFAULT_BINS
+from csilcsl_core.data.reading import tables
+from csilcsl_core.data.reading import workbooks as tables_xlsx
+from csilcsl_widgets import caps
+from csilcsl_widgets.uploads import Upload, check_size
 
 # Fewer rows than this can repeat earlier ones by chance.
 TELLING_ROWS = 30

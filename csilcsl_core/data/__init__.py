@@ -1,0 +1,1 @@
+"""Rows: how they are read and coded, and the conditions that they were measured under."""

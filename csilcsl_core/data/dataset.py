@@ -1,0 +1,257 @@
+"""Rows of discrete measurements: all that the learner ever sees."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from types import MappingProxyType
+from typing import Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from csilcsl_core.errors import InputError, unknown_name
+
+from .coding.batches import fitted, labelled
+from .coding.binning import DEFAULT_BINS, Bins
+from .coding.columns import MISSING, Coding
+from .coding.intake import Conditions, Missing, check_size, frame_table, take_in
+from .coding.remarks import remarks
+from .coding.scheme import Scheme, code_table, with_bins, with_drops, with_names
+from .coding.table import Column, Rows, Table
+from .conditions import Condition, pooled
+
+
+@dataclass(frozen=True)
+class Extent:
+    """Where a dataset ended. Joining only appends, so this is enough to get it back."""
+
+    rows: int
+    states: Mapping[str, tuple[str, ...]]
+    conditions: int
+    notes: tuple[str, ...]
+    scheme: Scheme | None
+    conditions_as_read: int
+
+
+class Dataset:
+    """An immutable table of coded rows, each with the condition it was measured under.
+
+    >>> frame = pd.DataFrame({"rain": ["no", "yes"], "wet": ["no", "yes"], "do": ["", "rain"]})
+    >>> data = Dataset.from_frame(frame, intervention_column="do")
+    >>> len(data), data.variables, data.states["wet"]
+    (2, ('rain', 'wet'), ('no', 'yes'))
+    """
+
+    def __init__(
+        self,
+        states: Mapping[str, tuple[str, ...]],
+        codes: NDArray[np.int16],
+        conditions: Sequence[Condition],
+        condition_of_row: NDArray[np.int32],
+        notes: Sequence[str] = (),
+        _source: tuple[Table, Scheme] | None = None,
+        _picked: Rows | None = None,
+    ) -> None:
+        self._states = dict(states)
+        self._column_of = {name: column for column, name in enumerate(states)}
+        self.variables = tuple(states)
+        self.cardinalities = np.array([len(labels) for labels in states.values()], np.int64)
+        self.codes = np.ascontiguousarray(codes, np.int16)
+        self.conditions = tuple(conditions)
+        self.condition_of_row = np.ascontiguousarray(condition_of_row, np.int32)
+        self._notes = tuple(notes)
+        # The values as read, and which of their rows these are. Simulated rows have none.
+        self._source, self._picked = _source, _picked
+        self.codes.flags.writeable = self.condition_of_row.flags.writeable = False
+
+    @classmethod
+    def from_codes(
+        cls,
+        states: Mapping[str, tuple[str, ...]],
+        codes: NDArray[np.int16],
+        do: Mapping[str, str | None] | None = None,
+    ) -> Self:
+        """Rows of one condition, from state numbers laid out as [variable, row]."""
+        condition = Condition(tuple(sorted((do or {}).items())))
+        return cls(states, codes, [condition], np.zeros(codes.shape[1], np.int32))
+
+    @classmethod
+    def from_frame(
+        cls,
+        frame: pd.DataFrame,
+        intervention_column: str | None = None,
+        *,
+        conditions: Conditions = None,
+        missing: Missing = None,
+        bins: Bins = DEFAULT_BINS,
+        rename: Mapping[str, str] | None = None,
+        drop: str | Iterable[str] = (),
+        like: "Dataset | None" = None,
+    ) -> Self:
+        """Code a DataFrame as `read_data` codes a file. Categorical columns declare states."""
+        parts, scheme = [frame_table(frame)], scheme_of(like)
+        return cls(
+            *take_in(parts, intervention_column, conditions, missing, bins, rename, drop, scheme)
+        )
+
+    @property
+    def states(self) -> Mapping[str, tuple[str, ...]]:
+        return MappingProxyType(self._states)
+
+    @cached_property
+    def notes(self) -> tuple[str, ...]:
+        """What was dropped, merged or binned, and what these rows cannot tell."""
+        used = [self.conditions[number] for number in np.unique(self.condition_of_row)]
+        return tuple(dict.fromkeys([*self._notes, *remarks(self._states, self.codes, used)]))
+
+    def __len__(self) -> int:
+        return self.codes.shape[1]
+
+    def __reduce__(self) -> tuple[type[Self], tuple[object, ...]]:
+        coded = self._states, self.codes, self.conditions, self.condition_of_row
+        return type(self), (*coded, self._notes, self._source, self._picked)
+
+    def __repr__(self) -> str:
+        return f"<Dataset of {len(self):,} rows and {len(self.variables):,} variables>"
+
+    def index(self, name: str) -> int:
+        """The row of `codes` that holds this variable."""
+        if not isinstance(name, str) or name not in self._column_of:
+            raise self._unknown("variable", name)
+        return self._column_of[name]
+
+    def forced_mask(self, columns: Sequence[int] | NDArray[np.int64]) -> NDArray[np.bool_]:
+        """Whether each of these variables was forced in each row, as [variable, row]."""
+        forced = np.zeros((len(self.variables), len(self.conditions)), np.bool_)
+        for number, condition in enumerate(self.conditions):
+            forced[[self._column_of[name] for name in condition.forced], number] = True
+        return forced[np.asarray(columns, np.int64)].take(self.condition_of_row, axis=1)
+
+    def take(self, rows: Rows) -> Self:
+        """Some of the rows, with the same coding."""
+        picked = None
+        if self._source:
+            picked = np.arange(len(self._source[0]), dtype=np.int32)
+            picked = (picked if self._picked is None else picked[self._picked])[rows]
+        coded = self._states, self.codes[:, rows], self.conditions, self.condition_of_row[rows]
+        return type(self)(*coded, self._notes, self._source, picked)
+
+    def join(self, later: "Dataset") -> Self:
+        """These rows followed by a later batch, whose values as read are coded like them."""
+        if not isinstance(later, Dataset):
+            raise InputError(f"join() takes a Dataset, not {type(later).__name__}.")
+        source = None
+        if self._source or later._source or self._states != later._states:
+            check_size(len(self) + len(later), len(self.variables))
+            table, scheme = self._as_read()
+            batch, batch_scheme = fitted(*later._as_read(), scheme)
+            if later._source and later._source is not self._source:
+                batch = labelled(batch, {condition.label for condition in table.conditions})
+            coded = code_table(batch, batch_scheme, later=True)
+            later = Dataset(*coded)
+            notes = tuple(dict.fromkeys(scheme.notes + batch_scheme.notes))
+            scheme = replace(coded.source[1], notes=notes)
+            source = Table.stacked([table, batch], list(table.columns)), scheme
+        elif self.variables != later.variables:
+            order = [later.index(name) for name in self.variables]
+            later = Dataset(
+                self._states, later.codes[order], later.conditions, later.condition_of_row
+            )
+        return type(self)(
+            later._states,
+            np.hstack([self.codes, later.codes]),
+            *pooled((part.conditions, part.condition_of_row) for part in (self, later)),
+            list(dict.fromkeys(self._notes + later._notes)),
+            source,
+        )
+
+    def rebin(self, bins: Bins = DEFAULT_BINS) -> Self:
+        """The rows binned again from their values as read, all conditions together.
+
+        A number applies to every binned column. A mapping gives the columns that it names a
+        number, cut points, or None for one state per value, and brings back any left out.
+        """
+        table, scheme = self._as_read()
+        return type(self)(*code_table(table, with_bins(table, scheme, bins)))
+
+    def rename(self, names: Mapping[str, str]) -> Self:
+        """With other names for some columns. Later batches may use the old ones."""
+        return type(self)(*code_table(*with_names(*self._as_read(), names)))
+
+    def drop(self, names: str | Iterable[str]) -> Self:
+        """Without some columns. Their values are kept, and `rebin` can bring them back."""
+        table, scheme = self._as_read()
+        return type(self)(*code_table(table, with_drops(scheme, names)))
+
+    def describe(self) -> pd.DataFrame:
+        """One row per column. Its kind is "labels", "binned", "constant" or "left out"."""
+        rows: list[tuple[object, ...]] = []
+        for name, coding in self._scheme().codings.items():
+            if coding.left_out:
+                rows.append((name, "left out", (), (), 0, ()))
+                continue
+            codes, size = self.codes[self._column_of[name]], len(coding.states)
+            gaps, *counts = np.bincount(codes - MISSING, minlength=size + 1).tolist()
+            kind = "binned" if coding.cuts else "labels" if size > 1 else "constant"
+            rows.append((name, kind, coding.states, tuple(counts), gaps, coding.cuts or ()))
+        heads = ["column", "kind", "states", "counts", "missing", "cut points"]
+        return pd.DataFrame(rows, columns=heads)
+
+    def to_frame(self) -> pd.DataFrame:
+        """Categorical columns, and a column `do` if any row was forced."""
+        columns = {
+            name: pd.Categorical.from_codes(codes, self._states[name])
+            for name, codes in zip(self.variables, self.codes, strict=True)
+        }
+        if any(condition.do for condition in self.conditions):
+            name = "do"
+            while name in columns:
+                name += "_"
+            columns[name] = np.array([*map(str, self.conditions)], object)[self.condition_of_row]
+        return pd.DataFrame(columns)
+
+    def _unknown(self, kind: str, name: object) -> InputError:
+        coding = self._scheme().codings.get(str(name))
+        if coding and coding.left_out:
+            return InputError(
+                f"The {kind} {name!r} is left out: {coding.left_out.rstrip('.')}. To keep it, "
+                f"set its bins: {{{name!r}: 3}}, or {{{name!r}: None}} for one state per value."
+            )
+        return unknown_name(kind, name, self.variables)
+
+    def _scheme(self) -> Scheme:
+        if self._source:
+            return self._source[1]
+        return Scheme({name: Coding(states) for name, states in self._states.items()})
+
+    def _as_read(self) -> tuple[Table, Scheme]:
+        if self._source:
+            table, scheme = self._source
+            return table if self._picked is None else table.take(self._picked), scheme
+        columns = {
+            name: Column(codes, states, declared=True)
+            for codes, (name, states) in zip(self.codes, self._states.items(), strict=True)
+        }
+        return Table(columns, self.conditions, self.condition_of_row), self._scheme()
+
+    def _extent(self) -> Extent:
+        scheme, read = (self._source[1], self._source[0].conditions) if self._source else (None, ())
+        return Extent(len(self), self._states, len(self.conditions), self._notes, scheme, len(read))
+
+    def _back_to(self, extent: Extent) -> Self:
+        """The dataset that had this extent, before later batches were joined to it."""
+        rows, source = slice(extent.rows), None
+        if extent.scheme:
+            table = self._as_read()[0].take(rows)
+            conditions = table.conditions[: extent.conditions_as_read]
+            source = replace(table, conditions=conditions), extent.scheme
+        conditions = self.conditions[: extent.conditions]
+        coded = extent.states, self.codes[:, rows], conditions, self.condition_of_row[rows]
+        return type(self)(*coded, extent.notes, source)
+
+
+def scheme_of(like: Dataset | None) -> Scheme | None:
+    if not isinstance(like, Dataset | None):
+        raise InputError(f"like must be a Dataset, such as study.data, not {type(like).__name__}.")
+    return None if like is None else like._scheme()

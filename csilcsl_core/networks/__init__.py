@@ -1,0 +1,1 @@
+"""Networks with a known graph, which stand in for a laboratory."""

@@ -1,0 +1,151 @@
+"""A graph as typed lines, for `Network.from_edges`.
+
+    rain -> wet -> slip      a chain of arrows; <- and → work too
+    (sun) -> sunburn         brackets hide a variable, wherever else it appears
+    luck                     a variable with no arrows
+    "a, b" -> c  # a remark  quotes keep marks in a name, with its own quotes doubled
+
+A semicolon works like a new line, and so does a comma between arrows.
+"""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+import networkx as nx
+
+from csilcsl_core import limits
+from csilcsl_core.errors import InputError
+from csilcsl_core.support.text import as_it_looks
+
+from .checks import at_line, cycle_error
+
+Edges = str | Iterable[tuple[str, str] | list[str] | str]
+
+_MAX_CHARACTERS = 1_000_000
+_QUOTED = r'"(?:[^"]|"")++"'
+_MARK = r"<[-–—]++>|↔|[-–—]{1,9}>|→|<[-–—]++|←|[,;]"
+_TOKEN = re.compile(rf'#.*|({_MARK})|((?:{_QUOTED}|(?!{_MARK})[^"#])++)|"')
+# "a - b" and "a => b" are mistyped arrows far more often than they are names.
+_NOT_BARE = re.compile(r'[<>="{}⇒⟶]|--|(?:^|\s)[-–—~]|[-–—~](?:\s|$)')
+_HOW = "Write arrows like 'rain -> wet', with double quotes around a name that holds such marks."
+
+
+@dataclass
+class Sketch:
+    """Each variable's parents, in the order given, and the variables marked as hidden."""
+
+    parents: dict[str, list[str]] = field(default_factory=dict)
+    hidden: list[str] = field(default_factory=list)
+    lines: dict[tuple[str, str], int] = field(default_factory=dict, repr=False)
+
+    def add_variable(self, name: str) -> None:
+        self.parents.setdefault(name, [])
+        if len(self.parents) > limits.MAX_VARIABLES:
+            raise InputError(f"A network may have {limits.MAX_VARIABLES:,} variables at most.")
+
+    def add_arrow(self, cause: str, effect: str, line: int | None = None) -> None:
+        if cause == effect:
+            raise InputError(f"{cause!r} cannot cause itself. Remove that arrow.")
+        self.add_variable(cause)
+        self.add_variable(effect)
+        if cause not in self.parents[effect]:
+            self.parents[effect].append(cause)
+            if line:
+                self.lines[cause, effect] = line
+
+
+def read_arrows(edges: Edges) -> Sketch:
+    """Read typed lines, or a list of (cause, effect) pairs and lines.
+
+    >>> read_arrows("a -> b <- (c)")
+    Sketch(parents={'a': [], 'b': ['a', 'c'], 'c': []}, hidden=['c'])
+    """
+    if isinstance(edges, str) and len(edges) > _MAX_CHARACTERS:
+        raise InputError(f"The arrows may take {_MAX_CHARACTERS:,} characters at most.")
+    if not isinstance(edges, Iterable) or isinstance(edges, bytes | dict):
+        raise InputError(f"edges must be lines such as 'a -> b', or pairs, not {edges!r}.")
+    items: Any = edges.splitlines() if isinstance(edges, str) else edges
+    # A set has another order in each process.
+    items = sorted(items, key=str) if isinstance(items, set | frozenset) else items
+    sketch = Sketch()
+    for number, item in enumerate(items, 1):
+        if isinstance(item, str):
+            with at_line(number):
+                for line in as_it_looks(item).removeprefix("\ufeff").splitlines():
+                    _read_line(sketch, line, number)
+        elif _is_pair(item):
+            sketch.add_arrow(str(item[0]), str(item[1]))
+        else:
+            raise InputError(f"An edge is a pair of names, such as ('rain', 'wet'), not {item!r}.")
+    if not sketch.parents:
+        raise InputError("There are no variables yet. Write an arrow such as 'rain -> wet'.")
+    typed = nx.DiGraph(list(sketch.lines))
+    if not nx.is_directed_acyclic_graph(typed):
+        cycle = nx.find_cycle(typed)
+        with at_line(max(sketch.lines[arrow] for arrow in cycle)):
+            raise cycle_error(cycle)
+    return sketch
+
+
+def _is_pair(item: Any) -> bool:
+    ordered = hasattr(item, "__len__") and hasattr(item, "__getitem__")
+    return ordered and len(item) == 2 and all(isinstance(name, str) and name for name in item)
+
+
+def _read_line(sketch: Sketch, line: str, number: int) -> None:
+    unreadable = InputError(f"Cannot read {line.strip()[:80]!r}. {_HOW}")
+    for chains in _statements(line, unreadable):
+        if len({len(chain) == 1 for chain in chains}) == 2:
+            raise InputError(
+                f"The comma in {line.strip()[:80]!r} can be read in two ways. "
+                "Give each arrow its own line."
+            )
+        for chain in chains:
+            names = [_name(sketch, word, unreadable) for word in chain[::2]]
+            for left, arrow, right in zip(names, chain[1::2], names[1:], strict=False):
+                backward, forward = arrow[0] in "<←↔", arrow[-1] in ">→↔"
+                if backward and forward:
+                    raise InputError(
+                        f"An arrow has one head. For a hidden cause of {left!r} and {right!r}, "
+                        f"write '{left} <- (cause) -> {right}'."
+                    )
+                sketch.add_arrow(*((left, right) if forward else (right, left)), number)
+
+
+def _statements(line: str, unreadable: InputError) -> Iterator[list[list[str]]]:
+    """The parts between semicolons, each as its chains: name, arrow, name and so on."""
+    chains: list[list[str]] = [[]]
+    for mark, word in (*(token.groups() for token in _tokens(line, unreadable)), (";", None)):
+        after_name = len(chains[-1]) % 2 == 1
+        if mark in (",", ";") and (after_name or not chains[-1]):
+            chains.append([])
+            if mark == ";":
+                yield [chain for chain in chains if chain]
+                chains = [[]]
+        elif mark not in (",", ";") and after_name == (word is None):
+            chains[-1].append((mark or word or "").strip())
+        else:
+            raise unreadable
+
+
+def _tokens(line: str, unreadable: InputError) -> Iterator[re.Match[str]]:
+    for token in _TOKEN.finditer(line):
+        if token[0] == '"':
+            raise unreadable
+        if token[0].strip() and not token[0].startswith("#"):
+            yield token
+
+
+def _name(sketch: Sketch, word: str, unreadable: InputError) -> str:
+    hidden = word.startswith("(") and word.endswith(")")
+    name = word[1:-1].strip() if hidden else word
+    if re.fullmatch(_QUOTED, name):
+        name = name[1:-1].replace('""', '"')
+    elif not name or _NOT_BARE.search(name) or name.count("(") != name.count(")"):
+        raise unreadable
+    sketch.add_variable(name)
+    if hidden and name not in sketch.hidden:
+        sketch.hidden.append(name)
+    return name

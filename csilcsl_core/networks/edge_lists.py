@@ -1,0 +1,107 @@
+"""Reading a reference graph from a file: a table of edges, lines of arrows, or a network.
+
+A table has one edge to a row. Its header names the two columns, as `from` and `to` or the like.
+With no header, the first column holds the cause and the second the effect.
+"""
+
+import re
+from collections.abc import Collection, Iterable, Sequence
+from pathlib import PurePath
+from typing import Any
+
+import pandas as pd
+
+from csilcsl_core import limits
+from csilcsl_core.data.coding.table import tidy
+from csilcsl_core.data.reading import delimited as tables_text
+from csilcsl_core.data.reading import workbooks as tables_xlsx
+from csilcsl_core.data.reading.tables import File, contents
+from csilcsl_core.errors import InputError, unknown_name
+from csilcsl_core.support import notation
+from csilcsl_core.support.text import as_it_looks, decode
+
+from .formats.files import READERS, network_from_bytes
+
+CAUSE_WORDS = ("from", "cause", "source", "parent", "tail")
+EFFECT_WORDS = ("to", "effect", "target", "child", "head")
+_ARROW = re.compile("->|→")
+
+Edges = Sequence[Sequence[str]]
+
+
+def is_file_name(text: str) -> bool:
+    """Whether a reference given as text is a path rather than typed arrows."""
+    return not _ARROW.search(text) and "\n" not in text and bool(PurePath(text).suffix)
+
+
+def read_edges(file: File, variables: Collection[str]) -> Edges:
+    """The (cause, effect) pairs in the file at a path, or in an open binary file."""
+    name, content = contents(file, limits.MAX_NETWORK_BYTES, "reference")
+    if PurePath(re.sub(r"(?i)\.(gz|txt)$", "", name)).suffix.lower() in READERS:
+        return list(network_from_bytes(content, name).visible_graph.edges)
+    try:
+        if content.startswith(b"PK\x03\x04"):
+            sheets = {page.title: page for page in tables_xlsx.open_workbook(content).worksheets}
+            return _in_rows(
+                tables_xlsx.sheet_rows(sheets[tables_xlsx.choose_sheet(sheets, None)]), variables
+            )
+        lines = decode(content).splitlines()
+        if all(_ARROW.search(line) for line in lines if line.strip()) and any(lines):
+            return notation.checked("edges", "the reference", "\n".join(lines))
+        content = "\n".join(lines).encode(errors="replace")
+        return _in_rows(
+            tables_text.split_records(content, tables_text.find_separator(content)), variables
+        )
+    except InputError as error:
+        raise InputError(f"{name}: {error}") from None
+
+
+def edges_in_frame(frame: pd.DataFrame, variables: Collection[str]) -> Edges:
+    """The pairs in a DataFrame. Columns that were never named count as no header."""
+    header = [] if isinstance(frame.columns, pd.RangeIndex) else [frame.columns]
+    return _in_rows([*header, *frame.to_numpy(object, na_value=None)], variables)
+
+
+def _in_rows(cells: Iterable[Iterable[Any]], variables: Collection[str]) -> Edges:
+    rows = [["" if cell is None else tidy(cell) for cell in row] for row in cells]
+    known = {as_it_looks(name): name for name in variables}
+    # Our own CSV puts an apostrophe before a name that looks like a formula.
+    known = {f"'{text}": name for text, name in known.items()} | known
+    start, places, has_header = _layout(rows, known)
+    edges: list[list[str]] = []
+    for number, row in enumerate(rows[start:], start + 1):
+        names = [as_it_looks(row[place]) if place < len(row) else "" for place in places]
+        if not any(row) or (has_header and row == rows[start - 1]):
+            continue
+        if not all(names):
+            raise InputError(f"Row {number:,} lacks a cause or an effect. Add it, or drop the row.")
+        for name in names:
+            if name not in known:
+                error = unknown_name("variable", name, variables, f"in row {number:,}")
+                if edges or has_header:
+                    raise error
+                raise InputError(f"{error} If this row heads the columns, name them from and to.")
+        edges.append([known[name] for name in names])
+    if not edges:
+        raise InputError("It holds no edges. Give one to a row, under the names from and to.")
+    return edges
+
+
+def _layout(rows: list[list[str]], known: Collection[str]) -> tuple[int, list[int], bool]:
+    """The first row of edges, the places of cause and effect, and whether a header gave them."""
+    for at, row in enumerate(rows):
+        if sum(cell in known for cell in row) > 1:
+            break
+        words = [cell.casefold() for cell in row]
+        places = [
+            next((words.index(word) for word in side if word in words), -1)
+            for side in (CAUSE_WORDS, EFFECT_WORDS)
+        ]
+        if min(places) >= 0:
+            return at + 1, places, True
+    for at, row in enumerate(rows):
+        filled = [place for place, cell in enumerate(row) if cell]
+        # Anything before this is a title.
+        if len(filled) > 1 or any(cell in known for cell in row):
+            return at, [filled[0], filled[0] + 1], False
+    return len(rows), [], False

@@ -1,0 +1,58 @@
+"""Writing BIF in its most widely read spelling: commas, and a keyed row for each configuration."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator
+from itertools import product
+
+from csilcsl_core.networks.network import Network
+from csilcsl_core.support.text import as_it_looks
+
+_KEYWORDS = {"network", "variable", "probability", "property", "type", "discrete", "default"}
+_KEYWORDS |= {"table", "decision", "utility"}
+
+
+def bif_bytes(network: Network) -> bytes:
+    """The network as BIF in UTF-8, which reads back with the same names and numbers."""
+    text = "\n".join(_lines(network, str.isprintable))
+    if not text.isascii() and as_it_looks(text) != text:
+        # These names would be respelt on reading.
+        text = "\n".join(_lines(network, lambda letter: " " <= letter <= "~"))
+    return text.encode()
+
+
+def _lines(network: Network, is_plain: Callable[[str], bool]) -> Iterator[str]:
+    def quoted(text: str) -> str:
+        return '"' + "".join(c if is_plain(c) and c not in '"\\' else _code(c) for c in text) + '"'
+
+    def spelt(name: str) -> str:
+        bare = re.fullmatch(r"\w[\w.-]*", name) and all(map(is_plain, name))
+        return name if bare and name not in _KEYWORDS else quoted(name)
+
+    states = {v: [*map(spelt, labels)] for v, labels in network.graph.nodes(data="states")}
+    yield f"network {spelt(network.name)} {{"
+    if network.description:
+        yield f"  property description = {quoted(network.description)};"
+    yield "}"
+    for variable, labels in states.items():
+        yield f"variable {spelt(variable)} {{"
+        yield f"  type discrete [ {len(labels)} ] {{ {_listed(labels)} }};"
+        if variable in network.hidden:
+            yield "  property hidden = true;"
+        yield "}"
+    for variable, labels in states.items():
+        parents = network.parents(variable)
+        given = f" | {_listed(map(spelt, parents))}" if parents else ""
+        yield f"probability ( {spelt(variable)}{given} ) {{"
+        rows = network.table(variable).reshape(-1, len(labels))
+        for key, row in zip(product(*(states[parent] for parent in parents)), rows, strict=True):
+            yield f"  {f'({_listed(key)})' if key else 'table'} {_listed(row.tolist())};"
+        yield "}"
+    yield ""
+
+
+def _listed(items: Iterable[object]) -> str:
+    return ", ".join(map(str, items))
+
+
+def _code(letter: str) -> str:
+    return f"\\u{ord(letter):04x}" if ord(letter) <= 0xFFFF else f"\\U{ord(letter):08x}"

@@ -1,0 +1,260 @@
+"""A discrete Bayesian network, and sampling from it under do().
+
+The network is a directed acyclic graph with a table P(X | parents of X) for each variable.
+Forcing a set F of variables cuts each from its parents and leaves every other table alone:
+
+    P(x | do(F)) = Π_{X in F} P_forced(x) · Π_{X not in F} P(x | parents of X)
+
+So a row is drawn by visiting the variables parents first, each from one row of its table.
+"""
+
+import os
+from collections.abc import Mapping, Sequence
+from functools import partial
+from types import MappingProxyType
+from typing import Any, BinaryIO
+
+import networkx as nx
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from csilcsl_core import limits, progress
+from csilcsl_core.data.dataset import Dataset
+from csilcsl_core.errors import InputError, unknown_name, whole_number
+from csilcsl_core.support.kernels import kernel
+from csilcsl_core.support.showing import ShowsItself
+
+from .arrows import Edges
+from .checks import acyclic_graph, checked_hidden, checked_parents, checked_states, checked_tables
+from .hidden import visible_blanket, visible_graph
+
+Seed = int | np.random.SeedSequence | np.random.Generator
+Do = str | Mapping[str, str | None] | None
+
+
+class Network(ShowsItself):
+    """An immutable Bayesian network. A variable that `parents` omits has none.
+
+    A table's axes are the variable's parents, in order, and then the variable. `hidden`
+    variables act on the others, but nobody can measure or force them.
+
+    >>> net = Network(
+    ...     states={"rain": ("no", "yes"), "grass": ("dry", "wet")},
+    ...     parents={"grass": ("rain",)},
+    ...     tables={"rain": [0.8, 0.2], "grass": [[0.9, 0.1], [0.0, 1.0]]},
+    ... )
+    >>> net.sample(3, do={"rain": "yes"}).to_frame()["grass"].tolist()
+    ['wet', 'wet', 'wet']
+    """
+
+    def __init__(
+        self,
+        states: Mapping[str, Sequence[str]],
+        parents: Mapping[str, Sequence[str]],
+        tables: Mapping[str, ArrayLike],
+        name: str = "network",
+        description: str = "",
+        *,
+        hidden: str | Sequence[str] = (),
+    ) -> None:
+        self._states = checked_states(states)
+        for variable in (*parents, *tables):
+            if variable not in states:
+                raise unknown_name("variable", variable, states, "in parents or tables")
+        self._parents = {v: checked_parents(self._states, v, parents.get(v, ())) for v in states}
+        self._graph = acyclic_graph(self._parents)
+        self._hidden = checked_hidden(self._states, hidden)
+        nx.set_node_attributes(self._graph, self._states, "states")
+        nx.set_node_attributes(self._graph, {v: v in self._hidden for v in states}, "hidden")
+        self._visible_graph = visible_graph(self._graph)
+        self._tables = checked_tables(self._states, self._parents, tables)
+        self._name = name
+        self._description = description
+        self._variables = tuple(self._visible_graph)
+        self._visible_states = {variable: self._states[variable] for variable in self._variables}
+        # The hidden columns come last, where they are cut off.
+        self._column = {v: i for i, v in enumerate((*self._variables, *self._hidden))}
+        # Ties are broken by position, so that a seed's rows do not depend on networkx's habits.
+        self._order = tuple(nx.lexicographical_topological_sort(self._graph, self._column.get))
+        self._cumulative = {v: _cumulative(table) for v, table in self._tables.items()}
+
+    @staticmethod
+    def from_edges(
+        edges: Edges,
+        *,
+        states: Mapping[str, Sequence[str]] | None = None,
+        tables: Mapping[str, ArrayLike] | None = None,
+        strength: float = 0.8,
+        hidden: str | Sequence[str] = (),
+        seed: int = 0,
+        name: str = "network",
+    ) -> "Network":
+        """A network from (cause, effect) pairs, or from typed lines such as `rain -> wet`.
+
+        A line may be a chain, or a lone name. Brackets, as in `(sun)`, hide a variable. A variable
+        that `states` omits has "no" and "yes". A table's axes are the parents, in the order of
+        their arrows, then the variable. One that `tables` omits is generated from `seed`: at
+        `strength` 0 the variable ignores its parents, and at 1 it nearly always follows one.
+
+        >>> net = Network.from_edges("ice cream <- (sun) -> sunburn -> pain")
+        >>> net.variables, net.hidden
+        (('ice cream', 'sunburn', 'pain'), ('sun',))
+        """
+        from .generated import network_from_edges  # It builds on this module.
+
+        return network_from_edges(edges, states, tables, strength, hidden, seed, name)
+
+    @property
+    def name(self) -> str:
+        return self._name
+
+    @property
+    def description(self) -> str:
+        return self._description
+
+    @property
+    def variables(self) -> tuple[str, ...]:
+        """The visible variables: the columns of a sample."""
+        return self._variables
+
+    @property
+    def hidden(self) -> tuple[str, ...]:
+        """The variables that act on others but are in no sample."""
+        return self._hidden
+
+    @property
+    def states(self) -> Mapping[str, tuple[str, ...]]:
+        return MappingProxyType(self._visible_states)
+
+    @property
+    def graph(self) -> nx.DiGraph:
+        """The arcs, from cause to effect. It is frozen: edit a `.copy()`.
+
+        It holds the hidden variables too. Each node has the attributes "hidden" and "states".
+        """
+        return self._graph
+
+    @property
+    def visible_graph(self) -> nx.DiGraph:
+        """The true arcs among `variables`. A path through hidden variables counts as an arc."""
+        return self._visible_graph
+
+    def parents(self, name: str) -> tuple[str, ...]:
+        """The direct causes of `name`, in the order of its table's axes."""
+        return self._parents[self._known(name)]
+
+    def table(self, name: str) -> NDArray[np.float64]:
+        """P(name | parents), read-only, with axes [*parents, name]."""
+        return self._tables[self._known(name)]
+
+    def blanket(self, name: str) -> tuple[str, ...]:
+        """The true Markov blanket: parents, children and the children's other parents.
+
+        A hidden member gives way to the visible variables that tell about it.
+        """
+        members = visible_blanket(self._graph, self._known(name))
+        return tuple(sorted(members, key=self._column.__getitem__))
+
+    def sample(self, rows: int, do: Do = None, seed: Seed = 0) -> Dataset:
+        """Draw `rows` independent rows.
+
+        `do` is a variable's name, or a mapping from names to states. A variable forced with no
+        state gets one drawn uniformly in each row.
+        """
+        width = len(self._states)
+        rows = whole_number("rows", rows, 0, min(limits.MAX_ROWS, limits.MAX_CELLS // width))
+        forced = self._checked_do(do)
+        generator = _generator(seed)
+        codes = np.empty((width, rows), np.int16)
+        uniforms = np.empty(rows)
+        for done, variable in enumerate(self._order):
+            if rows * width > 10_000_000:
+                progress.report("Drawing rows", done / width)
+            parents, cumulative = self._parents[variable], self._cumulative[variable]
+            if variable in forced:
+                parents, cumulative = (), _forcing(self._states[variable], forced[variable])
+            columns = np.array([self._column[parent] for parent in parents], np.int64)
+            sizes = np.array([len(self._states[parent]) for parent in parents], np.int64)
+            generator.random(out=uniforms)
+            _draw(codes, columns, sizes, cumulative, uniforms, codes[self._column[variable]])
+        return Dataset.from_codes(
+            self._visible_states, codes[: len(self._variables)], forced or None
+        )
+
+    def save(self, file: str | os.PathLike[str] | BinaryIO) -> None:
+        """Write the network as BIF, to a path ending in .bif or to an open binary file.
+
+        `load_network` reads back the same variables, states, tables, description and hidden
+        variables. If the writing fails, a file already at the path is left as it was.
+        """
+        from .formats.files import save_network  # It builds on this module.
+
+        save_network(self, file)
+
+    def _known(self, name: object) -> str:
+        if not isinstance(name, str) or name not in self._states:
+            raise unknown_name("variable", name, self._variables, f"in {self._name}")
+        return name
+
+    def _checked_do(self, do: Do) -> dict[str, str | None]:
+        if do is None:
+            return {}
+        if isinstance(do, str):
+            do = {do: None}
+        if not isinstance(do, Mapping):
+            raise InputError(f"do must be a variable's name or {{name: state}}, not {do!r}.")
+        for name, state in do.items():
+            states = self._states[self._known(name)]
+            if name in self._hidden:
+                raise InputError(f"{name!r} is hidden, so it cannot be forced. Choose another.")
+            if state is not None and not (isinstance(state, str) and state in states):
+                raise unknown_name("state", state, states, f"of {name!r}")
+        return dict(do)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # Through the constructor, because pickled arrays come back writable.
+        build = partial(Network, hidden=self._hidden)
+        return build, (self._states, self._parents, self._tables, self._name, self._description)
+
+    def __repr__(self) -> str:
+        arcs = self._graph.number_of_edges()
+        hidden = f" and {len(self._hidden)} hidden" if self._hidden else ""
+        return f"<Network {self._name!r}: {len(self._variables)} variables{hidden}, {arcs} arcs>"
+
+
+def _generator(seed: Seed) -> np.random.Generator:
+    if not isinstance(seed, np.random.SeedSequence | np.random.Generator):
+        seed = whole_number("seed", seed, 0)
+    return np.random.default_rng(seed)
+
+
+def _cumulative(table: NDArray[np.float64]) -> NDArray[np.float64]:
+    """Running sums [parent configuration, state]. Each row ends on exactly 1."""
+    sums = table.reshape(-1, table.shape[-1]).cumsum(axis=1)
+    return np.ascontiguousarray(sums / sums[:, -1:])
+
+
+def _forcing(states: tuple[str, ...], state: str | None) -> NDArray[np.float64]:
+    """The running sums that replace a forced variable's own."""
+    return _cumulative(np.array([state in (None, each) for each in states], np.float64))
+
+
+@kernel
+def _draw(
+    codes: NDArray[np.int16],
+    parents: NDArray[np.int64],
+    sizes: NDArray[np.int64],
+    cumulative: NDArray[np.float64],
+    uniforms: NDArray[np.float64],
+    drawn: NDArray[np.int16],
+) -> None:
+    """In each row, draw the first state whose running sum exceeds the row's uniform number."""
+    for row in range(len(uniforms)):
+        configuration = 0
+        for i in range(len(parents)):
+            configuration = configuration * sizes[i] + codes[parents[i], row]
+        # Counting has no branch to mispredict, which makes it faster than searching.
+        state = 0
+        for k in range(cumulative.shape[1] - 1):
+            state += uniforms[row] >= cumulative[configuration, k]
+        drawn[row] = state

@@ -1,0 +1,1 @@
+"""The loop of learning and experimenting, with its settings and its records."""

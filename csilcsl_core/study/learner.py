@@ -1,0 +1,82 @@
+"""One round of learning, from a `Dataset` and nothing else."""
+
+from collections.abc import Iterator
+
+from csilcsl_core.data.dataset import Dataset
+from csilcsl_core.planning.evidence import Evidence
+from csilcsl_core.planning.recommendation import recommend
+from csilcsl_core.planning.strategies import find_strategy
+from csilcsl_core.support.streams import Stream
+
+from . import neighbourhoods
+from .neighbourhoods import Neighbourhood, posterior_again
+from .rounds import Round
+from .settings import Settings
+
+__all__ = ["learn_round", "posterior_again"]
+
+
+def learn_round(
+    data: Dataset,
+    target: str,
+    settings: Settings,
+    previous: Round | None = None,
+    do: str | None = None,
+    blanket_data: Dataset | None = None,
+) -> Round:
+    """The round that follows `previous`, given all rows so far."""
+    number = previous.number + 1 if previous else 0
+    settings._check_names(data.variables)
+    if settings.neighbourhood == "adaptive":
+        found = neighbourhoods.adaptive(data, target, settings, previous)
+    else:
+        screened = data if blanket_data is None else blanket_data
+        found = neighbourhoods.fixed(data, target, settings, previous, screened)
+    nodes = found.posterior.nodes
+    before = previous.posterior.nodes if previous else nodes
+    forceable = data.variables if settings.forceable is None else settings.forceable
+    evidence = Evidence(
+        target=target,
+        posterior=found.posterior,
+        data=data,
+        batch_rows=settings.batch_rows,
+        rng=Stream.STRATEGY.generator(settings.seed, number),
+        costs=dict.fromkeys(forceable, 1.0)
+        | {name: cost for name, cost in dict(settings.costs).items() if name in forceable},
+        _search=found.search,
+    )
+    return Round(
+        number=number,
+        do=do,
+        rows=len(data),
+        posterior=found.posterior,
+        recommendation=recommend(find_strategy(settings.strategy), evidence),
+        left_out=found.left_out,
+        entered=tuple(name for name in nodes if name not in before),
+        left=tuple(name for name in before if name not in nodes),
+        notes=tuple(_notes(data, found, settings)),
+        _memory=found.memory,
+    )
+
+
+def _notes(data: Dataset, found: Neighbourhood, settings: Settings) -> Iterator[str]:
+    nodes, rows = found.posterior.nodes, found.posterior.rows
+    if len(nodes) == 1:
+        yield f"No variable was found to depend on {nodes[0]}: its blanket is empty."
+    if found.left_out:
+        yield (
+            f"The local set holds {len(nodes)} variables, so these were left out: "
+            f"{', '.join(found.left_out)}."
+        )
+    if settings.neighbourhood == "adaptive" and len(data.variables) <= settings.max_local:
+        varying = [name for name, states in data.states.items() if len(states) > 1]
+        if gappy := [name for name in varying if name not in nodes]:
+            yield (
+                f"These have missing values and show no clear link to {nodes[0]}, so they stay "
+                f"outside the local set, where they cost no rows: {', '.join(gappy)}."
+            )
+    if rows < len(data):
+        yield (
+            f"{len(data) - rows:,} of {len(data):,} rows lack a value in the local set "
+            "and were left out."
+        )

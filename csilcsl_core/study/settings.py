@@ -1,0 +1,269 @@
+"""Every option of a study: its default, range and help. The form and the command line read it."""
+
+import dataclasses
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal, Self
+
+from csilcsl_core.errors import InputError, real_number, unknown_name, whole_number
+from csilcsl_core.limits import MAX_LOCAL_SET, MAX_ROWS
+from csilcsl_core.planning.cautions import SETTLED_NATS
+from csilcsl_core.planning.strategies import STRATEGIES, StrategyFunction
+from csilcsl_core.posterior.knowledge import Knowledge
+from csilcsl_core.support import notation
+
+
+@dataclass(frozen=True)
+class Option:
+    """One field of `Settings`, described for a form or a command line."""
+
+    name: str
+    label: str
+    help: str
+    kind: Literal["choice", "int", "float", "bool", "edges", "tiers", "names", "costs"]
+    choices: tuple[str, ...] = ()
+    lowest: float = 0
+    highest: float = 0
+    none_means: str | None = None
+    simulation_only: bool = False
+
+    @property
+    def names_variables(self) -> bool:
+        """Whether the value holds variables' names, and so belongs to one network or table."""
+        return self.kind in notation.KINDS
+
+    def check(self, value: Any) -> Any:
+        """`value` in its plain type, or an error that says what is allowed."""
+        if value is None and self.none_means:
+            return None
+        if self.names_variables:
+            return notation.checked(self.kind, self.name, value)
+        if self.kind == "int":
+            return whole_number(self.name, value, int(self.lowest), self.highest)
+        if self.kind == "float":
+            return real_number(self.name, value, self.lowest, self.highest)
+        if self.kind == "bool":
+            if value not in (True, False):
+                raise InputError(f"{self.name} must be true or false, not {value!r}.")
+            return bool(value)
+        if value not in self.choices:
+            raise unknown_name(self.name, value, self.choices)
+        return value
+
+    def parse(self, text: str) -> Any:
+        """The checked value of this option as typed on a command line or in a link."""
+        words = {"none": None, "true": True, "false": False}
+        if self.names_variables and text.strip().lower() == "none":
+            return self.check(None if self.none_means else ())
+        if self.kind == "choice" or self.names_variables:
+            return self.check(text)
+        if text.lower() in words:
+            return self.check(words[text.lower()])
+        try:
+            number = int(text) if self.kind == "int" else float(text)
+        except ValueError:
+            return self.check(text)
+        return self.check(number)
+
+    def text(self, value: Any) -> str:
+        """The text that `parse` reads back as `value`."""
+        if value is None or isinstance(value, bool):
+            return str(value).lower()
+        return notation.written(self.kind, value) if self.names_variables else str(value)
+
+
+def _option(default: Any, label: str, help: str, kind: str, **limits: Any) -> Any:
+    return field(default=default, metadata={"label": label, "help": help, "kind": kind, **limits})
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    """The options of a study. `Settings()` is the best method; `Settings.paper()` the paper's.
+
+    >>> Settings.paper(seed=3).replace(batch_rows=50).batch_rows
+    50
+    """
+
+    strategy: str | StrategyFunction = _option(
+        "information_gain", "Strategy", "How the next experiment is chosen.", "choice"
+    )
+    neighbourhood: str = _option(
+        "adaptive",
+        "Neighbourhood",
+        "fixed: the Markov blanket, found once. adaptive: chosen anew from all rows each round.",
+        "choice",
+        choices=("fixed", "adaptive"),
+    )
+    score: str = _option(
+        "mixture",
+        "Score",
+        "bdeu: one prior for every table. mixture: an average over priors, from nearly "
+        "deterministic tables to weak effects.",
+        "choice",
+        choices=("bdeu", "mixture"),
+    )
+    prior: str = _option(
+        "order",
+        "Graph prior",
+        "order: a graph weighs as many variable orders as it fits. uniform: all weigh the same, "
+        "which is slower.",
+        "choice",
+        choices=("order", "uniform"),
+    )
+    ess: float = _option(
+        1.0,
+        "Equivalent sample size",
+        "The imaginary rows that the BDeu score spreads over each table.",
+        "float",
+        lowest=1e-6,
+        highest=1e6,
+    )
+    max_parents: int = _option(
+        7,
+        "Most parents",
+        "The most parents that a variable may have within the local set.",
+        "int",
+        highest=MAX_LOCAL_SET - 1,
+    )
+    max_local: int = _option(
+        18,
+        "Largest local set",
+        "The most variables in the exact sum, the target included.",
+        "int",
+        lowest=2,
+        highest=MAX_LOCAL_SET,
+    )
+    alpha: float = _option(
+        0.05,
+        "Significance level",
+        "The blanket search calls two variables independent above this p-value.",
+        "float",
+        lowest=1e-12,
+        highest=0.999,
+    )
+    symmetric: bool = _option(
+        True,
+        "Symmetry check",
+        "The blanket search keeps a neighbour only if it finds the target in turn.",
+        "bool",
+    )
+    blanket_rows: int | None = _option(
+        None,
+        "Rows for the blanket",
+        "Separate observed rows, used only to find a fixed blanket.",
+        "int",
+        highest=MAX_ROWS,
+        none_means="use the observed rows",
+        simulation_only=True,
+    )
+    observed_rows: int = _option(
+        1000,
+        "Observed rows",
+        "Rows observed before any experiment.",
+        "int",
+        highest=MAX_ROWS,
+        simulation_only=True,
+    )
+    batch_rows: int = _option(
+        200, "Rows per round", "Rows that one experiment gives.", "int", lowest=1, highest=MAX_ROWS
+    )
+    stop_on: str = _option(
+        "target",
+        "Stop rule",
+        "structure: watch the entropy of the whole local set. target: watch that of the target's "
+        "own edges, and wait until its neighbourhood stops changing.",
+        "choice",
+        choices=("structure", "target"),
+    )
+    stop_entropy: float | None = _option(
+        SETTLED_NATS,
+        "Stop at entropy",
+        "Stop once the watched entropy is at or below this, in nats.",
+        "float",
+        highest=1000,
+        none_means="never stop early",
+    )
+    max_rounds: int = _option(
+        12, "Most rounds", "Stop after this many experiments.", "int", highest=10_000
+    )
+    seed: int = _option(0, "Seed", "One seed gives one result.", "int", highest=2**53 - 1)
+    required: Iterable[Sequence[str]] = _option(
+        (), "Required edges", "Edges known to exist, such as: smoke -> lung, lung -> xray.", "edges"
+    )
+    forbidden: Iterable[Sequence[str]] = _option(
+        (), "Forbidden edges", "Edges known not to exist, such as: xray -> lung.", "edges"
+    )
+    tiers: Iterable[Iterable[str]] = _option(
+        (),
+        "Tiers in time",
+        "Groups, earliest first, such as: age, sex; diet; disease. No edge leads back in time.",
+        "tiers",
+    )
+    forceable: Collection[str] | None = _option(
+        None,
+        "Can be forced",
+        "The variables that an experiment can force, such as: diet, drug.",
+        "names",
+        none_means="all of them",
+    )
+    costs: Mapping[str, float] | Iterable[tuple[str, float]] = _option(
+        (), "Costs", "The cost of forcing each, such as: diet = 3, drug = 10. Else 1.", "costs"
+    )
+
+    def __post_init__(self) -> None:
+        for option in self.options():
+            value = getattr(self, option.name)
+            if not (option.name == "strategy" and callable(value)):
+                object.__setattr__(self, option.name, option.check(value))
+        _ = self._knowledge  # refuses rules that contradict each other
+
+    @property
+    def _knowledge(self) -> Knowledge:
+        return Knowledge.of(self.required, self.forbidden, self.tiers)
+
+    def _check_names(self, variables: Collection[str]) -> None:
+        """Refuse a name that is not among `variables`."""
+        self._knowledge.check_names(variables)
+        for setting, names in ("forceable", self.forceable or ()), ("costs", dict(self.costs)):
+            for name in names:
+                if name not in variables:
+                    raise unknown_name("variable", name, variables, f"in {setting}")
+
+    @classmethod
+    def options(cls) -> tuple[Option, ...]:
+        """A description of each field."""
+        # Strategies can be registered at any time, so their names are looked up anew.
+        live: dict[str, Mapping[str, Any]] = {"strategy": {"choices": tuple(STRATEGIES)}}
+        return tuple(
+            Option(each.name, **each.metadata, **live.get(each.name, {}))
+            for each in dataclasses.fields(cls)
+        )
+
+    @classmethod
+    def paper(cls, **changes: Any) -> Self:
+        """The method and the experiment of Zhou and others (2012)."""
+        return cls(
+            strategy="nonsymmetric",
+            neighbourhood="fixed",
+            score="bdeu",
+            prior="order",
+            ess=1.0,
+            max_parents=4,
+            max_local=14,
+            alpha=0.05,
+            symmetric=False,
+            blanket_rows=5000,
+            observed_rows=20,
+            batch_rows=200,
+            stop_on="structure",
+            stop_entropy=0.0,
+            max_rounds=6,
+        ).replace(**changes)
+
+    def replace(self, **changes: Any) -> Self:
+        """A copy with some fields changed."""
+        names = [each.name for each in dataclasses.fields(self)]
+        for name in changes:
+            if name not in names:
+                raise unknown_name("setting", name, names)
+        return dataclasses.replace(self, **changes)

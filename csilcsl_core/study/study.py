@@ -1,0 +1,227 @@
+"""The loop: learn, recommend an experiment, take its rows, and learn again."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Self
+
+import numpy as np
+
+from csilcsl_core.data.coding.binning import Bins
+from csilcsl_core.data.dataset import Dataset, Extent
+from csilcsl_core.data.reading.tables import File
+from csilcsl_core.errors import InputError, unknown_name, whole_number
+from csilcsl_core.networks.network import Network
+from csilcsl_core.planning.recommendation import Recommendation
+from csilcsl_core.planning.strategies import StrategyFunction
+from csilcsl_core.support.showing import ShowsItself
+from csilcsl_core.support.streams import Stream
+
+from .learner import learn_round
+from .metrics import l1_error, target_error
+from .rounds import Round
+from .saving.studies import Contents, read_study, write_study
+from .settings import Settings
+from .stopping import stop_reason
+
+
+class Study(ShowsItself):
+    """A study of one target's causes and effects, round by round.
+
+    A `Network` stands in for the laboratory: it makes the rows and grades the results. With a
+    `Dataset`, the errors are None and the user brings each batch to `add`.
+
+    >>> import csilcsl_core as cl
+    >>> study = cl.Study(cl.load_network("asia"), "either", cl.Settings.paper())
+    >>> study.run().entropy < study.rounds[0].entropy
+    True
+    """
+
+    def __init__(
+        self, source: Network | Dataset, target: str, settings: Settings | None = None
+    ) -> None:
+        if not isinstance(source, Network | Dataset):
+            raise InputError(
+                f"A study needs a Network or a Dataset, not {type(source).__name__}. "
+                "Use load_network(name), read_data(path) or Dataset.from_frame(frame)."
+            )
+        self._begin(source, target, settings, source if isinstance(source, Network) else None)
+        if isinstance(source, Network):
+            rng = Stream.ROWS.generator(self.settings.seed, 0)
+            source = source.sample(self.settings.observed_rows, seed=rng)
+        self._learn(source)
+
+    @property
+    def target(self) -> str:
+        return self._target
+
+    @property
+    def settings(self) -> Settings:
+        return self._settings
+
+    @property
+    def network(self) -> Network | None:
+        """The network that makes the rows, or None in a study of data."""
+        return self._network
+
+    @property
+    def rounds(self) -> tuple[Round, ...]:
+        return tuple(record for record, _ in self._history)
+
+    @property
+    def data(self) -> Dataset:
+        """All rows so far."""
+        return self._data
+
+    def data_at(self, number: int) -> Dataset:
+        """The rows that a round learned from. -1 is the last round, as in `rounds`."""
+        count = len(self._history)
+        number = whole_number("The round's number", number, -count, count - 1) % count
+        return self._data if number == count - 1 else self._data._back_to(self._history[number][1])
+
+    @property
+    def blanket_data(self) -> Dataset:
+        """The rows that a fixed blanket is found from: a separate sample, or those of round 0."""
+        separate = self._blanket_sample()
+        return self.data_at(0) if separate is None else separate
+
+    @property
+    def stop_reason(self) -> str | None:
+        """Why the study is done, or None while it is not."""
+        return stop_reason(self.rounds, self.settings)
+
+    @property
+    def done(self) -> bool:
+        """Whether `run` would stop here. `recommend`, `step` and `add` go on working."""
+        return self.stop_reason is not None
+
+    def recommend(self) -> Recommendation:
+        """The experiment to run next."""
+        return self.rounds[-1].recommendation
+
+    def step(self, do: str | Mapping[str, str | None] | None = None) -> Round:
+        """Simulate the recommended experiment, or `do`, and learn from it. `{}` only observes."""
+        if self.network is None:
+            raise InputError(
+                "This study has no network to simulate. Run the experiment that recommend() "
+                "names, then pass its rows to add()."
+            )
+        rng = Stream.ROWS.generator(self.settings.seed, len(self._history))
+        forced = self.recommend().do if do is None else do
+        return self.add(self.network.sample(self.settings.batch_rows, do=forced, seed=rng))
+
+    def add(self, batch: Dataset) -> Round:
+        """Learn from a new batch of rows. If that fails, the study is unchanged."""
+        if not isinstance(batch, Dataset):
+            raise InputError(
+                f"add() takes a Dataset, not {type(batch).__name__}. "
+                "Use read_data(path, ...) or Dataset.from_frame(frame, ...)."
+            )
+        if not len(batch):
+            raise InputError("The batch has no rows.")
+        return self._learn(self.data.join(batch))
+
+    def run(self) -> Round:
+        """Step until the study is done, and return the last round."""
+        while not self.done:
+            self.step()
+        return self.rounds[-1]
+
+    def undo(self) -> Round:
+        """Drop the last round and its rows, and return the round that is now the last."""
+        if len(self._history) == 1:
+            raise InputError("There is nothing to undo: the study is at round 0.")
+        self._data = self.data_at(-2)
+        self._history.pop()
+        return self.rounds[-1]
+
+    def relearn(
+        self,
+        *,
+        bins: Bins | None = None,
+        target: str | None = None,
+        settings: Settings | None = None,
+    ) -> Self:
+        """A new study of the same batches, round by round. This one stays as it is.
+
+        `bins` is as in `Dataset.rebin`, and takes its cut points from the rows of all rounds.
+        """
+        whole = self.data if bins is None else self.data.rebin(bins)
+        if self.network is not None and whole.states != self.data.states:
+            raise InputError("Simulated rows cannot be binned. Leave out bins=.")
+        study = object.__new__(type(self))
+        target = self.target if target is None else target
+        study._begin(whole, target, self.settings if settings is None else settings, self.network)
+        for number, record in enumerate(self.rounds):
+            study._learn(self.data_at(number) if bins is None else whole.take(slice(record.rows)))
+        return study
+
+    def save(self, file: File) -> None:
+        """Write the data, the settings and every round to a path or an open binary file."""
+        write_study(
+            file, Contents(self.target, self.settings, self.network, self._history, self.data)
+        )
+
+    @classmethod
+    def load(cls, file: File, *, strategy: str | StrategyFunction | None = None) -> Self:
+        """A saved study, which continues as the original would.
+
+        A file holds no code: if the study used your own function, give it again as `strategy`.
+        """
+        study = object.__new__(cls)
+        saved = read_study(file, strategy)
+        study._target, study._settings, study._network, study._history, study._data = saved
+        return study
+
+    def __repr__(self) -> str:
+        return f"<Study of {self.target!r} at {self.rounds[-1]!r}>"
+
+    def _begin(
+        self,
+        source: Network | Dataset,
+        target: str,
+        settings: Settings | None,
+        network: Network | None,
+    ) -> None:
+        if not isinstance(settings, Settings | None):
+            raise InputError(f"settings must be a Settings, not {type(settings).__name__}.")
+        if target not in source.variables:
+            if isinstance(source, Dataset):
+                raise source._unknown("target", target)
+            raise unknown_name("target", target, source.variables)
+        if len(source.states[target]) < 2:
+            raise InputError(
+                f"The target {target!r} is constant, so nothing can depend on it. "
+                "Choose another, or declare the states that experiments may yet show."
+            )
+        self._target = target
+        self._settings = settings or Settings()
+        self._network = network
+        # The rows are held once, in `_data`: each round keeps only how far they reached.
+        self._history: list[tuple[Round, Extent]] = []
+
+    def _blanket_sample(self) -> Dataset | None:
+        if self.network is None or self.settings.blanket_rows is None:
+            return None
+        rng = Stream.BLANKET_ROWS.generator(self.settings.seed, 0)
+        return self.network.sample(self.settings.blanket_rows, seed=rng)
+
+    def _learn(self, data: Dataset) -> Round:
+        previous = self._history[-1][0] if self._history else None
+        do = _forced_since(previous.rows, data) if previous else None
+        blanket_data = None if previous else self._blanket_sample()
+        record = learn_round(data, self.target, self.settings, previous, do, blanket_data)
+        if self.network is not None:
+            truth = self.network.graph
+            record = replace(
+                record,
+                l1_error=l1_error(record.posterior, truth),
+                target_error=target_error(record.posterior, truth, self.target),
+            )
+        self._data = data
+        self._history.append((record, data._extent()))
+        return record
+
+
+def _forced_since(row: int, data: Dataset) -> str | None:
+    conditions = [data.conditions[number] for number in np.unique(data.condition_of_row[row:])]
+    return ";".join(dict.fromkeys(name for each in conditions for name in each.forced)) or None

@@ -1,0 +1,1 @@
+"""Plumbing that every stage uses: kernels, atomic writes, text and random streams."""

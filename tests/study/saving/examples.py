@@ -1,0 +1,50 @@
+"""The studies whose files, kept beside this one, every later version must open.
+
+To write the files of the present format version: python tests/study/saving/examples.py
+Once a version is released, its files never change.
+"""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+import csilcsl_core as cl
+from csilcsl_core.study.saving.studies import VERSION
+
+FOLDER = Path(__file__).parent
+
+
+def simulated():
+    study = cl.Study(cl.load_network("asia"), "either")
+    study.step()
+    study.step()
+    return study
+
+
+def batch(seed, do="", mood=("calm", "Calm", "tense")):
+    rng = np.random.default_rng(seed)
+    dose = rng.normal(10, 2, 90).round(2)
+    return pd.DataFrame(
+        {
+            "id": range(90),
+            "mg": dose,
+            "pulse": (dose * 5 + rng.normal(0, 3, 90)).round(1),
+            "mood": rng.choice([*mood, "NA"], 90),
+            "do": do,
+        }
+    )
+
+
+def measured(settings=None):
+    data = cl.Dataset.from_frame(batch(0), "do", rename={"mg": "dose"})
+    settings = settings or cl.Settings(forbidden="pulse -> mood", costs={"dose": 2})
+    study = cl.Study(data, "pulse", settings)
+    study.add(cl.Dataset.from_frame(batch(1, "mg", ("calm", "glad")), "do"))
+    study.add(cl.Dataset.from_frame(batch(2, "mg=high"), "do"))
+    return study
+
+
+if __name__ == "__main__":
+    for make in (simulated, measured):
+        make().save(FOLDER / f"{make.__name__}-{VERSION}.csilcsl")
