@@ -13,6 +13,7 @@ dependencies:
   - joblib>=1.4
   - jupyterlab>=4.2
   - lark>=1.2
+  - msgspec>=0.19
   - networkx>=3.3
   - numba>=0.61,<0.69
   - numpy>=2.0
