@@ -5,8 +5,8 @@ python benchmarks/challenge.py
 
 import numpy as np
 
-from csilcsl_widgets.tabs.challenge_game import LEVELS, Game
-from csilcsl_widgets.tabs.challenge_words import errors
+from csilcsl_widgets.tabs.challenge.game import LEVELS, Game
+from csilcsl_widgets.tabs.challenge.words import errors
 
 GAMES = 20
 PLANS = 10

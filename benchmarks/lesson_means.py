@@ -5,7 +5,7 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 
-from csilcsl_widgets.lessons import all_lessons
+from csilcsl_widgets.model.lessons import all_lessons
 from lessons.measured import measured
 
 SEEDS = 40

@@ -28,7 +28,7 @@ class Pair:
     def oriented(self) -> bool:
         return self.forward >= ORIENTED_SHARE * self.linked
 
-    def verdict(self, truth: nx.DiGraph) -> str | None:
+    def grade(self, truth: nx.DiGraph) -> str | None:
         """One of right, reversed, false and missed, or None for a pair rightly left apart."""
         along = truth.has_edge(self.cause, self.effect)
         against = truth.has_edge(self.effect, self.cause)

@@ -54,7 +54,7 @@ def grade_edges(study: Study, reference: Reference) -> pd.DataFrame:
     outside = [name for name in study.data.variables if name not in posterior.nodes]
     rows = []
     for pair in (*pairs_of(posterior), *(Pair(name, target, 0.0, 0.0) for name in outside)):
-        if grade := pair.verdict(truth):
+        if grade := pair.grade(truth):
             if grade == "missed" and not truth.has_edge(pair.cause, pair.effect):
                 pair = Pair(pair.effect, pair.cause, pair.backward, pair.forward)
             rows.append((pair.cause, pair.effect, pair.forward, pair.backward, grade))

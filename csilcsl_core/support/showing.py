@@ -9,4 +9,4 @@ from pkgutil import resolve_name
 
 class ShowsItself:
     def _repr_html_(self) -> str:
-        return resolve_name("csilcsl_widgets.summaries:as_html")(self)
+        return resolve_name("csilcsl_widgets.output.summaries:as_html")(self)

@@ -43,7 +43,7 @@ def running(arguments, port, **options):
 
 def served_app():
     port = free_port()
-    code = f"from csilcsl_widgets.serve import serve; serve({port}, open_browser=False)"
+    code = f"from csilcsl_widgets.serving.serve import serve; serve({port}, open_browser=False)"
     return running(["-c", code], port)
 
 

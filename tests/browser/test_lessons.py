@@ -1,7 +1,8 @@
 import pytest
 from playwright.sync_api import expect
 
-from csilcsl_widgets import export_bytes, links
+from csilcsl_widgets import export_bytes
+from csilcsl_widgets.model import links
 
 pytestmark = pytest.mark.browser
 

@@ -5,7 +5,7 @@ import pytest
 from playwright.sync_api import expect
 
 import csilcsl_core as cl
-from csilcsl_widgets.your_data import example
+from csilcsl_widgets.tabs.your_data import example
 
 pytestmark = pytest.mark.browser
 

@@ -4,8 +4,8 @@ from functools import cache
 
 import numpy as np
 
-from csilcsl_widgets import links
-from csilcsl_widgets.lessons import find_lesson
+from csilcsl_widgets.model import links
+from csilcsl_widgets.model.lessons import find_lesson
 
 
 def belief(round_, cause, effect):

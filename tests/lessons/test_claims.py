@@ -8,9 +8,9 @@ import numpy as np
 import pytest
 
 import csilcsl_core as cl
-from csilcsl_widgets import links
-from csilcsl_widgets.evidence import response
-from csilcsl_widgets.lessons import all_lessons
+from csilcsl_widgets.model import links
+from csilcsl_widgets.model.lessons import all_lessons
+from csilcsl_widgets.present.evidence import response
 from lessons.measured import belief, measured, played
 
 SEEDS, ADAPTIVE_SEEDS = 40, 6

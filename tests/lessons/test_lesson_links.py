@@ -1,7 +1,8 @@
 import pytest
 
 import csilcsl_core as cl
-from csilcsl_widgets import Dashboard, links
+from csilcsl_widgets import Dashboard
+from csilcsl_widgets.model import links
 
 
 def ask(view, action, **arguments):

@@ -6,8 +6,8 @@ import pytest
 
 import csilcsl_core as cl
 from csilcsl_widgets import Dashboard
-from csilcsl_widgets.state import Note
-from csilcsl_widgets.tabs import TABS, Tab
+from csilcsl_widgets.model.state import Note
+from csilcsl_widgets.model.tabs import TABS, Tab
 
 
 @pytest.fixture

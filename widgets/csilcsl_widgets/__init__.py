@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from .dashboard import Dashboard
-    from .exports import export, export_bytes
-    from .state import StudyState
+    from .model.state import StudyState
+    from .output.exports import export, export_bytes
     from .views.controls import Controls
     from .views.edge_evidence import EdgeEvidence
     from .views.entropy_curve import EntropyCurve
@@ -39,9 +39,9 @@ _MODULES = {
     "LocalGraph": ".views.local_graph",
     "NetworkMap": ".views.network_map",
     "Setup": ".views.setup",
-    "StudyState": ".state",
-    "export": ".exports",
-    "export_bytes": ".exports",
+    "StudyState": ".model.state",
+    "export": ".output.exports",
+    "export_bytes": ".output.exports",
 }
 
 

@@ -12,7 +12,7 @@ import pandas as pd
 from csilcsl_core.comparison import MEASURES
 from csilcsl_core.errors import unknown_name
 
-from .figures import BLUE, GREY, VERMILION, Figure
+from .present.figures import BLUE, GREY, VERMILION, Figure
 
 Trace = dict[str, Any]
 

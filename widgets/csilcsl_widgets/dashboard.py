@@ -7,7 +7,7 @@ import ipywidgets
 
 import csilcsl_core as cl
 
-from .state import StudyState
+from .model.state import StudyState
 from .views.masthead import Masthead
 from .views.status import Status
 

@@ -7,7 +7,7 @@ from csilcsl_core.comparison.reproduction import Reproduction
 from csilcsl_core.errors import unknown_name
 
 from .comparison_figures import comparison_figure, mix_figure, side_by_side, with_margin
-from .figures import Figure
+from .present.figures import Figure
 
 
 def table(results: Reproduction, name: str) -> pd.DataFrame:

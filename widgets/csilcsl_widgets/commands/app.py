@@ -44,9 +44,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(options: argparse.Namespace) -> None:
-    from csilcsl_widgets.serve import (
-        serve,  # Tornado is slow to import, and only this command needs it.
-    )
+    from csilcsl_widgets.serving.serve import serve
 
     def tell(facts: dict[str, Any]) -> None:
         if options.json:

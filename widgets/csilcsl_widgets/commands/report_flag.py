@@ -30,6 +30,8 @@ def check(options: argparse.Namespace, inputs: Iterable[str]) -> None:
 
 def write(options: argparse.Namespace, study: cl.Study, **findings: Any) -> None:
     if options.report is not None:
-        from csilcsl_widgets.report import report_bytes  # Most runs never need the templates.
+        from csilcsl_widgets.output.report import (
+            report_bytes,  # Most runs never need the templates.
+        )
 
         write_atomically(options.report, report_bytes(study, **findings))

@@ -12,7 +12,7 @@ import pandas as pd
 import csilcsl_core as cl
 from csilcsl_core.findings.exports import as_csv
 from csilcsl_widgets.assets import stylesheet
-from csilcsl_widgets.figures import Figure
+from csilcsl_widgets.present.figures import Figure
 
 Block: TypeAlias = str | pd.DataFrame | Figure
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import csilcsl_core as cl
 from csilcsl_core.errors import real_number, whole_number
-from csilcsl_widgets import caps
+from csilcsl_widgets.model import caps
 
 USUAL_VISITORS = 40
 USUAL_IDLE_MINUTES = 120

@@ -1,6 +1,6 @@
-"""The dashboard's tabs. A tab is one module here, and one line in `TABS`.
+"""The dashboard's tabs. A tab is one folder here, and one line in `model.tabs.TABS`.
 
-The module has `build(state: StudyState) -> ipywidgets.Widget`. It is imported and built when its
+The folder has `build(state: StudyState) -> ipywidgets.Widget`. It is imported and built when its
 tab is first opened, and the widget fills a scrolling page under the masthead. Most tabs are one
 `views.view.View`. A hidden tab lives on, so one with costly content follows "tab" and waits.
 
@@ -34,26 +34,3 @@ In static/:
 
 On a large screen the whole page is scaled up, so read a pointer with `pointIn` from dom.js.
 """
-
-from dataclasses import dataclass
-
-
-@dataclass(frozen=True)
-class Tab:
-    """`name` is the module's. The masthead shows `headline`, with `{target}` filled in."""
-
-    name: str
-    label: str
-    headline: str
-
-
-# In the order of the strip: Study, Blanket, Challenge, Compare, Lessons, Your network, Your data.
-TABS = [
-    Tab("study", "Study", "What causes {target}, and what does it cause?"),
-    Tab("blanket", "Blanket", "Which variables matter for {target}?"),
-    Tab("challenge", "Challenge", "Can you choose better than the algorithm?"),
-    Tab("compare", "Compare", "Which way of choosing learns fastest?"),
-    Tab("lessons", "Lessons", "Why do experiments tell more?"),
-    Tab("your_network", "Your network", "Build an example of your own"),
-    Tab("your_data", "Your data", "Plan your next real experiment"),
-]

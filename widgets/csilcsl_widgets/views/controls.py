@@ -3,9 +3,9 @@
 from collections.abc import Callable
 
 from csilcsl_widgets.assets import script, stylesheet
-from csilcsl_widgets.narration import round_sentence
-from csilcsl_widgets.state import Snapshot
-from csilcsl_widgets.tabs import TABS
+from csilcsl_widgets.model.state import Snapshot
+from csilcsl_widgets.model.tabs import TABS
+from csilcsl_widgets.present.narration import round_sentence
 
 from .status import Activity
 from .view import Content

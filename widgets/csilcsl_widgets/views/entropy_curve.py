@@ -1,7 +1,7 @@
 """The entropy that the stop rule watches, round by round."""
 
-from csilcsl_widgets.panels import curve_panel
-from csilcsl_widgets.state import Snapshot
+from csilcsl_widgets.model.state import Snapshot
+from csilcsl_widgets.present.panels import curve_panel
 
 from .chart import Chart
 from .view import Content

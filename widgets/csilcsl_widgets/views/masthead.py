@@ -4,11 +4,11 @@ from collections.abc import Callable
 from dataclasses import asdict
 
 import csilcsl_core as cl
-from csilcsl_widgets import links
 from csilcsl_widgets.assets import script, stylesheet
-from csilcsl_widgets.exports import export_bytes
-from csilcsl_widgets.state import Snapshot, StudyState
-from csilcsl_widgets.tabs import TABS
+from csilcsl_widgets.model import links
+from csilcsl_widgets.model.state import Snapshot, StudyState
+from csilcsl_widgets.model.tabs import TABS
+from csilcsl_widgets.output.exports import export_bytes
 
 from .transfer import Transfer
 from .view import Content

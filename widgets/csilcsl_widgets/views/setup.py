@@ -5,9 +5,9 @@ from collections.abc import Callable
 import csilcsl_core as cl
 from csilcsl_core.study.settings import Option
 from csilcsl_widgets.assets import script, stylesheet
-from csilcsl_widgets.narration import budget
-from csilcsl_widgets.presets import is_bundled, method_of
-from csilcsl_widgets.state import Snapshot
+from csilcsl_widgets.model.presets import is_bundled, method_of
+from csilcsl_widgets.model.state import Snapshot
+from csilcsl_widgets.present.narration import budget
 
 from .view import Content, View
 

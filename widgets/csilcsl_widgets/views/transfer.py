@@ -6,7 +6,7 @@ from typing import Any
 
 import traitlets
 
-from csilcsl_widgets.uploads import Arrival, Upload, most_bytes
+from csilcsl_widgets.model.uploads import Arrival, Upload, most_bytes
 
 from .view import Content, View
 

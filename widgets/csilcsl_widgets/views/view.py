@@ -7,7 +7,7 @@ import anywidget
 import traitlets
 
 import csilcsl_core as cl
-from csilcsl_widgets.state import Snapshot, StudyState
+from csilcsl_widgets.model.state import Snapshot, StudyState
 
 Content = dict[str, Any]
 

@@ -1,0 +1,169 @@
+import asyncio
+import threading
+
+import pytest
+
+import csilcsl_core as cl
+from csilcsl_core.progress import report
+from csilcsl_widgets import StudyState
+from csilcsl_widgets.model import state as state_module
+
+
+def asia(**changes):
+    return cl.Study(cl.load_network("asia"), "either", cl.Settings.paper(**changes))
+
+
+async def until(condition):
+    async with asyncio.timeout(120):
+        while not condition():
+            await asyncio.sleep(0.01)
+
+
+def test_it_opens_on_the_papers_experiment():
+    study = StudyState().study
+    assert (study.network.name, study.target) == ("asia", "either")
+    assert study.settings == cl.Settings.paper()
+
+
+def test_the_study_is_there_before_the_background_opening_ends():
+    async def visit():
+        state = StudyState()
+        study = state.study
+        await until(lambda: not state.busy)
+        assert state.study is study
+
+    asyncio.run(visit())
+
+
+def test_a_pick_lasts_for_one_step():
+    state = StudyState(asia())
+    state.chosen = "smoke"
+    state.step()
+    advised = state.study.recommend().do
+    state.step()
+    assert [each.do for each in state.study.rounds] == [None, "smoke", advised]
+    assert state.shown == 2
+
+
+def test_play_undo_and_reset(monkeypatch):
+    monkeypatch.setattr(state_module, "PLAY_SECONDS", 0.001)
+    state = StudyState(asia(max_rounds=3))
+    state.chosen = "smoke"
+    state.play()
+    assert (state.shown, state.playing) == (3, False)
+    assert [each.do == "smoke" for each in state.study.rounds] == [False, True, False, False]
+    state.undo()
+    assert state.shown == 2
+    state.reset()
+    state.undo()
+    assert (state.shown, len(state.study.rounds), state.error) == (0, 1, None)
+
+
+def test_quick_actions_all_happen_in_order():
+    async def visit():
+        state = StudyState(asia())
+        state.step()
+        state.restart(network="alarm")
+        state.restart(target="TPR")
+        state.restart(seed=4)
+        state.step()
+        state.step()
+        state.undo()
+        await until(lambda: not state.busy)
+        assert (state.study.target, state.study.settings.seed, state.shown) == ("TPR", 4, 1)
+
+    asyncio.run(visit())
+
+
+def test_slow_work_shows_progress_and_pause_abandons_it():
+    slow = threading.Event()
+
+    def dawdle(evidence):
+        while slow.is_set():
+            report("Dawdling", 0.5)
+            threading.Event().wait(0.01)
+        return {}
+
+    async def visit():
+        state = StudyState(asia(strategy=dawdle))
+        slow.set()
+        state.play()
+        try:
+            await until(lambda: state._progress and state._progress.task == "Dawdling")
+            state.pause()
+            await until(lambda: not state.busy)
+        finally:
+            slow.clear()
+        assert (len(state.study.rounds), state.error, state._progress) == (1, None, None)
+
+    asyncio.run(visit())
+
+
+@pytest.mark.parametrize(
+    ("change", "words"),
+    [
+        ({"target": "eithr"}, "Did you mean 'either'"),
+        ({"network": "networks/mine.bif"}, "Unknown network"),
+        ({"batch_rows": -5}, "not -5"),
+    ],
+)
+def test_a_refused_change_is_explained_and_keeps_the_study(change, words):
+    study = asia()
+    state = StudyState(study)
+    state.restart(**change)
+    assert words in state.error
+    assert state.study is study
+    state.step()
+    assert (state.error, state.shown) == (None, 1)
+
+
+def test_an_unexpected_failure_ends_play_and_is_shown():
+    def brittle(evidence):
+        if len(evidence.data) > 20:
+            raise RuntimeError("out of order")
+        return {}
+
+    state = StudyState(asia(strategy=brittle))
+    state.play()
+    assert "out of order" in state.error
+    assert (state.playing, state.busy, len(state.study.rounds)) == (False, False, 1)
+
+
+def test_mistakes_in_code_raise():
+    state = StudyState(asia())
+    with pytest.raises(cl.InputError, match="from 0 to 0"):
+        state.shown = 3
+    with pytest.raises(cl.InputError, match="Did you mean 'lung'"):
+        state.chosen = "lungs"
+    with pytest.raises(cl.InputError, match="Expected a Study"):
+        StudyState("asia")
+
+
+def test_the_method_switch_keeps_network_target_seed_and_knowledge():
+    state = StudyState(asia(seed=3, forbidden="xray -> either"))
+    kept = {"seed": 3, "forbidden": [("xray", "either")]}
+    state.restart(method="adaptive")
+    assert (state.study.target, state.study.settings) == ("either", cl.Settings(**kept))
+    state.restart(method="paper")
+    assert state.study.settings == cl.Settings.paper(**kept)
+
+
+def test_caps_refuse_settings_and_steps(monkeypatch):
+    monkeypatch.setenv("CSILCSL_CAPS", "rows=7000,rounds=2,local_set=14")
+    state = StudyState(asia(max_rounds=2))
+    for change, words in [("batch_rows", "7,000 rows"), ("max_rounds", "2 rounds")]:
+        state.restart(**{change: 5000})
+        assert words in state.error
+    state.restart(max_local=15)
+    assert "14 variables" in state.error
+    for _ in range(3):
+        state.step()
+    assert (len(state.study.rounds), "2 rounds" in state.error) == (3, True)
+
+
+def test_any_job_gives_its_result_and_always_ends():
+    state, seen = StudyState(asia()), []
+    state.run("Adding", lambda: 1 + 1, seen.append, ended=lambda: seen.append("ended"))
+    state.run("Dividing", lambda: 1 / 0, seen.append, ended=lambda: seen.append("ended"))
+    assert seen == [2, "ended", "ended"]
+    assert "ZeroDivisionError" in state.error

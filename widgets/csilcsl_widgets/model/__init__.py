@@ -1,0 +1,1 @@
+"""The observable state, its jobs, links and caps. Nothing here draws."""

@@ -1,0 +1,1 @@
+"""What leaves the page: exports, reports and a notebook's summaries."""

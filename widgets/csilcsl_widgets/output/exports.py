@@ -1,0 +1,92 @@
+"""A study's edges, or its report, as a file. The name's suffix chooses the format."""
+
+import os
+from pathlib import PurePath
+
+import networkx as nx
+import pandas as pd
+
+import csilcsl_core as cl
+from csilcsl_core.findings.exports import as_csv, as_dot, as_graphml, xml_bytes
+from csilcsl_core.findings.reference import Reference
+from csilcsl_core.support.atomic import write_atomically
+from csilcsl_widgets.present.picture import draw_svg
+
+SUFFIXES = (".csv", ".graphml", ".dot", ".gv", ".svg", ".html")
+EDGE = ["cause", "effect"]
+
+
+def export(
+    study: cl.Study,
+    path: str | os.PathLike[str],
+    *,
+    trust: pd.DataFrame | None = None,
+    reference: Reference | None = None,
+) -> None:
+    """Write the likely edges as .csv, .graphml, .dot (or .gv) or .svg, or a report as .html.
+
+    `trust`, the table from `cl.trust(study)`, adds its verdicts. `reference` adds the grades.
+    """
+    write_atomically(path, export_bytes(study, path, trust=trust, reference=reference))
+
+
+def export_bytes(
+    study: cl.Study,
+    file_name: str | os.PathLike[str],
+    *,
+    trust: pd.DataFrame | None = None,
+    reference: Reference | None = None,
+) -> bytes:
+    """What `export` would write, for a download."""
+    suffix = checked_suffix(file_name)
+    graph = cl.to_networkx(study)
+    grades = None if reference is None else cl.grade_edges(study, reference)
+    if trust is not None:
+        _check_trust(trust, graph)
+    if suffix == ".html":
+        from .report import report_bytes  # No other format needs the templates.
+
+        known = None if reference is None else cl.reference_graph(reference, study.data.variables)
+        return report_bytes(study, reference=known, trust=trust)
+    if suffix == ".csv":
+        return as_csv(_table(graph, trust, grades))
+    for table, column in (trust, "verdict"), (grades, "grade"):
+        if table is not None:
+            nx.set_edge_attributes(graph, table.set_index(EDGE)[column].to_dict(), column)
+    if suffix != ".svg":
+        return as_graphml(graph) if suffix == ".graphml" else as_dot(graph)
+    for row in [] if grades is None else grades[grades.grade == "missed"].to_dict("records"):
+        if row["cause"] in graph and row["effect"] in graph:
+            graph.add_edge(row["cause"], row["effect"], **row, oriented=True)
+    return xml_bytes(draw_svg(graph, study.rounds[-1].posterior))
+
+
+def checked_suffix(file_name: str | os.PathLike[str]) -> str:
+    is_path = isinstance(file_name, str | os.PathLike)
+    if not is_path or (suffix := PurePath(file_name).suffix.lower()) not in SUFFIXES:
+        raise cl.InputError(
+            f"Cannot export to {str(file_name)!r}. End the name in one of {', '.join(SUFFIXES)}."
+        )
+    return suffix
+
+
+def _check_trust(trust: pd.DataFrame, graph: nx.DiGraph) -> None:
+    is_table = isinstance(trust, pd.DataFrame) and {*EDGE, "verdict"} <= set(trust.columns)
+    if not is_table or set(zip(trust.cause, trust.effect, strict=True)) != set(graph.edges):
+        raise cl.InputError("trust must be the table that cl.trust(study) gives for this round.")
+
+
+def _table(
+    graph: nx.DiGraph, trust: pd.DataFrame | None, grades: pd.DataFrame | None
+) -> pd.DataFrame:
+    table = trust
+    if table is None:
+        columns = [*EDGE, "probability", "reverse"]
+        edges = nx.to_pandas_edgelist(graph, *EDGE).reindex(columns=columns)
+        table = edges.round(6).sort_values("probability", ascending=False, kind="stable")
+    if grades is None:
+        return table
+    grade_of = grades.set_index(EDGE).grade.to_dict()
+    return table.assign(
+        grade=[grade_of[edge] for edge in zip(table.cause, table.effect, strict=True)]
+    )

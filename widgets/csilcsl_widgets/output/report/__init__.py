@@ -1,0 +1,65 @@
+"""A study as one HTML file that works offline.
+
+The replay at the top is the dashboard's own graph and chart, fed from data in the page. All below
+it is plain HTML, so it can be searched, printed, and read with scripts off.
+"""
+
+import json
+from importlib.metadata import version
+
+import networkx as nx
+import pandas as pd
+
+import csilcsl_core as cl
+from csilcsl_core.findings.latest import latest_posterior
+from csilcsl_core.planning.strategies import find_strategy
+from csilcsl_widgets.assets import plotly_library, script, stylesheet
+from csilcsl_widgets.model.snapshot import Snapshot
+from csilcsl_widgets.output.pages import render
+from csilcsl_widgets.present.narration import finding
+
+from . import sections
+from .replay import replay
+
+_SHEETS = ("graph.css", "local_graph.css", "chart.css", "scrubber.css", "report.css")
+# More than any picture needs, and few enough to hide a processor's last-bit differences.
+_DECIMALS = 6
+
+
+def report_bytes(
+    study: cl.Study,
+    *,
+    reference: nx.DiGraph | None = None,
+    trust: pd.DataFrame | None = None,
+    effects: pd.DataFrame | None = None,
+) -> bytes:
+    """A study of data gets its `trust` and `effects` tables made, unless they are given."""
+    posterior = latest_posterior(study)
+    if study.network is None:
+        trust = cl.trust(study) if trust is None else trust
+        effects = cl.effects(study) if effects is None else effects
+    snapshot = Snapshot.of(study, reference)
+    rounded = json.loads(
+        json.dumps(replay(snapshot)), parse_float=lambda text: round(float(text), _DECIMALS) + 0.0
+    )
+    page = render(
+        "report.html",
+        snapshot=snapshot,
+        last=snapshot.rounds[-1],
+        finding=finding(posterior),
+        doubts=sections.doubts(study.target, trust),
+        facts=sections.facts(snapshot),
+        edge_groups=sections.edge_groups(snapshot, trust),
+        effects=[] if effects is None else sections.effect_tables(effects),
+        conditions=sections.conditions(study.data),
+        columns=sections.columns(study.data, posterior.nodes),
+        settings=sections.settings(snapshot),
+        unit=find_strategy(study.settings.strategy).unit,
+        assumptions=cl.ASSUMPTIONS,
+        replay=rounded,
+        version=version("csilcsl"),
+        style=stylesheet(*_SHEETS),
+        plotly=plotly_library().decode(),
+        script=script("report.js"),
+    )
+    return page.encode(errors="replace")

@@ -1,0 +1,116 @@
+"""The report's tables, as plain values for templates/report.html."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+import csilcsl_core as cl
+from csilcsl_core.findings.pairs import Pair, likely_pairs
+from csilcsl_core.planning.strategies import find_strategy
+from csilcsl_widgets.model.presets import method_of
+from csilcsl_widgets.model.snapshot import Snapshot
+
+Row = dict[str, Any]
+
+
+def facts(snapshot: Snapshot) -> dict[str, str]:
+    network, last = snapshot.network, snapshot.rounds[-1]
+    adaptive = method_of(snapshot.settings) == "adaptive"
+    return {
+        "Source": "Measured data" if network is None else f"Simulated from {network.name}",
+        "Rows": f"{last.rows:,}",
+        "Rounds": f"0 to {last.number:,}" if last.number else "Round 0 only",
+        "Local set": f"{len(last.posterior.nodes)} of {len(snapshot.variables):,} variables",
+        "Method": "Adaptive" if adaptive else "Fixed blanket",
+    }
+
+
+def edge_groups(snapshot: Snapshot, trust: pd.DataFrame | None) -> dict[str, list[Row]]:
+    """The likely edges under their headings, each with its verdict if there is `trust`."""
+    target = snapshot.target
+    causes, effects = f"Causes of {target}", f"Effects of {target}"
+    undecided, others = f"Linked to {target}, direction open", "Other edges"
+    groups: dict[str, list[Row]] = {causes: [], effects: [], undecided: [], others: []}
+    rows = [] if trust is None else trust.to_dict("records")
+    checks = {(row["cause"], row["effect"]): row for row in rows}
+    for pair in likely_pairs(snapshot.rounds[-1].posterior):
+        if target not in (pair.cause, pair.effect):
+            title = others
+        elif pair.oriented:
+            title = causes if pair.effect == target else effects
+        else:
+            title = undecided
+        check = checks.get((pair.cause, pair.effect), {})
+        verdict = check.get("verdict")
+        remarks = [
+            not pair.oriented and f"→ {pair.forward:.2f}, ← {pair.backward:.2f}.",
+            (title != others or verdict != "robust") and check.get("reason"),
+            _against_reference(pair, snapshot),
+        ]
+        groups[title].append(
+            {"pair": pair, "verdict": verdict, "remarks": [*filter(None, remarks)]}
+        )
+    return {title: rows for title, rows in groups.items() if rows or title in (causes, effects)}
+
+
+def doubts(target: str, trust: pd.DataFrame | None) -> dict[str, list[str]]:
+    """The target's neighbours whose edges failed a check, which the headline must not hide."""
+    found: dict[str, list[str]] = {"untrustworthy": [], "fragile": []}
+    for row in [] if trust is None else trust.to_dict("records"):
+        if row["verdict"] in found and target in (row["cause"], row["effect"]):
+            found[row["verdict"]].append(row["effect" if row["cause"] == target else "cause"])
+    return {verdict: names for verdict, names in found.items() if names}
+
+
+def _against_reference(pair: Pair, snapshot: Snapshot) -> str | None:
+    if snapshot.reference is None:
+        return None
+    if snapshot.reference.has_edge(pair.cause, pair.effect):
+        return f"The reference has {pair.cause} → {pair.effect}."
+    if snapshot.reference.has_edge(pair.effect, pair.cause):
+        return f"The reference has the reverse, {pair.effect} → {pair.cause}."
+    return "The reference has no such edge."
+
+
+def effect_tables(effects: pd.DataFrame) -> list[Row]:
+    """For each edge of `cl.effects`, a row of cells for each forced state."""
+    return [
+        {
+            "cause": cause,
+            "effect": effect,
+            "states": list(edge.effect_state.unique()),
+            "rows": [row.to_dict("records") for _, row in edge.groupby("cause_state", sort=False)],
+        }
+        for (cause, effect), edge in effects.groupby(["cause", "effect"], sort=False)
+    ]
+
+
+def conditions(data: cl.Dataset) -> list[tuple[str, int]]:
+    """The number of rows under each condition, the largest first."""
+    rows = Counter[str]()
+    for number, count in zip(*np.unique(data.condition_of_row, return_counts=True), strict=True):
+        rows[data.conditions[number].title] += int(count)
+    return rows.most_common()
+
+
+def columns(data: cl.Dataset, names: Sequence[str]) -> list[Row]:
+    """How each variable of the local set is coded."""
+    described = {row["column"]: row for row in data.describe().to_dict("records")}
+    return [described[name] for name in names]
+
+
+def settings(snapshot: Snapshot) -> list[tuple[str, str, str]]:
+    """Each setting that applies: its label, its name in `Settings`, and its value."""
+    rows = []
+    for option in cl.Settings.options():
+        value = getattr(snapshot.settings, option.name)
+        if option.name == "strategy":
+            text = find_strategy(value).label
+        else:
+            text = (option.none_means or "") if value is None else option.text(value)
+        if snapshot.network is not None or not option.simulation_only:
+            rows.append((option.label, option.name, text or "none"))
+    return rows

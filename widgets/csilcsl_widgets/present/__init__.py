@@ -1,0 +1,1 @@
+"""Pure functions from rounds to words, figures and SVG."""

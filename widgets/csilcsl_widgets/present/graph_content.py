@@ -1,0 +1,71 @@
+"""One round as the plain data that static/graph.js draws."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import networkx as nx
+
+import csilcsl_core as cl
+from csilcsl_core.networks.hidden import visible_graph
+
+from .pairs import Pair, pairs_of
+from .placement import seat_newcomers
+
+FAINTEST = 0.1
+
+
+def graph_content(
+    round_: cl.Round, seats: Mapping[str, float], truth: nx.DiGraph | None = None
+) -> dict[str, Any]:
+    """`seats` come from `ring_seats`. Without `truth`, nothing in the result depends on it."""
+    nodes = round_.posterior.nodes
+    visible = None if truth is None else visible_graph(truth)
+    pairs = [_edge(pair, visible) for pair in pairs_of(round_.posterior)]
+    hidden, arcs = ([], []) if truth is None else _hidden_part(truth, nodes)
+    seats = seat_newcomers(seats, hidden)
+    return {
+        "round": round_.number,
+        "nodes": [{"name": name, "seat": seats.get(name)} for name in nodes],
+        "edges": [edge for edge in pairs if _worth_drawing(edge)],
+        "faint": [edge for edge in pairs if not _worth_drawing(edge)],
+        "hidden_nodes": [{"name": name, "seat": seats[name]} for name in hidden],
+        "hidden_arcs": arcs,
+        "target": nodes[0],
+        "forced": round_.do.split(";") if round_.do else [],
+        "entered": list(round_.entered),
+        "left": list(round_.left),
+        "recommended": round_.recommendation.do,
+        "chosen": None,
+        "graded": truth is not None,
+    }
+
+
+def _worth_drawing(edge: dict[str, Any]) -> bool:
+    return bool(edge["verdict"]) or edge["forward"] + edge["backward"] >= FAINTEST
+
+
+def _edge(pair: Pair, truth: nx.DiGraph | None) -> dict[str, Any]:
+    grade = None if truth is None else pair.grade(truth)
+    if grade in ("right", "reversed") and not pair.oriented:
+        grade = None  # A true link at 0.52 against 0.48 has earned neither.
+    return {
+        "cause": pair.cause,
+        "effect": pair.effect,
+        "forward": round(pair.forward, 4),
+        "backward": round(pair.backward, 4),
+        "oriented": pair.oriented,
+        "verdict": grade,
+        "truly_backward": truth is not None and truth.has_edge(pair.effect, pair.cause),
+    }
+
+
+def _hidden_part(truth: nx.DiGraph, nodes: tuple[str, ...]) -> tuple[list[str], list[list[str]]]:
+    """The hidden variables next to the local set, and their true arcs."""
+    hidden = [
+        name
+        for name, is_hidden in truth.nodes(data="hidden")
+        if is_hidden and not set(nodes).isdisjoint(nx.all_neighbors(truth, name))
+    ]
+    drawn = {*nodes, *hidden}
+    arcs = [arc for arc in truth.edges if drawn.issuperset(arc) and not set(nodes).issuperset(arc)]
+    return hidden, [list(arc) for arc in arcs]

@@ -1,0 +1,175 @@
+"""The player against the algorithm, on a network that stays hidden until the end."""
+
+from collections.abc import Callable
+from dataclasses import asdict
+
+import numpy as np
+import pandas as pd
+
+import csilcsl_core as cl
+from csilcsl_core.errors import unknown_name
+from csilcsl_widgets.assets import script, stylesheet
+from csilcsl_widgets.comparison_figures import comparison_figure
+from csilcsl_widgets.model.state import StudyState
+from csilcsl_widgets.present.graph_content import graph_content
+from csilcsl_widgets.present.narration import nats, round_sentence
+from csilcsl_widgets.present.pairs import pairs_of
+from csilcsl_widgets.present.placement import map_points
+from csilcsl_widgets.views.chart import Chart
+from csilcsl_widgets.views.view import Content
+
+from .game import LAST_GAME, LEVELS, Game, Outcome
+from .words import errors, verdict, winner
+
+_LINKED = 0.4
+_SETTLED = 0.95
+_SIDES = {"player": "You", "algorithm": "The algorithm", "observer": "Only observing"}
+
+
+class Challenge(Chart):
+    """It has a study of its own, so no other tab and no link can show anything of the game.
+
+    Until there is an outcome, the content comes from the game's ungraded rounds alone.
+    """
+
+    _esm = script("challenge.js")
+    _css = stylesheet("graph.css", "local_graph.css", "chart.css", "board.css", "challenge.css")
+
+    _game: Game | None = None
+    _rounds: tuple[cl.Round, ...] = ()
+    _outcome: Outcome | None = None
+    _chosen: str | None = None
+    _spots: dict[str, list[float]]
+    _games = 0
+    _jobs = 0
+
+    def __init__(self, state: StudyState) -> None:
+        super().__init__(state)
+        self._begin("easy", 1)
+
+    def _update(self, change: object = None) -> None:
+        content: Content = {
+            "levels": [[name, level.label] for name, level in LEVELS.items()],
+            "last_game": LAST_GAME,
+            "working": self._jobs > 0,
+            "game": None,
+            "outcome": None,
+        }
+        if self._game:
+            content["game"] = self._describe_game(self._game)
+        if self._outcome:
+            content["outcome"] = self._describe_outcome(self._outcome)
+        self._content = content
+
+    def _describe_game(self, game: Game) -> Content:
+        rounds = self._rounds
+        return {
+            "name": game.name,
+            "seed": game.seed,
+            "level": asdict(game.level),
+            "graph": self._graph(rounds[-1]) | {"chosen": self._chosen},
+            "played": [each.do for each in rounds[1:]],
+            "doubt": [nats(each.entropy) for each in rounds],
+            "story": round_sentence(rounds, len(rounds) - 1),
+        }
+
+    def _describe_outcome(self, outcome: Outcome) -> Content:
+        headline, reason = verdict(outcome)
+        played = {side: getattr(outcome, side) for side in _SIDES}
+        curves = pd.DataFrame(
+            {"arm": _SIDES[side], "round": number, "mean": error}
+            for side, rounds in played.items()
+            for number, error in enumerate(errors(rounds))
+        ).assign(measure="l1_error", low=np.nan, high=np.nan, seeds=1)
+        figure = comparison_figure(curves, "l1_error")
+        for trace in figure["data"]:
+            trace["text"] = ""
+        return {
+            "headline": headline,
+            "reason": reason,
+            "winner": winner(outcome),
+            "figure": figure,
+            "truth": sorted(outcome.truth.edges),
+            "sides": {
+                side: {
+                    "error": errors(played[side])[-1],
+                    "moves": [each.do for each in played[side][1:]],
+                    "graph": self._graph(played[side][-1], outcome)
+                    | {"forced": [each.do for each in played[side][1:]]},
+                }
+                for side in ("player", "algorithm")
+            },
+        }
+
+    def _graph(self, round_: cl.Round, outcome: Outcome | None = None) -> Content:
+        graph = graph_content(round_, {}, outcome.truth if outcome else None)
+        # More graphs point towards a branch's end than away, which would pass for an arrow.
+        for edge in graph["edges"]:
+            if edge["forward"] < _SETTLED * (edge["forward"] + edge["backward"]):
+                edge["oriented"] = False
+                if edge["verdict"] in ("right", "reversed"):
+                    edge["verdict"] = None
+        return graph | {
+            "nodes": [{"name": name, "spot": spot} for name, spot in self._spots.items()],
+            "target": None,
+            "recommended": None,
+            "graded_by": "truth",
+            "arrangement": self._games,
+        }
+
+    def _actions(self) -> dict[str, Callable[..., object]]:
+        return {
+            "plotly": self._send_plotly,
+            "begin": self._begin,
+            "choose": self._choose,
+            "force": self._force,
+            "reveal": self._reveal,
+        }
+
+    def _run(self, label: str, work: Callable[[], object], then: Callable[..., None]) -> None:
+        def ended() -> None:
+            self._jobs -= 1
+            self._update()
+
+        self._jobs += 1
+        self._update()
+        self.state.run(label, work, then, ended=ended)
+
+    def _begin(self, level: str, seed: int) -> None:
+        def show(game: Game) -> None:
+            self._game, self._rounds, self._outcome, self._chosen = game, game.rounds, None, None
+            self._spots = _spots(game.rounds[0].posterior)
+            self._games += 1
+
+        self._run("Hiding a network", lambda: Game(level, seed), show)
+
+    def _choose(self, name: str) -> None:
+        if self._game and len(self._rounds) <= self._game.level.experiments:
+            if name not in self._spots:
+                raise unknown_name("variable", name, self._spots)
+            self._chosen = None if name == self._chosen else name
+            self._update()
+
+    def _force(self) -> None:
+        game, name = self._game, self._chosen
+        if game is None or name is None or self._jobs:
+            return
+
+        def show(_: None) -> None:
+            self._rounds, self._chosen = game.rounds, None
+
+        self._run("Running your experiment", lambda: game.force(name), show)
+
+    def _reveal(self) -> None:
+        def show(outcome: Outcome) -> None:
+            self._outcome = outcome
+
+        if self._game and not self._jobs:
+            self._run("The algorithm is playing", self._game.reveal, show)
+
+
+def _spots(posterior: cl.Posterior) -> dict[str, list[float]]:
+    """Places in the unit square, from the links that the observed rows suggest."""
+    names = sorted(posterior.nodes)
+    links = [(pair.cause, pair.effect) for pair in pairs_of(posterior) if pair.linked > _LINKED]
+    return dict(zip(names, map_points(names, links).round(3).tolist(), strict=True))

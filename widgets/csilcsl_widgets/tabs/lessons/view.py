@@ -1,0 +1,49 @@
+"""The lessons: a question, a prediction, studies to try, and the explanation."""
+
+from collections.abc import Callable
+from dataclasses import asdict
+from functools import cache
+
+from csilcsl_widgets.assets import script, stylesheet
+from csilcsl_widgets.model import links
+from csilcsl_widgets.model.lessons import all_lessons
+from csilcsl_widgets.model.presets import bundled
+from csilcsl_widgets.model.state import Snapshot
+from csilcsl_widgets.present.picture import draw_true_graph
+from csilcsl_widgets.views.view import Content, View
+
+
+class Lessons(View):
+    """The state's `lesson`. The page keeps the student's predictions, so none is ever sent."""
+
+    _esm = script("lessons.js")
+    _css = stylesheet("lessons.css")
+    _follows = ("lesson",)
+
+    def _describe(self, snapshot: Snapshot) -> Content:
+        return self._describe_waiting()
+
+    def _describe_waiting(self) -> Content:
+        name = self.state.lesson
+        return {
+            "titles": [[each.name, each.title] for each in all_lessons().values()],
+            "lesson": asdict(all_lessons()[name]),
+            "picture": _picture(name),
+        }
+
+    def _actions(self) -> dict[str, Callable[..., object]]:
+        return {"lesson": lambda name: self.state.set_trait("lesson", name), "open": self._open}
+
+    def _open(self, name: str, preset: int) -> None:
+        visit = links.read(f"lesson={name}&preset={preset}")
+        assert visit is not None
+        self.state.open(visit.study, note=visit.note, truth=visit.truth)
+
+
+@cache
+def _picture(name: str) -> str:
+    lesson = all_lessons()[name]
+    graph = bundled(lesson.network)[0].graph.copy()
+    graph.remove_nodes_from([each for each in graph if each not in (lesson.drawn or graph)])
+    arcs = ", ".join(f"{cause} → {effect}" for cause, effect in graph.edges)
+    return draw_true_graph(graph, arcs, lesson.target)

@@ -1,0 +1,100 @@
+"""The causes and effects with their verdicts and sizes, the reference, and the small print."""
+
+from collections.abc import Callable
+
+import csilcsl_core as cl
+from csilcsl_core.support import notation
+from csilcsl_widgets.assets import script, stylesheet
+from csilcsl_widgets.model.state import Snapshot
+from csilcsl_widgets.model.uploads import Upload
+from csilcsl_widgets.views.experiment_bars import ExperimentBars
+from csilcsl_widgets.views.local_graph import LocalGraph
+from csilcsl_widgets.views.view import Content
+
+from . import content
+from .steps_view import WorkflowView
+from .workflow import Workflow
+
+
+class DataFindings(WorkflowView):
+    _esm = script("data_findings.js")
+    _css = stylesheet("transfer.css", "data_findings.css")
+    _follows = ("truth", "selected")
+
+    def __init__(self, workflow: Workflow) -> None:
+        super().__init__(workflow)
+        workflow.checks.observe(self._update, "waiting")
+
+    def _describe(self, snapshot: Snapshot) -> Content:
+        if (kept := self.workflow.current) is None:
+            return {}
+        checks, posterior = self.workflow.checks, snapshot.rounds[-1].posterior
+        trust, effects = checks.table("trust", posterior), checks.table("effects", posterior)
+        reference = kept.reference
+        accepted = () if reference is None else reference.edges
+        grades = None if reference is None else cl.grade_edges(kept.study, reference)
+        return {
+            "target": snapshot.target,
+            "edges": content.edges(posterior, trust),
+            "checked": trust is not None,
+            "checking": checks.waiting > 0,
+            "effects": None if effects is None else content.effect_sizes(effects),
+            "selected": self.state.selected,
+            "notes": content.notes(snapshot.data),
+            "assumptions": cl.ASSUMPTIONS,
+            "simulated": snapshot.network is not None,
+            "truth": self._graded(snapshot),
+            "reference": "\n".join(notation.written("edges", (edge,)) for edge in accepted),
+            "grades": None
+            if grades is None
+            else grades[["grade", "cause", "effect"]].to_numpy().tolist(),
+        }
+
+    def _actions(self) -> dict[str, Callable[..., object]]:
+        return {
+            "check": self.workflow.checks.start,
+            "reference": lambda text: self.workflow.compare(str(text)),
+            "truth": lambda on: self.state.set_trait("truth", on),
+        }
+
+    def _takers(self) -> dict[str, Callable[[list[Upload]], object]]:
+        return {"reference": lambda files: self.workflow.compare(files[0])}
+
+
+class CheckedGraph(LocalGraph):
+    """The local graph, with a mark on each edge that failed its checks."""
+
+    _notes_on_data = ()
+
+    def __init__(self, workflow: Workflow) -> None:
+        self._checks = workflow.checks
+        super().__init__(workflow.state)
+        workflow.checks.observe(self._update, "waiting")
+
+    def _describe(self, snapshot: Snapshot) -> Content:
+        graph = super()._describe(snapshot)
+        doubted = self._checks.doubted(snapshot.rounds[self.state.shown].posterior)
+        if doubted and not graph["graded"]:
+            for edge in graph["edges"]:
+                edge["doubted"] = (edge["cause"], edge["effect"]) in doubted
+            graph["notes"].append("A thin orange edge (!) is untrustworthy, however sure it is.")
+        return graph
+
+
+class NextExperiment(ExperimentBars):
+    """The ranking, with a caution if edges that it takes as settled failed their checks."""
+
+    def __init__(self, workflow: Workflow) -> None:
+        self._checks = workflow.checks
+        super().__init__(workflow.state)
+        workflow.checks.observe(self._update, "waiting")
+
+    def _describe(self, snapshot: Snapshot) -> Content:
+        bars: Content = super()._describe(snapshot) | {"title": "What to run next"}
+        doubted = self._checks.doubted(snapshot.rounds[self.state.shown].posterior)
+        if edges := [" → ".join(edge) for edge in doubted if snapshot.target in edge]:
+            bars["cautions"].append(
+                f"The ranking takes each probability at its word, even where an edge is "
+                f"untrustworthy: {', '.join(edges)}. Each one's reason says how to test it."
+            )
+        return bars

@@ -1,0 +1,63 @@
+"""The target, what is known, and what can be done."""
+
+from collections.abc import Callable
+
+import csilcsl_core as cl
+from csilcsl_widgets.assets import script, stylesheet
+from csilcsl_widgets.model.state import Snapshot
+from csilcsl_widgets.views.view import Content
+
+from . import example
+from .steps_view import WorkflowView
+
+_KNOWLEDGE = ("required", "forbidden", "tiers")
+
+
+class DataQuestion(WorkflowView):
+    """A form that is sent whole, so a refusal leaves all of it as typed."""
+
+    _esm = script("data_question.js")
+    _css = stylesheet("data_question.css")
+    _watches = ("draft",)
+
+    def _describe(self, snapshot: Snapshot) -> Content:
+        workflow, draft = self.workflow, self.workflow.unlearned
+        study = (
+            workflow.study
+            if workflow.current and (draft is None or workflow.learned_from)
+            else None
+        )
+        data = draft.data if draft else study.data if study else None
+        if data is None:
+            return {}
+        settings = study.settings if study else cl.Settings()
+        first_target = example.TARGET if data.variables == example.VARIABLES else ""
+        options = [option for option in cl.Settings.options() if option.name in _KNOWLEDGE]
+        return {
+            "variables": list(data.variables),
+            "again": draft is None,
+            "fields": [{"name": option.name, "label": option.label} for option in options],
+            "form": {
+                "target": study.target if study else first_target,
+                "known": {o.name: o.text(getattr(settings, o.name)) for o in options},
+                "forceable": None if settings.forceable is None else list(settings.forceable),
+                "costs": [list(cost) for cost in dict(settings.costs).items()],
+                "batch_rows": settings.batch_rows,
+            },
+        }
+
+    def _actions(self) -> dict[str, Callable[..., object]]:
+        return {"learn": self._learn}
+
+    def _learn(
+        self,
+        target: str,
+        known: dict[str, str],
+        forceable: list[str] | None,
+        costs: list[tuple[str, float]],
+        batch_rows: int,
+    ) -> None:
+        knowledge = {name: known[name] for name in _KNOWLEDGE}
+        self.workflow.learn(
+            target, forceable=forceable, costs=costs, batch_rows=batch_rows, **knowledge
+        )

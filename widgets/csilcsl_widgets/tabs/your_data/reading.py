@@ -1,0 +1,190 @@
+"""Uploaded tables, the user's choices for reading them, and what comes of those."""
+
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+import csilcsl_core as cl
+from csilcsl_core.data.coding.binning import DEFAULT_BINS
+from csilcsl_core.data.reading import tables
+from csilcsl_core.data.reading import workbooks as tables_xlsx
+from csilcsl_widgets.model import caps
+from csilcsl_widgets.model.uploads import Upload, check_size
+
+# Fewer rows than this can repeat earlier ones by chance.
+TELLING_ROWS = 30
+
+
+@dataclass(frozen=True)
+class Reading:
+    """The choices are kept as typed, so that a wrong one can be mended. Columns go by header."""
+
+    files: tuple[Upload, ...] = ()
+    conditions: tuple[str, ...] = ()
+    intervention_column: str = ""
+    missing: str = ""
+    sheet: str = ""
+    bins: str = ""
+    names: Mapping[str, str] = field(default_factory=dict)
+    column_bins: Mapping[str, str] = field(default_factory=dict)
+    dropped: Mapping[str, bool] = field(default_factory=dict)
+
+    def with_files(self, files: Sequence[Upload], conditions: Sequence[str] = ()) -> "Reading":
+        every = (*self.files, *files)
+        check_size(sum(len(file.content) for file in every))
+        first_with: dict[bytes, Upload] = {}
+        for file in every:
+            if (first := first_with.setdefault(file.content, file)) is not file:
+                raise cl.InputError(
+                    f"{file.name} is the same as {first.name}, which would count its rows twice. "
+                    "Give it once."
+                )
+        conditions = (*self.conditions, *(conditions or [""] * len(files)))
+        return replace(self, files=every, conditions=conditions)
+
+    def without_file(self, place: int) -> "Reading":
+        files = self.files[:place] + self.files[place + 1 :]
+        conditions = self.conditions[:place] + self.conditions[place + 1 :]
+        return replace(self, files=files, conditions=conditions) if files else Reading()
+
+    def with_condition(self, place: int, text: str) -> "Reading":
+        conditions = (text if at == place else old for at, old in enumerate(self.conditions))
+        return replace(self, conditions=tuple(conditions))
+
+    def with_choice(self, name: str, value: Any, header: str | None = None) -> "Reading":
+        """With a choice for the whole table, or for the column `header`. Empty takes it back."""
+        if header is not None:
+            value = {h: v for h, v in {**getattr(self, name), header: value}.items() if v}
+        return replace(self, **{name: value})
+
+    def name_of(self, header: str) -> str:
+        return self.names.get(header, header)
+
+    def read(self, like: cl.Dataset | None) -> cl.Dataset:
+        own = self.intervention_column
+        markers = [marker.strip() for marker in self.missing.split(",")]
+        data = cl.read_data(
+            [file.opened() for file in self.files],
+            own or None,
+            conditions=self.conditions,
+            missing=markers if self.missing else None,
+            bins=parse_bins(self.bins) if self.bins else DEFAULT_BINS,
+            rename=self.names,
+            drop=[self.name_of(header) for header in self.dropped if header != own],
+            like=like,
+            sheet=self.sheet or None,
+        )
+        caps.check("rows", len(data) + len(like or ()))
+        if like is not None:
+            _refuse_repeats(data, like)
+        bins = {
+            self.name_of(header): parse_bins(text)
+            for header, text in self.column_bins.items()
+            if header != own and header not in self.dropped
+        }
+        return data.rebin(bins) if bins else data
+
+    def limited_to(self, headers: Sequence[str], sheets: Sequence[str]) -> "Reading":
+        """Without the choices about columns and sheets that are no longer there."""
+
+        def kept(choices: Mapping[str, Any]) -> dict[str, Any]:
+            return {header: each for header, each in choices.items() if header in headers}
+
+        return replace(
+            self,
+            intervention_column=self.intervention_column * (self.intervention_column in headers),
+            sheet=self.sheet * (self.sheet in sheets),
+            names=kept(self.names),
+            column_bins=kept(self.column_bins),
+            dropped=kept(self.dropped),
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Preview:
+    """Files give either `data` or a `problem`. Either way they stay, with the choices."""
+
+    reading: Reading = field(default_factory=Reading)
+    data: cl.Dataset | None = None
+    problem: str | None = None
+    headers: tuple[str, ...] = ()
+    sheets: tuple[str, ...] = ()
+
+
+def preview(reading: Reading, like: cl.Dataset | None = None) -> Preview:
+    """Read the files, as a later batch if there are rows that they must be `like`."""
+    if not reading.files:
+        return Preview()
+    sheets = _sheets(reading.files)
+    try:
+        data = reading.read(like)
+    except cl.InputError as error:
+        # Renaming or dropping a column is often the way out, and that needs their names.
+        headers = _headers(reading.files, reading.sheet or None)
+        if headers and (mended := reading.limited_to(headers, sheets)) != reading:
+            return preview(mended, like)
+        return Preview(reading, None, str(error), headers, sheets)
+    header_of = {name: header for header, name in reading.names.items()}
+    headers = tuple(header_of.get(name, name) for name in data.describe().column)
+    if reading.intervention_column:
+        headers += (reading.intervention_column,)
+    return Preview(reading, data, None, tuple(dict.fromkeys(headers)), sheets)
+
+
+def parse_bins(text: str) -> Any:
+    """A number of bins, cut points, or None for one state per value.
+
+    >>> parse_bins("4"), parse_bins("1.5, 10"), parse_bins("10.0"), parse_bins("none")
+    (4, [1.5, 10.0], [10.0], None)
+    """
+    if text.strip().lower() == "none":
+        return None
+    try:
+        return int(text) if text.strip().isdigit() else [float(cut) for cut in text.split(",")]
+    except ValueError:
+        raise cl.InputError(
+            f"Cannot read the bins {text!r}. Give their number, such as 4, cut points such as "
+            "1.5, 10 or 10.0, or none for one state per value."
+        ) from None
+
+
+def _headers(files: Sequence[Upload], sheet: str | None) -> tuple[str, ...]:
+    """The columns of all files, or none if one of them is no table."""
+    try:
+        parts = (tables._read(file.opened(), (), sheet)[0] for file in files)
+        return tuple(dict.fromkeys(name for table in parts for name in table.columns))
+    except cl.InputError:
+        return ()
+
+
+def _sheets(files: Sequence[Upload]) -> tuple[str, ...]:
+    titles: list[str] = []
+    for file in files:
+        if file.content.startswith(b"PK"):
+            with suppress(cl.InputError):  # Reading it says what is wrong.
+                titles += [
+                    page.title for page in tables_xlsx.open_workbook(file.content).worksheets
+                ]
+    return tuple(dict.fromkeys(titles))
+
+
+def _refuse_repeats(batch: cl.Dataset, earlier: cl.Dataset) -> None:
+    """Last week's file, given again, would count its rows twice."""
+    sizes = np.bincount(earlier.condition_of_row)
+    for number in np.unique(batch.condition_of_row):
+        codes = batch.codes[:, batch.condition_of_row == number]
+        if codes.shape[1] < TELLING_ROWS or not np.ptp(codes, axis=1).any():
+            continue
+        for old in np.flatnonzero(sizes == codes.shape[1]):
+            # A condition's intended level replaces the readings, so those may differ.
+            forced = batch.conditions[number].forced + earlier.conditions[old].forced
+            free = [place for place, name in enumerate(earlier.variables) if name not in forced]
+            before = earlier.codes[:, earlier.condition_of_row == old]
+            if free and np.array_equal(codes[free], before[free]):
+                raise cl.InputError(
+                    f"The study already holds these rows, as {earlier.conditions[old].title}. "
+                    "Remove the file, and give the new one."
+                )

@@ -1,0 +1,153 @@
+"""The files, how to read them, and the preview of their columns."""
+
+from collections.abc import Callable
+from typing import Any, ClassVar
+
+import traitlets
+
+import csilcsl_core as cl
+from csilcsl_core.errors import unknown_name
+from csilcsl_widgets.assets import script, stylesheet
+from csilcsl_widgets.model.state import Snapshot
+from csilcsl_widgets.model.uploads import Upload
+from csilcsl_widgets.views.view import Content
+
+from . import content, example
+from .reading import Preview, Reading, parse_bins
+from .steps_view import WorkflowView
+from .workflow import Workflow
+
+_CHOICES = ("intervention_column", "missing", "sheet", "bins")
+_COLUMN_CHOICES = ("names", "column_bins", "dropped")
+
+
+class _Tables(WorkflowView):
+    _esm = script("data_tables.js")
+    _css = stylesheet("transfer.css", "data_tables.css")
+    _later: ClassVar[bool]
+    _settled = traitlets.Bool(help="Whether every choice sent has been answered.").tag(sync=True)
+
+    def __init__(self, workflow: Workflow) -> None:
+        super().__init__(workflow)
+        traitlets.dlink((workflow.state, "busy"), (self, "_settled"), lambda busy: not busy)
+
+    def _actions(self) -> dict[str, Callable[..., object]]:
+        return {
+            "choose": self._set,
+            "condition": lambda place, text: self._read(lambda r: r.with_condition(place, text)),
+            "remove": lambda place: self._read(lambda r: r.without_file(place)),
+        }
+
+    def _takers(self) -> dict[str, Callable[[list[Upload]], object]]:
+        return {"tables": self._take, "study": lambda files: self.workflow.reopen(files[0])}
+
+    def _take(self, files: list[Upload]) -> None:
+        saved = [file for file in files if file.name.lower().endswith(".csilcsl")]
+        if not saved:
+            self._read(lambda reading: reading.with_files(files))
+        elif len(files) == 1 and not self._later:
+            self.workflow.reopen(saved[0])
+        else:
+            raise cl.InputError(f"{saved[0].name} is a saved study. Open it alone, under Data.")
+
+    def _set(self, name: str, value: Any, header: str | None = None) -> None:
+        if name not in (known := _CHOICES if header is None else _COLUMN_CHOICES):
+            raise unknown_name("choice", name, known)
+        self._read(lambda reading: reading.with_choice(name, value, header))
+
+    def _read(self, change: Callable[[Reading], Reading]) -> None:
+        self.workflow.read(change, later=self._later)
+
+
+class FirstTables(_Tables):
+    """The files of a new study. Once they are gone, the study's own columns, to bin again."""
+
+    _later = False
+    _watches = ("draft",)
+
+    def _describe(self, snapshot: Snapshot) -> Content:
+        workflow = self.workflow
+        if workflow.draft is not None or workflow.current is None:
+            can_return = workflow.current is not None and workflow.unlearned is not None
+            return _described(workflow.draft or Preview()) | {
+                "mode": "new",
+                "can_return": can_return,
+            }
+        data = workflow.study.data
+        mode = "study" if workflow.study.network is None else "simulated"
+        whole = Preview(data=data, headers=tuple(data.describe().column))
+        return _described(whole) | {"mode": mode}
+
+    def _actions(self) -> dict[str, Callable[..., object]]:
+        workflow = self.workflow
+        return super()._actions() | {
+            "example": lambda: self._read(lambda _: Reading().with_files(*example.first_files())),
+            "start_over": workflow.start_over,
+            "return": lambda: workflow.set_trait("draft", workflow.learned_from),
+            "go_on": workflow.go_on,
+        }
+
+    def _set(self, name: str, value: Any, header: str | None = None) -> None:
+        if self._content["mode"] == "new":
+            super()._set(name, value, header)
+        elif value:
+            bins = parse_bins(value)
+            self.workflow.rebin(bins if header is None else {header: bins})
+
+
+class BatchTables(_Tables):
+    """The files of the next round, and the rounds so far."""
+
+    _later = True
+    _watches = ("batch",)
+
+    def _describe(self, snapshot: Snapshot) -> Content:
+        if self.workflow.current is None:
+            return {}
+        study = self.workflow.study
+        starts = [0, *(each.rows for each in study.rounds)]
+        return _described(self.workflow.batch) | {
+            "mode": "batch",
+            "recommended": study.recommend().do,
+            "has_example": study.data.variables == example.VARIABLES,
+            "rounds": [[each.do, each.rows - starts[each.number]] for each in study.rounds],
+            "levels": _levels(study.data),
+        }
+
+    def _actions(self) -> dict[str, Callable[..., object]]:
+        workflow = self.workflow
+        return super()._actions() | {
+            "example": self._example,
+            "go_on": workflow.add_batch,
+            "undo": workflow.undo,
+        }
+
+    def _example(self) -> None:
+        study = self.workflow.study
+        files = example.next_files(study.recommend().do, len(study.rounds))
+        self._read(lambda _: Reading().with_files(*files))
+
+
+def _described(preview: Preview) -> Content:
+    reading, data = preview.reading, preview.data
+    return {
+        "files": [
+            {"name": file.name, "size": len(file.content), "condition": condition}
+            for file, condition in zip(reading.files, reading.conditions, strict=True)
+        ],
+        "choices": {name: getattr(reading, name) for name in _CHOICES},
+        "headers": list(preview.headers),
+        "sheets": list(preview.sheets),
+        "columns": content.columns(preview),
+        "problem": preview.problem,
+        "size": None if data is None else content.size_of(data),
+        "conditions": [] if data is None else content.conditions(data),
+        "notes": [] if data is None else content.notes(data),
+        "levels": [] if data is None else _levels(data),
+    }
+
+
+def _levels(data: cl.Dataset) -> list[str]:
+    """Conditions to suggest while one is typed."""
+    first = list(data.states.items())[:200]
+    return [f"{name}={state}" for name, states in first for state in states[: content.MOST_STATES]]

@@ -1,1 +1,0 @@
-"""What lies behind the "Your data" tab. It imports no widget."""
