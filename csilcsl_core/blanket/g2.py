@@ -85,7 +85,12 @@ def require_dataset(data: object) -> None:
 def g2_of_rows(
     codes: NDArray[np.int16], sizes: NDArray[np.int64], unforced: NDArray[np.bool_]
 ) -> G2Result:
-    """Test the first two variables of `codes` [variable, row] given the rest."""
+    """Test the first two variables of `codes` [variable, row] given the rest.
+
+    This is the one twin of `scores.g2.table_g2`, and a test holds the two together. That one is
+    quick, but needs every cell laid out. This one visits only the cells that hold a row, so its
+    time and memory follow the rows however many states and strata there are.
+    """
     codes = codes.compress(unforced & (codes >= 0).all(axis=0), axis=1)
     rows = codes.shape[1]
     stratum = np.zeros(rows, np.int64)

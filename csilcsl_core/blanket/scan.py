@@ -10,10 +10,10 @@ from collections.abc import Iterable, Sequence
 from itertools import chain, groupby, islice
 
 import numpy as np
-from numpy import uint64
 
 from csilcsl_core import progress
 from csilcsl_core.data.dataset import Dataset
+from csilcsl_core.scores.g2 import table_g2
 from csilcsl_core.support.kernels import kernel
 
 from .chi_square import upper_tail
@@ -138,7 +138,7 @@ def _scan(
                     continue
                 count_stratum(bits, starts, x, y, stratum, counts)
             first = 0 if by_bits else number * area
-            part, freedom, total = _table_g2(counts, first, size_x, size_y, totals)
+            part, freedom, total = table_g2(counts, first, size_x, size_y, totals)
             statistic, df, rows = statistic + part, df + freedom, rows + total
             if alpha > 0 and (statistic > enough or ROWS_PER_DF * df > codes.shape[1]):
                 break
@@ -147,36 +147,6 @@ def _scan(
         if p_value > alpha and df > 0 and rows >= ROWS_PER_DF * df:
             return i, statistic, df, p_value, rows
     return len(subsets) - 1, statistic, df, p_value, rows
-
-
-@kernel
-def _table_g2(
-    counts: Integers, first: int, height: int, width: int, totals: Integers
-) -> tuple[float, int, int]:
-    """G², df and total of the table at `counts[first]`. `totals` is room for its margins."""
-    total = seen_x = seen_y = 0
-    for b in range(width):
-        totals[b] = 0
-    for a in range(height):
-        row_total = 0
-        for b in range(width):
-            n = counts[uint64(first + a * width + b)]
-            seen_y += (n > 0) & (totals[b] == 0)
-            totals[b] += n
-            row_total += n
-        totals[width + a] = row_total
-        seen_x += row_total > 0
-        total += row_total
-    if seen_x < 2 or seen_y < 2:
-        return 0.0, 0, total
-    statistic = 0.0
-    for a in range(height):
-        row_total = totals[width + a]
-        for b in range(width if row_total else 0):
-            n = counts[uint64(first + a * width + b)]
-            if n > 0:
-                statistic += 2 * n * math.log(n * total / (row_total * totals[b]))
-    return statistic, (seen_x - 1) * (seen_y - 1), total
 
 
 @kernel
