@@ -7,7 +7,27 @@ from numbers import Integral, Real
 
 
 class InputError(ValueError):
-    """A mistake in what the user gave. The message names the cause and the way out."""
+    """A mistake in what the user gave. It is a `ValueError`.
+
+    Parameters
+    ----------
+    message : str
+        Names the cause and the way out, in words fit to show to the user.
+
+    Attributes
+    ----------
+    args : tuple of str
+        The message alone, which `str(error)` gives too.
+
+    Examples
+    --------
+    >>> import csilcsl_core as cl
+    >>> try:
+    ...     cl.load_network("alram")
+    ... except cl.InputError as error:
+    ...     print(error)
+    Unknown network 'alram'. Did you mean 'alarm'?
+    """
 
 
 def unknown_name(kind: str, name: object, known: Iterable[str], where: str = "") -> InputError:

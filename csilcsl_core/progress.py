@@ -14,14 +14,53 @@ _listener: ContextVar[Listener | None] = ContextVar("progress_listener", default
 
 
 class Stopped(Exception):
-    """Raise this from a progress listener to abandon the work. A study is left as it was."""
+    """Raise this from a progress listener to abandon the work. A study is left as it was.
+
+    Parameters
+    ----------
+    *args : object
+        Optional, as for any exception: why the work was stopped.
+
+    Attributes
+    ----------
+    args : tuple
+        What it was raised with.
+
+    Examples
+    --------
+    >>> import csilcsl_core as cl
+    >>> def impatient(task, fraction):
+    ...     raise cl.Stopped
+    >>> study = cl.Study(cl.load_network("chain"), "wet", cl.Settings.paper())
+    >>> try:
+    ...     with cl.on_progress(impatient):
+    ...         cl.trust(study)
+    ... except cl.Stopped:
+    ...     print("Stopped, with the study unchanged.")
+    Stopped, with the study unchanged.
+    """
 
 
 @contextmanager
 def on_progress(listener: Listener) -> Iterator[None]:
-    """Within the block, call `listener(task, fraction)` as work goes on.
+    """Within a `with` block, hear how far any long work has come.
 
-    `fraction` runs from 0 to 1 within each task, and is None where the length is unknown.
+    Parameters
+    ----------
+    listener : callable
+        Called as `listener(task, fraction)`. `task` describes the work in words. `fraction` runs
+        from 0 to 1 within each task, and is None where the length is unknown. The listener may
+        raise `Stopped` to abandon the work.
+
+    Examples
+    --------
+    >>> import csilcsl_core as cl
+    >>> study = cl.Study(cl.load_network("chain"), "wet", cl.Settings.paper())
+    >>> tasks = set()
+    >>> with cl.on_progress(lambda task, fraction: tasks.add(task)):
+    ...     sizes = cl.effects(study)
+    >>> "Sizing the effects" in tasks
+    True
     """
     token = _listener.set(listener)
     try:

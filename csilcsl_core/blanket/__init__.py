@@ -24,12 +24,32 @@ _MAX_KEPT_STEPS = 250_000
 def markov_blanket(
     data: Dataset, target: str, alpha: float = 0.05, symmetric: bool = True
 ) -> Blanket:
-    """Learn the Markov blanket of `target` by HITON-MB, with G² tests at level `alpha`.
+    """Learn the Markov blanket of a variable by HITON-MB.
 
-    With `symmetric`, two variables are neighbours only if each is found from the other.
+    The blanket is the variable's parents, its children, and the children's other parents. Once
+    these are known, no other variable tells anything more about it.
 
-    >>> from csilcsl_core.catalogue import load_network
-    >>> blanket = markov_blanket(load_network("earthquake").sample(50_000), "Burglary")
+    Parameters
+    ----------
+    data : Dataset
+        The rows to test.
+    target : str
+        The variable whose blanket is wanted.
+    alpha : float, default 0.05
+        The level of each G² test.
+    symmetric : bool, default True
+        Whether two variables are neighbours only if each is found from the other.
+
+    Returns
+    -------
+    Blanket
+        Its `members` are its `neighbours` (parents and children) and its `spouses`. `trace`
+        lists each decision, with the test that made it.
+
+    Examples
+    --------
+    >>> import csilcsl_core as cl
+    >>> blanket = cl.markov_blanket(cl.load_network("earthquake").sample(50_000), "Burglary")
     >>> blanket.neighbours, blanket.spouses
     (('Alarm',), ('Earthquake',))
     """

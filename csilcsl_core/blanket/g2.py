@@ -51,8 +51,25 @@ class G2Result(NamedTuple):
 
 
 def g2_test(data: Dataset, x: str, y: str, given: str | Iterable[str] = ()) -> G2Result:
-    """Test whether `x` and `y` are independent given the variables in `given`.
+    """Test whether `x` and `y` are independent given some other variables.
 
+    Parameters
+    ----------
+    data : Dataset
+        A row counts unless it lacks one of the variables, or `x` or `y` was forced in it.
+    x, y : str
+        The two variables.
+    given : str or iterable of str, optional
+        The variables to hold fixed.
+
+    Returns
+    -------
+    G2Result
+        It has the G² `statistic`, its degrees of freedom `df`, the `p_value` and the number of
+        `rows` used. A small p-value is evidence of dependence.
+
+    Examples
+    --------
     >>> import pandas as pd
     >>> rows = [("a", "a")] * 10 + [("a", "b")] * 2 + [("b", "a")] * 3 + [("b", "b")] * 9
     >>> result = g2_test(Dataset.from_frame(pd.DataFrame(rows, columns=["X", "Y"])), "X", "Y")

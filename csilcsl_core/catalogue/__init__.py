@@ -65,15 +65,38 @@ _ENTRIES = (
 
 
 def bundled_networks() -> tuple[Entry, ...]:
-    """The bundled networks, group by group, and roughly from small to large."""
+    """The bundled networks, group by group, and roughly from small to large.
+
+    Returns
+    -------
+    tuple of Entry
+        Each has a `name` for `load_network`, a `title`, a `description`, a `group` and a good
+        first `target`.
+
+    Examples
+    --------
+    >>> [entry.name for entry in bundled_networks() if entry.group == "Teaching"]
+    ['chain', 'fork', 'collider', 'confounded']
+    """
     return _ENTRIES
 
 
 def load_network(name_or_path: File) -> Network:
-    """A bundled network by its name, or the network in a BIF, XMLBIF, Hugin NET or XDSL file.
+    """A bundled network by its name, or the network in a file.
 
-    A file is a path, or an open binary file such as an upload. Its name names the network.
+    Parameters
+    ----------
+    name_or_path : str, path or open binary file
+        A name from `bundled_networks`, or a BIF, XMLBIF, Hugin NET or XDSL file, which may be
+        gzipped. The content tells the format, and the file's name names the network.
 
+    Returns
+    -------
+    Network
+        Ready to sample from, or to study.
+
+    Examples
+    --------
     >>> load_network("asia")
     <Network 'asia': 8 variables, 8 arcs>
     """

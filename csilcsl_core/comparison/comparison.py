@@ -30,18 +30,34 @@ def compare(
     jobs: int | None = None,
     scheduler: str | None = None,
 ) -> pd.DataFrame:
-    """Run one study for each arm, target and seed, and return one row for each of its rounds.
+    """Run one study for each arm, target and seed, to see which arm learns fastest.
 
-    `arms` are strategies, by name or as functions, which run under `settings`; or a dict from
-    labels to strategies or whole `Settings`. By default they are all registered strategies.
-    `seeds` is a list, or a count that starts at the seed of `settings`, else of the first arm.
+    Parameters
+    ----------
+    network : Network
+        It makes the rows and grades the results.
+    targets : str or iterable of str
+        The variables to study.
+    arms : list or dict, optional
+        What is compared: strategies, by name or as functions, or a dict from labels to
+        strategies or whole `Settings`. By default, all registered strategies.
+    settings : Settings, optional
+        What the strategies run under.
+    seeds : int or iterable of int, default 10
+        A list, or a count that starts at the seed of `settings`, else of the first arm.
+    jobs : int, optional
+        The number of processes, by default one per core. The result does not depend on it.
+    scheduler : str, optional
+        The address of a Dask cluster to run on instead.
 
-    A study that stops early repeats its last round up to `max_rounds`, marked `stopped`, so that
-    every mean is over all studies. `mean_curves` gives the means.
+    Returns
+    -------
+    DataFrame
+        One row for each round of each study. A study that stops early repeats its last round up
+        to `max_rounds`, marked `stopped`, so that each mean of `mean_curves` is over all studies.
 
-    The studies run in `jobs` processes (by default one per core), or on the Dask cluster at the
-    address `scheduler`. The result is the same either way.
-
+    Examples
+    --------
     >>> import csilcsl_core as cl
     >>> asia, paper = cl.load_network("asia"), cl.Settings.paper()
     >>> results = cl.compare(asia, "either", ["random", "passive"], settings=paper, seeds=3, jobs=1)

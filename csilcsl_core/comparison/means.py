@@ -23,11 +23,30 @@ MEASURES = {
 
 
 def mean_curves(results: pd.DataFrame, *, baseline: str | None = None) -> pd.DataFrame:
-    """The means of a result of `compare`: one row for each measure, arm and round.
+    """The means of a comparison over its seeds, with 95% intervals.
 
-    The columns are `measure`, `arm`, `round`, `mean`, `standard_error`, the 95% interval from
-    `low` to `high`, and the number of `seeds`. With `baseline`, they describe each other arm minus
-    that arm, paired by seed: the way to tell whether two arms differ.
+    Parameters
+    ----------
+    results : DataFrame
+        What `compare` returned.
+    baseline : str, optional
+        An arm. The means are then of each other arm minus this one, paired by seed, which is the
+        way to tell whether two arms differ.
+
+    Returns
+    -------
+    DataFrame
+        One row for each `measure`, `arm` and `round`, with the `mean`, its `standard_error`, the
+        interval from `low` to `high`, and the number of `seeds`.
+
+    Examples
+    --------
+    >>> import csilcsl_core as cl
+    >>> net, paper = cl.load_network("chain"), cl.Settings.paper()
+    >>> results = cl.compare(net, "wet", ["random", "passive"], settings=paper, seeds=5, jobs=1)
+    >>> gains = cl.mean_curves(results, baseline="passive").set_index(["measure", "round"])
+    >>> print(gains.high["entropy", 6] < 0)  # experiments leave less doubt than watching does
+    True
     """
     keys = ["arm", "target", "seed", "round"]
     if not isinstance(results, pd.DataFrame) or not set(keys) <= set(results):

@@ -49,7 +49,24 @@ class Reproduction:
 def reproduce(*, seeds: int | Iterable[int] | None = None, jobs: int | None = None) -> Reproduction:
     """Run the paper's Tables 1 and 2 and Figures 5 to 7 with `Settings.paper()`.
 
-    By default the tables take 100 seeds and the figures 50.
+    Parameters
+    ----------
+    seeds : int or iterable of int, optional
+        A count or a list. By default the tables take 100 seeds and the figures 50.
+    jobs : int, optional
+        The number of processes, by default one per core.
+
+    Returns
+    -------
+    Reproduction
+        The DataFrames `tables` (Tables 1 and 2), `split` (Figure 5) and `curves` (Figures 6 and
+        7), and `notes` on how they differ from the paper's.
+
+    Examples
+    --------
+    >>> tables = reproduce(seeds=1, jobs=1).tables
+    >>> list(tables.columns[:4]), tables.columns[-1]
+    (['experiment', 'observed', 'forced', 'mean'], 'paper')
     """
     table_seeds = seed_list(TABLE_SEEDS if seeds is None else seeds)
     figure_seeds = seed_list(FIGURE_SEEDS) if seeds is None else table_seeds

@@ -37,6 +37,38 @@ class Extent:
 class Dataset:
     """An immutable table of coded rows, each with the condition it was measured under.
 
+    A condition says what was forced, if anything. Make a dataset with `read_data`,
+    `Dataset.from_frame` or `Network.sample`. The constructor takes rows that are already coded,
+    and does not check them.
+
+    Parameters
+    ----------
+    states : mapping of str to tuple of str
+        Each variable's states, lowest first.
+    codes : ndarray of shape (variables, rows)
+        Each cell's state, by its number. A missing value is -1.
+    conditions : sequence of Condition
+        The conditions that the rows were measured under.
+    condition_of_row : ndarray of shape (rows,)
+        Each row's place in `conditions`.
+    notes : sequence of str, optional
+        What the reader changed.
+
+    Attributes
+    ----------
+    variables : tuple of str
+        The names of the columns in use.
+    states : mapping of str to tuple of str
+        Each variable's states.
+    cardinalities : ndarray of int
+        The number of states of each variable.
+    codes, conditions, condition_of_row
+        As given, and read-only.
+    notes : tuple of str
+        What was dropped, merged or binned, and what these rows cannot tell.
+
+    Examples
+    --------
     >>> frame = pd.DataFrame({"rain": ["no", "yes"], "wet": ["no", "yes"], "do": ["", "rain"]})
     >>> data = Dataset.from_frame(frame, intervention_column="do")
     >>> len(data), data.variables, data.states["wet"]
@@ -89,7 +121,15 @@ class Dataset:
         drop: str | Iterable[str] = (),
         like: "Dataset | None" = None,
     ) -> Self:
-        """Code a DataFrame as `read_data` codes a file. Categorical columns declare states."""
+        """Code a DataFrame as `read_data` codes a file.
+
+        Parameters
+        ----------
+        frame : DataFrame
+            One column for each variable. A categorical column declares its states.
+        intervention_column, conditions, missing, bins, rename, drop, like
+            As in `read_data`.
+        """
         parts, scheme = [frame_table(frame)], scheme_of(like)
         return cls(
             *take_in(parts, intervention_column, conditions, missing, bins, rename, drop, scheme)
@@ -169,8 +209,11 @@ class Dataset:
     def rebin(self, bins: Bins = DEFAULT_BINS) -> Self:
         """The rows binned again from their values as read, all conditions together.
 
-        A number applies to every binned column. A mapping gives the columns that it names a
-        number, cut points, or None for one state per value, and brings back any left out.
+        Parameters
+        ----------
+        bins : int or mapping, default 3
+            A number applies to every binned column. A mapping gives each column that it names a
+            number, cut points, or None for one state per value, and brings back any left out.
         """
         table, scheme = self._as_read()
         return type(self)(*code_table(table, with_bins(table, scheme, bins)))

@@ -47,12 +47,23 @@ Names = tuple[str, ...]
 
 
 def effects(study: Study) -> pd.DataFrame:
-    """The size of each likely edge at the target, one row for each pair of states.
+    """The size of each likely edge at the target.
 
-    `estimate` is P(effect = effect_state | do(cause = cause_state)), by all paths, and `low` to
-    `high` is its 95% interval. `probability` is that of the edge. `forced_rows` measured the
-    estimate directly. A link whose direction is open is listed both ways.
+    Parameters
+    ----------
+    study : Study
+        Its last round is read.
 
+    Returns
+    -------
+    DataFrame
+        One row for each edge and pair of states. `estimate` is P(effect = effect_state |
+        do(cause = cause_state)), by all paths, and `low` to `high` is its 95% interval.
+        `probability` is that of the edge. `forced_rows` counts the rows that measured the
+        estimate directly. A link whose direction is open is listed both ways.
+
+    Examples
+    --------
     >>> import csilcsl_core as cl
     >>> study = cl.Study(cl.load_network("asia"), "either", cl.Settings.paper())
     >>> _ = study.run()

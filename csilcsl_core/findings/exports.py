@@ -20,10 +20,28 @@ _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 
 def to_networkx(study: Study, *, threshold: float = LIKELY) -> nx.DiGraph:
-    """The local set, with an edge for each pair whose chance of a link is above `threshold`.
+    """A study's local set as a graph.
 
-    An edge points the likelier way. It has `probability`, `reverse` (that of the other direction)
-    and `oriented`, which is False while the direction is open. Each node has `target`.
+    Parameters
+    ----------
+    study : Study
+        Its last round is read.
+    threshold : float, default 0.5
+        A pair gets an edge if its two directions together are more probable than this.
+
+    Returns
+    -------
+    networkx.DiGraph
+        An edge points the likelier way. It has `probability`, `reverse` (that of the other
+        direction) and `oriented`, which is False while the direction is open. Each node has
+        `target`, which is True for the target alone.
+
+    Examples
+    --------
+    >>> import csilcsl_core as cl
+    >>> study = cl.Study(cl.load_network("collider").sample(2000), "wet")
+    >>> sorted(cl.to_networkx(study).edges)
+    [('rain', 'wet'), ('sprinkler', 'wet')]
     """
     posterior = latest_posterior(study)
     return likely_graph(posterior, study.target, real_number("threshold", threshold, 0, 1))

@@ -23,11 +23,23 @@ GRADES = ("right", "reversed", "false", "missed")
 
 
 def reference_graph(reference: Reference, variables: Collection[str]) -> nx.DiGraph:
-    """A reference as a graph on `variables`. It may hold cycles.
+    """A graph that you believe, from whatever form you have it in.
 
-    It is a list of (cause, effect), a networkx graph, a `Network`, a DataFrame of edges, text such
-    as `a -> b, b -> c`, or an edge list or a network as a path or an open binary file.
+    Parameters
+    ----------
+    reference : list, DiGraph, Network, DataFrame, str, path or open binary file
+        Pairs of (cause, effect), a graph, a table of edges, text such as `a -> b, b -> c`, or a
+        file that holds an edge list or a network. It may have cycles.
+    variables : collection of str
+        The names that it may use. Any other is refused, with the nearest of these.
 
+    Returns
+    -------
+    networkx.DiGraph
+        A graph on all of `variables`.
+
+    Examples
+    --------
     >>> list(reference_graph("a -> b", ["a", "b", "c"]).edges)
     [('a', 'b')]
     """
@@ -44,10 +56,30 @@ def reference_graph(reference: Reference, variables: Collection[str]) -> nx.DiGr
 
 
 def grade_edges(study: Study, reference: Reference) -> pd.DataFrame:
-    """Each likely or missed edge with its `grade`: right, reversed, false or missed.
+    """Compare the learned edges with a graph that you believe.
 
-    The pairs of the local set are graded, and the target's pairs with every other variable. A
-    missed edge points as the reference does. `reference` is whatever `reference_graph` takes.
+    The pairs of the local set are graded, and the target's pairs with every other variable.
+
+    Parameters
+    ----------
+    study : Study
+        Its last round is read.
+    reference : list, DiGraph, Network, DataFrame, str, path or open binary file
+        Whatever `reference_graph` takes.
+
+    Returns
+    -------
+    DataFrame
+        Each likely or missed edge, with its `probability`, that of the `reverse` direction, and
+        its `grade`: right, reversed, false or missed. A missed edge points as the reference does.
+
+    Examples
+    --------
+    >>> import csilcsl_core as cl
+    >>> study = cl.Study(cl.load_network("collider").sample(2000), "wet")
+    >>> grades = cl.grade_edges(study, "rain -> wet, wet -> sprinkler")
+    >>> dict(zip(grades.cause, grades.grade))
+    {'rain': 'right', 'sprinkler': 'reversed'}
     """
     posterior = latest_posterior(study)
     truth, target = reference_graph(reference, study.data.variables), study.target

@@ -46,10 +46,28 @@ COLUMNS = {
 
 
 def trust(study: Study) -> pd.DataFrame:
-    """One row for each likely edge of the local set, the target's first, with its checks.
+    """How far to trust each likely edge of the local set.
 
-    `verdict` is robust, fragile, untrustworthy or required, and `reason` says why in words. A check
-    that does not apply is NaN. The local set is learned again up to 30 times.
+    The local set is learned again up to 30 times, so this reports its progress.
+
+    Parameters
+    ----------
+    study : Study
+        Its last round is read.
+
+    Returns
+    -------
+    DataFrame
+        One row for each likely edge, the target's first. `verdict` is robust, fragile,
+        untrustworthy or required, and `reason` says why in words. The other columns hold each
+        check's figure, which is NaN where the check does not apply.
+
+    Examples
+    --------
+    >>> import csilcsl_core as cl
+    >>> study = cl.Study(cl.load_network("collider").sample(2000), "wet")
+    >>> cl.trust(study).set_index("cause").verdict["rain"]
+    'robust'
     """
     posterior = latest_posterior(study)
     pairs, rows = likely_pairs(posterior), []

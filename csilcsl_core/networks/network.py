@@ -33,11 +33,40 @@ Do = str | Mapping[str, str | None] | None
 
 
 class Network(ShowsItself):
-    """An immutable Bayesian network. A variable that `parents` omits has none.
+    """An immutable Bayesian network, which stands in for the laboratory in a simulated study.
 
-    A table's axes are the variable's parents, in order, and then the variable. `hidden`
-    variables act on the others, but nobody can measure or force them.
+    `load_network` and `Network.from_edges` are shorter ways to get one.
 
+    Parameters
+    ----------
+    states : mapping of str to sequence of str
+        Each variable's states.
+    parents : mapping of str to sequence of str
+        Each variable's direct causes. A variable that is omitted has none.
+    tables : mapping of str to array-like
+        P(variable | parents). The axes are the parents, in order, and then the variable.
+    name, description : str, optional
+        What the network is called, and what it is about.
+    hidden : str or sequence of str, optional
+        Variables that act on the others, but that nobody can measure or force.
+
+    Attributes
+    ----------
+    name, description : str
+        As given.
+    variables : tuple of str
+        The visible variables: the columns of a sample.
+    states : mapping of str to tuple of str
+        The states of each visible variable.
+    hidden : tuple of str
+        The hidden variables.
+    graph : networkx.DiGraph
+        All arcs, those of hidden variables included.
+    visible_graph : networkx.DiGraph
+        The true arcs among `variables`, which a study's errors are measured against.
+
+    Examples
+    --------
     >>> net = Network(
     ...     states={"rain": ("no", "yes"), "grass": ("dry", "wet")},
     ...     parents={"grass": ("rain",)},
@@ -89,13 +118,29 @@ class Network(ShowsItself):
         seed: int = 0,
         name: str = "network",
     ) -> "Network":
-        """A network from (cause, effect) pairs, or from typed lines such as `rain -> wet`.
+        """A network from its arrows alone, with tables made up to fit them.
 
-        A line may be a chain, or a lone name. Brackets, as in `(sun)`, hide a variable. A variable
-        that `states` omits has "no" and "yes". A table's axes are the parents, in the order of
-        their arrows, then the variable. One that `tables` omits is generated from `seed`: at
-        `strength` 0 the variable ignores its parents, and at 1 it nearly always follows one.
+        Parameters
+        ----------
+        edges : str, or iterable of (cause, effect)
+            Typed lines such as `rain -> wet`. A line may be a chain, or a lone name. Brackets,
+            as in `(sun)`, hide a variable.
+        states : mapping of str to sequence of str, optional
+            The states of any variable, lowest first. The others have "no" and "yes".
+        tables : mapping of str to array-like, optional
+            The table of any variable. Its axes are the parents, in the order of their arrows,
+            then the variable. The others are generated.
+        strength : float, default 0.8
+            At 0 a generated table ignores the parents, and at 1 it nearly always follows one.
+        hidden : str or sequence of str, optional
+            Variables to hide, as brackets do.
+        seed : int, default 0
+            Varies the generated tables a little.
+        name : str, default "network"
+            What the network is called.
 
+        Examples
+        --------
         >>> net = Network.from_edges("ice cream <- (sun) -> sunburn -> pain")
         >>> net.variables, net.hidden
         (('ice cream', 'sunburn', 'pain'), ('sun',))
@@ -156,10 +201,17 @@ class Network(ShowsItself):
         return tuple(sorted(members, key=self._column.__getitem__))
 
     def sample(self, rows: int, do: Do = None, seed: Seed = 0) -> Dataset:
-        """Draw `rows` independent rows.
+        """Draw independent rows.
 
-        `do` is a variable's name, or a mapping from names to states. A variable forced with no
-        state gets one drawn uniformly in each row.
+        Parameters
+        ----------
+        rows : int
+            How many.
+        do : str or mapping of str to str, optional
+            What to force: a variable's name, or a mapping from names to states. A variable
+            forced with no state gets one drawn uniformly in each row.
+        seed : int, SeedSequence or Generator, default 0
+            One seed gives the same rows, in any process.
         """
         width = len(self._states)
         rows = whole_number("rows", rows, 0, min(limits.MAX_ROWS, limits.MAX_CELLS // width))

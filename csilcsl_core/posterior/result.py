@@ -20,13 +20,43 @@ NEGLIGIBLE = 1e-15
 class Posterior(ShowsItself):
     """The probability of each node's parent sets, and so of each edge.
 
-    The sets of `nodes[v]` are the rows `offsets[v]:offsets[v + 1]` of `parents`, which index
-    `(*nodes, *outside)` and are padded with -1. `rows` is the number of data rows used.
-    The fields are the whole state: all else is derived from them.
+    Get one from `edge_posterior`, or from a round of a study. The parameters are its whole
+    state: all else is derived from them.
 
-    >>> post = Posterior.from_families("ab", [0, 1, 3], [[-1], [-1], [0]], [1, 0.25, 0.75], 10)
-    >>> post.probability("a", "b"), post.parent_sets("b")
-    (0.75, {('a',): 0.75, (): 0.25})
+    Parameters
+    ----------
+    nodes : tuple of str
+        The variables. In a study this is the local set, with the target first.
+    offsets : ndarray of shape (len(nodes) + 1,)
+        The parent sets of `nodes[v]` are the rows `offsets[v]:offsets[v + 1]` of `parents`.
+    parents : ndarray of shape (sets, most parents)
+        Each set's members, as places in `(*nodes, *outside)`, padded with -1.
+    probabilities : ndarray of shape (sets,)
+        The probability of each set.
+    rows : int
+        The number of data rows used.
+    outside : tuple of str, optional
+        Variables beyond the local set that may be parents of its members.
+
+    Attributes
+    ----------
+    edges : DataFrame
+        P(row → column).
+    matrix : ndarray
+        The same as a read-only array, in the order of `nodes`.
+    pair_entropies : ndarray
+        The doubt about each pair, in nats: 0 when it is settled, and at most ln 3.
+    entropy : float
+        The structure entropy, which is the sum of that doubt over all pairs.
+
+    Examples
+    --------
+    >>> import csilcsl_core as cl
+    >>> post = cl.edge_posterior(cl.load_network("collider").sample(5000))
+    >>> round(post.probability("rain", "wet"), 1)
+    1.0
+    >>> next(iter(post.parent_sets("wet")))  # the most probable parents
+    ('rain', 'sprinkler')
     """
 
     nodes: tuple[str, ...]

@@ -32,17 +32,41 @@ def read_data(
     like: Dataset | None = None,
     sheet: str | int | None = None,
 ) -> Dataset:
-    """Read CSV, TSV or .xlsx files as one `Dataset`, whose `notes` say what was changed.
+    """Read CSV, TSV or .xlsx files as one `Dataset`.
 
-    source: a path, an open binary file, or a list of them. Each file is a condition of its own.
-    intervention_column: the column that says what each row forced.
-    conditions: what each file forced, such as "Mek=low" or "", as a list or by file name.
-    missing: the cells that mean no value, in place of NA, N/A, NaN and ?. An empty one always does.
-    bins: the number of quantile bins for real values. Or, by column: a number, cut points, or
+    Parameters
+    ----------
+    source : path, open binary file, or list of them
+        Each file is a condition of its own.
+    intervention_column : str, optional
+        The column that says what each row forced, such as `Mek=low`, `Mek` or nothing.
+    conditions : str, list or mapping, optional
+        What each whole file forced, such as "Mek=low" or "", as a list or by file name.
+    missing : list, optional
+        The cells that mean no value, in place of NA, N/A, NaN and ?. An empty one always does.
+    bins : int or mapping, default 3
+        The number of quantile bins for real values. Or, by column: a number, cut points, or
         None for one state per value.
-    rename, drop: new names for columns, and columns to leave out.
-    like: earlier rows, whose names, states and cut points these take.
-    sheet: a workbook's sheet, by name or counted from 0. By default, the first with a table.
+    rename : mapping of str to str, optional
+        New names for columns, by their old names.
+    drop : str or list of str, optional
+        Columns to leave out.
+    like : Dataset, optional
+        Earlier rows, whose names, states and cut points these take.
+    sheet : str or int, optional
+        A workbook's sheet, by name or counted from 0. By default, the first with a table.
+
+    Returns
+    -------
+    Dataset
+        Its `notes` say all that was skipped, dropped, merged or binned.
+
+    Examples
+    --------
+    >>> lines = ["rain,wet,do", "no,no,", "yes,yes,", "no,yes,wet", "yes,no,wet"]
+    >>> data = read_data(io.BytesIO(os.linesep.join(lines).encode()), intervention_column="do")
+    >>> data
+    <Dataset of 4 rows and 2 variables>
     """
     many = isinstance(source, Iterable) and not isinstance(source, str | bytes)
     files: list[Any] = [*source] if many and not hasattr(source, "read") else [source]  # type: ignore[misc]
