@@ -1,7 +1,6 @@
 """The container of a saved study: a zip of one JSON document and numeric .npy arrays.
 
-Values are read back by the types that our dataclasses declare. So a file names no class and
-holds no code, and a field that is added to a dataclass is saved without a change here.
+The reader says which types it expects, so a file names no class and holds no code.
 """
 
 import io
@@ -9,12 +8,9 @@ import json
 import math
 import zipfile
 from collections.abc import Mapping
-from contextlib import suppress
-from dataclasses import fields, is_dataclass
-from functools import cache
-from types import NoneType, UnionType
-from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
+from typing import Any, TypeVar
 
+import msgspec
 import numpy as np
 from numpy.lib import format as npy
 from numpy.typing import NDArray
@@ -23,7 +19,7 @@ from csilcsl_core import limits
 from csilcsl_core.errors import InputError
 
 DOCUMENT = "study.json"
-_hints = cache(get_type_hints)
+Value = TypeVar("Value")
 
 
 class Damaged(Exception):
@@ -43,15 +39,14 @@ def packed(document: Mapping[str, Any]) -> bytes:
     """The archive of a document. The same document always gives the same bytes."""
     arrays: dict[str, NDArray] = {}
 
-    def plain(value: Any) -> Any:
-        if isinstance(value, np.ndarray):
-            arrays[name := f"{len(arrays)}.npy"] = value
-            return name
-        if is_dataclass(value):
-            return {field.name: getattr(value, field.name) for field in fields(value)}
-        return dict(value) if isinstance(value, Mapping) else value.item()
+    def member_name(array: Any) -> str:
+        if not isinstance(array, np.ndarray):
+            raise NotImplementedError(f"The schema has no part for {type(array).__name__}.")
+        arrays[name := f"{len(arrays)}.npy"] = array
+        return name
 
-    text = json.dumps(document, default=plain).encode()
+    # json writes the text, since msgspec would turn an infinite score into null.
+    text = json.dumps(msgspec.to_builtins(document, enc_hook=member_name)).encode()
     size = len(text) + sum(array.nbytes + 256 for array in arrays.values())
     if len(text) > limits.MAX_DOCUMENT_BYTES or size > limits.MAX_UNPACKED_BYTES:
         raise InputError("The study is too large to save. Use fewer rows or columns.")
@@ -87,37 +82,12 @@ class Archive:
         require(self._members[DOCUMENT].file_size <= limits.MAX_DOCUMENT_BYTES, "it is too large")
         return json.loads(self._read(DOCUMENT))
 
-    def value(self, kind: Any, stored: Any, name: str) -> Any:
-        """`stored` as the type `kind`."""
-        origin, parts = get_origin(kind) or kind, get_args(kind)
-        wrong = Damaged(f"{name} has the wrong type")
-        if kind is Any or (origin is Literal and stored in parts):
-            return stored
-        if origin in (Union, UnionType):
-            if NoneType in parts and stored is None:
-                return None
-            for part in parts[: len(parts) - 1]:
-                with suppress(Damaged):
-                    return self.value(part, stored, name)
-            return self.value(parts[-1], stored, name)
-        if kind in (str, int, bool, float):
-            if type(stored) is kind or (kind is float and type(stored) is int):
-                return kind(stored)
-        elif isinstance(stored, str):
-            if origin is np.ndarray or getattr(origin, "__name__", "") == "NDArray":
-                return self._array(stored)
-        elif isinstance(stored, list) and origin is tuple:
-            kinds = parts[:1] * len(stored) if ... in parts else parts
-            if len(kinds) == len(stored):
-                return tuple(self.value(k, x, name) for k, x in zip(kinds, stored, strict=True))
-        elif isinstance(stored, dict) and origin in (Mapping, dict):
-            return {key: self.value(parts[1], item, name) for key, item in stored.items()}
-        elif isinstance(stored, dict) and isinstance(kind, type) and is_dataclass(kind):
-            hints = _hints(kind)
-            for key in stored:
-                require(key in hints, f"{name} has the unknown field {key!r}")
-            return kind(**{key: self.value(hints[key], item, key) for key, item in stored.items()})
-        raise wrong
+    def value(self, kind: type[Value], stored: Any) -> Value:
+        """A piece of the document as the type `kind`, with its arrays read."""
+        try:
+            return msgspec.convert(stored, kind, dec_hook=lambda _, name: self._array(name))
+        except msgspec.ValidationError as error:
+            raise Damaged(str(error)) from None
 
     def _read(self, name: str) -> bytes:
         require(name in self._members, f"{name[:40]!r} is missing")
@@ -127,7 +97,8 @@ class Archive:
         with self._zip.open(member) as file:
             return file.read(member.file_size + 1)
 
-    def _array(self, name: str) -> NDArray:
+    def _array(self, name: Any) -> NDArray:
+        require(isinstance(name, str), "an array has no name")
         content = self._read(name)
         stream = io.BytesIO(content)
         require(npy.read_magic(stream) == (1, 0), f"{name} is no array")

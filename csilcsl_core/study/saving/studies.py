@@ -1,16 +1,14 @@
 """Saving and loading a study. docs/saved-studies.md describes the file."""
 
 import os
-import secrets
-import shutil
 import warnings
 import zipfile
 import zlib
-from contextlib import suppress
-from dataclasses import fields, replace
-from pathlib import Path
+from dataclasses import replace
 from tokenize import TokenError
-from typing import Any, NamedTuple
+from typing import NamedTuple
+
+from msgspec import structs
 
 from csilcsl_core import limits
 from csilcsl_core.data.dataset import Dataset, Extent
@@ -20,16 +18,19 @@ from csilcsl_core.networks.network import Network
 from csilcsl_core.planning.strategies import STRATEGIES, StrategyFunction, find_strategy
 from csilcsl_core.study.rounds import Round
 from csilcsl_core.study.settings import Settings
+from csilcsl_core.support.atomic import write_atomically
 
-from .archive import DOCUMENT, Archive, Damaged, packed, require
-from .parts import SavedNetwork, SavedStudy, check
+from .archive import Archive, Damaged, packed, require
+from .checks import Pieces, check
+from .migrations import VERSION, migrated
+from .parts import restored
+from .schema import SavedStudy
 
 FORMAT = "csilcsl study"
-VERSION = 1
 
-# All that zipfile, json, numpy and our own constructors raise on bytes that they cannot use.
+# All that zipfile, json, numpy, the migrations and our constructors raise on unusable bytes.
 _BROKEN_ZIP = (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError)
-_BROKEN_CONTENT = (ValueError, TypeError, OverflowError, SyntaxError, TokenError)
+_BROKEN_CONTENT = (ValueError, TypeError, LookupError, OverflowError, SyntaxError, TokenError)
 
 
 class Contents(NamedTuple):
@@ -41,61 +42,43 @@ class Contents(NamedTuple):
 
 
 def write_study(file: File, study: Contents) -> None:
-    data = study.data
-    saved = SavedStudy(
-        study.target,
-        _plain_settings(study.settings),
-        None if study.network is None else _plain_network(study.network),
-        tuple(study.history),
-        data.codes,
-        data.conditions,
-        data.condition_of_row,
-        data._as_read()[0] if data._source else None,
-    )
+    saved = SavedStudy.of(_taken_apart(study))
+    saved = _naming_strategy(saved, _strategy_name(study.settings.strategy))
     content = packed({"format": FORMAT, "version": VERSION, "study": saved})
+    if isinstance(file, str | os.PathLike):
+        write_atomically(file, content)
+        return
     try:
-        if isinstance(file, str | os.PathLike):
-            _replace_file(Path(file).expanduser().resolve(), content)
-        else:
-            file.write(content)
+        file.write(content)
     except (TypeError, AttributeError):
         raise InputError("save() takes a path, or a file opened with 'wb'.") from None
-    except (OSError, ValueError, RuntimeError) as error:
-        cause = getattr(error, "strerror", None) or error
-        name = getattr(file, "name", "the file") if hasattr(file, "write") else str(file)
+    except (OSError, ValueError) as error:
+        cause, name = getattr(error, "strerror", None) or error, getattr(file, "name", "the file")
         raise InputError(f"Cannot save to {name!r}: {cause}. Choose another place.") from None
 
 
-def _replace_file(path: Path, content: bytes) -> None:
-    """Write beside `path` and then rename, so that it is always the old file or the new."""
-    draft = path.with_name(f".{secrets.token_hex(8)}.part")
-    try:
-        with draft.open("xb") as file:
-            with suppress(OSError):
-                shutil.copymode(path, draft)
-            file.write(content)
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
+def _taken_apart(study: Contents) -> Pieces:
+    data = study.data
+    return Pieces(
+        target=study.target,
+        settings=study.settings,
+        network=study.network,
+        history=tuple(study.history),
+        codes=data.codes,
+        conditions=data.conditions,
+        condition_of_row=data.condition_of_row,
+        as_read=data._as_read()[0] if data._source else None,
+    )
 
 
-def _plain_settings(settings: Settings) -> dict[str, Any]:
-    values = {field.name: getattr(settings, field.name) for field in fields(settings)}
-    if callable(settings.strategy):
-        strategy = find_strategy(settings.strategy)
-        names = (name for name, known in STRATEGIES.items() if known is strategy)
-        # The brackets keep a function that shares a built-in strategy's name apart from it.
-        values["strategy"] = next(names, f"{strategy.label}()")
-    return values
-
-
-def _plain_network(network: Network) -> SavedNetwork:
-    states = dict(network.graph.nodes(data="states"))
-    parents = {name: network.parents(name) for name in states}
-    tables = {name: network.table(name) for name in states}
-    return SavedNetwork(states, parents, tables, network.name, network.description, network.hidden)
+def _put_together(saved: Pieces) -> Contents:
+    check(saved)
+    last = saved.history[-1][1]
+    source = (saved.as_read, last.scheme) if saved.as_read is not None and last.scheme else None
+    data = Dataset(
+        last.states, saved.codes, saved.conditions, saved.condition_of_row, last.notes, source
+    )
+    return Contents(saved.target, saved.settings, saved.network, list(saved.history), data)
 
 
 def read_study(file: File, strategy: str | StrategyFunction | None) -> Contents:
@@ -107,11 +90,14 @@ def read_study(file: File, strategy: str | StrategyFunction | None) -> Contents:
         archive = Archive(content)
         document = archive.document()
         if isinstance(document, dict) and document.get("format") == FORMAT:
-            version = archive.value(int, document.get("version"), "its version")
-            require(version > 0, "its version is unknown")
+            version = document.get("version", 0)
+            require(type(version) is int and version > 0, "its version is unknown")
             if version <= VERSION:
-                saved = archive.value(SavedStudy, document.get("study"), DOCUMENT)
-                study = _rebuilt(saved)
+                saved = archive.value(SavedStudy, migrated(document["study"], version))
+                used = saved.settings.strategy
+                if used not in STRATEGIES:
+                    saved = _naming_strategy(saved, _strategy_name(Settings().strategy))
+                study = _put_together(restored(saved))
         else:
             version = 0
     except _BROKEN_ZIP:
@@ -125,7 +111,7 @@ def read_study(file: File, strategy: str | StrategyFunction | None) -> Contents:
             f"{name} was saved by a newer csilcsl, in format version {version}. This one reads up "
             f"to version {VERSION}: upgrade csilcsl to open it."
         )
-    return _with_strategy(study, saved.settings["strategy"], strategy)
+    return _with_strategy(study, used, strategy)
 
 
 def _damaged(name: str, cause: str) -> InputError:
@@ -133,22 +119,17 @@ def _damaged(name: str, cause: str) -> InputError:
     return InputError(f"{name} is damaged: {cause}. Use another copy of it.")
 
 
-def _rebuilt(saved: SavedStudy) -> Contents:
-    check(saved)
-    values = dict(saved.settings)
-    require(isinstance(values.get("strategy"), str), "it names no strategy")
-    if values["strategy"] not in STRATEGIES:
-        del values["strategy"]
-    last = saved.history[-1][1]
-    source = (saved.as_read, last.scheme) if saved.as_read is not None and last.scheme else None
-    data = Dataset(
-        last.states, saved.codes, saved.conditions, saved.condition_of_row, last.notes, source
-    )
-    network = None
-    if saved.network is not None:
-        network = Network(**vars(saved.network))
-        require(network.variables == data.variables, "its network does not fit its rows")
-    return Contents(saved.target, Settings(**values), network, list(saved.history), data)
+def _strategy_name(given: str | StrategyFunction) -> str:
+    if isinstance(given, str):
+        return given
+    strategy = find_strategy(given)
+    names = (name for name, known in STRATEGIES.items() if known is strategy)
+    # The brackets keep a function that shares a built-in strategy's name apart from it.
+    return next(names, f"{strategy.label}()")
+
+
+def _naming_strategy(saved: SavedStudy, name: str) -> SavedStudy:
+    return structs.replace(saved, settings=structs.replace(saved.settings, strategy=name))
 
 
 def _with_strategy(study: Contents, name: str, given: str | StrategyFunction | None) -> Contents:

@@ -1,7 +1,8 @@
 """The studies whose files, kept beside this one, every later version must open.
 
 To write the files of the present format version: python tests/study/saving/examples.py
-Once a version is released, its files never change.
+Once a version is released, its files never change. knowledge-1 and files-1 hold the rest of
+version 1: hidden variables, prior knowledge, and tables read from files.
 """
 
 from pathlib import Path
@@ -10,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 import csilcsl_core as cl
-from csilcsl_core.study.saving.studies import VERSION
+from csilcsl_core.study.saving.migrations import VERSION
 
 FOLDER = Path(__file__).parent
 

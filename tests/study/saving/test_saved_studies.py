@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 
 import csilcsl_core as cl
+from csilcsl_core.study import learner
 from csilcsl_core.study.saving import studies
 from data.helpers import assert_same
 from study.saving import examples
@@ -101,7 +102,7 @@ def test_hidden_variables_are_saved():
 
 
 def test_a_round_is_saved_whole(monkeypatch):
-    learn = cl.study.learn_round
+    learn = learner.learn_round
     memory = {"graph": np.eye(3, dtype=bool).T, "score": np.array(-1.5), "none": np.empty((0, 2))}
 
     def with_more(*arguments):
@@ -109,7 +110,7 @@ def test_a_round_is_saved_whole(monkeypatch):
         advice = dataclasses.replace(record.recommendation, cautions=("Careful.",))
         return dataclasses.replace(record, recommendation=advice, _memory=memory)
 
-    monkeypatch.setattr(cl.study, "learn_round", with_more)
+    monkeypatch.setattr("csilcsl_core.study.study.learn_round", with_more)
     record = loaded(saved(examples.measured(PAPER))).rounds[1]
     assert record.recommendation.cautions == ("Careful.",)
     for name, array in memory.items():

@@ -1,0 +1,169 @@
+"""The saved format: every key of a study's document, and its type.
+
+A file holds what is written here and nothing else, whatever the classes look like.
+
+- To save a new field, add a line to its part. Give it as its default what older files meant,
+  which need not be the class's default. migrations.py says when that needs a new version.
+- To save a new class, add a part under `@saves(TheClass)`.
+- When a field is renamed in the code, keep its key: `new: int = msgspec.field(name="old")`.
+"""
+
+from typing import Self
+
+import numpy as np
+
+from csilcsl_core.data.coding.columns import Coding
+from csilcsl_core.data.coding.scheme import Scheme
+from csilcsl_core.data.coding.table import Column, Table
+from csilcsl_core.data.conditions import Condition
+from csilcsl_core.data.dataset import Extent
+from csilcsl_core.networks.network import Network
+from csilcsl_core.planning.recommendation import Recommendation
+from csilcsl_core.posterior import Posterior
+from csilcsl_core.study.rounds import Round
+from csilcsl_core.study.settings import Settings
+
+from .checks import Pieces
+from .parts import Part, saves
+
+Array = np.ndarray
+"""Numbers in a member of the archive. The document holds the member's name."""
+Texts = tuple[str, ...]
+
+
+@saves(Settings)
+class SavedSettings(Part):
+    strategy: str
+    neighbourhood: str
+    score: str
+    prior: str
+    ess: float
+    max_parents: int
+    max_local: int
+    alpha: float
+    symmetric: bool
+    blanket_rows: int | None
+    observed_rows: int
+    batch_rows: int
+    stop_on: str
+    stop_entropy: float | None
+    max_rounds: int
+    seed: int
+    required: tuple[tuple[str, str], ...]
+    forbidden: tuple[tuple[str, str], ...]
+    tiers: tuple[Texts, ...]
+    forceable: Texts | None
+    costs: tuple[tuple[str, float], ...]
+
+
+@saves(Network)
+class SavedNetwork(Part):
+    states: dict[str, Texts]
+    parents: dict[str, Texts]
+    tables: dict[str, Array]
+    name: str
+    description: str
+    hidden: Texts
+
+    @classmethod
+    def of(cls, network: Network) -> Self:
+        states = dict(network.graph.nodes(data="states"))
+        parents = {name: network.parents(name) for name in states}
+        tables = {name: network.table(name) for name in states}
+        return cls(states, parents, tables, network.name, network.description, network.hidden)
+
+
+@saves(Posterior)
+class SavedPosterior(Part):
+    nodes: Texts
+    offsets: Array
+    parents: Array
+    probabilities: Array
+    rows: int
+    outside: Texts
+
+
+@saves(Recommendation)
+class SavedRecommendation(Part):
+    do: str | None
+    scores: dict[str, float]
+    reason: str
+    cautions: Texts
+
+
+@saves(Round)
+class SavedRound(Part):
+    number: int
+    do: str | None
+    rows: int
+    posterior: SavedPosterior
+    recommendation: SavedRecommendation
+    left_out: Texts
+    entered: Texts
+    left: Texts
+    notes: Texts
+    l1_error: float | None
+    target_error: float | None
+    _memory: dict[str, Array]
+    """Any arrays. The search checks them itself, and starts afresh if it cannot use them."""
+
+
+@saves(Condition)
+class SavedCondition(Part):
+    do: tuple[tuple[str, str | None], ...]
+    label: str
+
+
+@saves(Column)
+class SavedColumn(Part):
+    picks: Array
+    texts: Texts
+    numbers: Array | None
+    declared: bool
+
+
+@saves(Table)
+class SavedTable(Part):
+    columns: dict[str, SavedColumn]
+    conditions: tuple[SavedCondition, ...]
+    condition_of_row: Array
+    name: str
+    lines: Array | None
+
+
+@saves(Coding)
+class SavedCoding(Part):
+    states: Texts
+    cuts: tuple[float, ...] | None
+    left_out: str
+
+
+@saves(Scheme)
+class SavedScheme(Part):
+    codings: dict[str, SavedCoding]
+    renamed: dict[str, str]
+    missing: Texts | None
+    intervention_column: str | None
+    notes: Texts
+
+
+@saves(Extent)
+class SavedExtent(Part):
+    rows: int
+    states: dict[str, Texts]
+    conditions: int
+    notes: Texts
+    scheme: SavedScheme | None
+    conditions_as_read: int
+
+
+@saves(Pieces)
+class SavedStudy(Part):
+    target: str
+    settings: SavedSettings
+    network: SavedNetwork | None
+    history: tuple[tuple[SavedRound, SavedExtent], ...]
+    codes: Array
+    conditions: tuple[SavedCondition, ...]
+    condition_of_row: Array
+    as_read: SavedTable | None

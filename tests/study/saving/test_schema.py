@@ -1,0 +1,107 @@
+import dataclasses
+import inspect
+import io
+import json
+import math
+import zipfile
+
+import msgspec
+import numpy as np
+import pytest
+
+import csilcsl_core as cl
+from csilcsl_core.study.saving import archive, migrations, parts, studies
+from study.saving import examples
+
+KEPT = sorted(examples.FOLDER.glob("*.csilcsl"))
+
+
+def opened(file):
+    """A file's document, with each array in place of its name."""
+    with zipfile.ZipFile(file) as members:
+
+        def with_arrays(entries):
+            return {
+                key: np.load(io.BytesIO(members.read(value))) if value in names else value
+                for key, value in entries.items()
+            }
+
+        names = members.namelist()
+        return json.loads(members.read("study.json"), object_hook=with_arrays)
+
+
+def assert_holds(new, old, place="study"):
+    """All of `old` is in `new`, under the same keys."""
+    if isinstance(old, dict):
+        for key in old:
+            assert key in new, f"{place}.{key} is lost"
+            assert_holds(new[key], old[key], f"{place}.{key}")
+    elif isinstance(old, list):
+        for number, pair in enumerate(zip(new, old, strict=True)):
+            assert_holds(*pair, f"{place}[{number}]")
+    else:
+        np.testing.assert_array_equal(new, old, place, strict=True)
+
+
+@pytest.mark.parametrize("part", parts.CLASS_OF, ids=lambda part: part.__name__)
+def test_the_schema_has_every_field(part):
+    kind = parts.CLASS_OF[part]
+    arguments = set(inspect.signature(kind).parameters)
+    assert arguments == set(part.__struct_fields__), f"Mend {part.__name__} in saving/schema.py."
+
+
+def test_the_public_records_have_parts():
+    assert {cl.Settings, cl.Round, cl.Recommendation, cl.Posterior} <= {*parts.CLASS_OF.values()}
+
+
+def test_each_earlier_version_has_a_kept_file():
+    versions = {opened(file)["version"] for file in KEPT}
+    assert versions == set(range(1, migrations.VERSION + 1))
+
+
+@pytest.mark.parametrize("file", KEPT, ids=lambda file: file.stem)
+def test_a_kept_file_opens_whole(file):
+    again = io.BytesIO()
+    cl.Study.load(file).save(again)
+    old = opened(file)
+    assert_holds(opened(again)["study"], migrations.migrated(old["study"], old["version"]))
+
+
+def test_a_renamed_field_keeps_its_key(monkeypatch):
+    monkeypatch.setattr(parts, "CLASS_OF", {})
+    monkeypatch.setattr(parts, "_PART_OF", {})
+
+    @dataclasses.dataclass
+    class Tally:
+        count: int
+
+    @parts.saves(Tally)
+    class SavedTally(parts.Part):
+        count: int = msgspec.field(name="n")
+
+    file = archive.Archive(archive.packed({"tally": parts.stored(Tally(np.int64(3)))}))
+    document = file.document()
+    assert document == {"tally": {"n": 3}}
+    assert parts.restored(file.value(SavedTally, document["tally"])) == Tally(3)
+
+
+def test_a_file_passes_through_each_later_migration(monkeypatch):
+    def with_seed(change):
+        return lambda study: {
+            **study,
+            "settings": {**study["settings"], "seed": change(study["settings"]["seed"])},
+        }
+
+    steps = (*migrations.STEPS, with_seed(lambda seed: seed + 1), with_seed(lambda seed: seed * 10))
+    monkeypatch.setattr(migrations, "STEPS", steps)
+    monkeypatch.setattr(studies, "VERSION", len(steps) + 1)
+    study = cl.Study.load(examples.FOLDER / "knowledge-1.csilcsl")
+    assert study.settings.seed == 80
+    again = io.BytesIO()
+    study.save(again)
+    assert cl.Study.load(io.BytesIO(again.getvalue())).settings.seed == 80
+
+
+def test_an_infinite_number_is_kept():
+    file = archive.Archive(archive.packed({"score": math.inf}))
+    assert file.value(dict[str, float], file.document()) == {"score": math.inf}
