@@ -13,7 +13,7 @@ from csilcsl_core.networks.network import Network
 
 from .teaching import TEACHING
 
-__all__ = ["Entry", "bundled_networks", "load_network"]
+__all__ = ["TEACHING", "Entry", "bundled_networks", "load_network"]
 
 
 @dataclass(frozen=True)

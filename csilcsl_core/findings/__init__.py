@@ -1,1 +1,21 @@
 """What a study says to a researcher: effect sizes, trust, and a grade against a reference."""
+
+from .exports import as_csv, as_dot, as_graphml, likely_graph, xml_bytes
+from .latest import latest_posterior
+from .pairs import LIKELY, Pair, likely_pairs, pairs_of
+from .reference import GRADES, Reference
+
+__all__ = [
+    "GRADES",
+    "LIKELY",
+    "Pair",
+    "Reference",
+    "as_csv",
+    "as_dot",
+    "as_graphml",
+    "latest_posterior",
+    "likely_graph",
+    "likely_pairs",
+    "pairs_of",
+    "xml_bytes",
+]

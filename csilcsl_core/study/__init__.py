@@ -1,1 +1,6 @@
 """The loop of learning and experimenting, with its settings and its records."""
+
+from .metrics import l1_error, target_error
+from .settings import Option
+
+__all__ = ["Option", "l1_error", "target_error"]

@@ -117,6 +117,14 @@ def written(kind: str, value: tuple[Any, ...]) -> str:
     return ", ".join(map(_quoted, value))
 
 
+def parse_edges(setting: str, text: str) -> tuple[tuple[str, str], ...]:
+    return checked("edges", setting, text)
+
+
+def edges_text(edges: list[tuple[str, str]]) -> str:
+    return written("edges", tuple(edges))
+
+
 def _quoted(name: str) -> str:
     plain = name == name.strip() and name.lower() != "none" and not re.search(f'{_MARK}|"', name)
     return name if plain else '"' + name.replace('"', '""') + '"'

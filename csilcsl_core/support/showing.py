@@ -1,12 +1,14 @@
 """How results show themselves in a notebook.
 
-The drawing belongs to the front ends. It is looked up only when a notebook asks, so importing
-the core loads none of it.
+The core draws nothing. A front end offers its drawing as an entry point, which is loaded only when
+a notebook asks. With none installed, the notebook falls back on `repr`.
 """
 
-from pkgutil import resolve_name
+from importlib.metadata import entry_points
 
 
 class ShowsItself:
-    def _repr_html_(self) -> str:
-        return resolve_name("csilcsl_widgets.output.summaries:as_html")(self)
+    def _repr_html_(self) -> str | None:
+        for front_end in entry_points(group="csilcsl.display", name="html"):
+            return front_end.load()(self)
+        return None

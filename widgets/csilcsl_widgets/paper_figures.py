@@ -2,8 +2,7 @@
 
 import pandas as pd
 
-from csilcsl_core.comparison.paper import PAPER_FIGURES, PAPER_SPLIT, PAPER_TABLES
-from csilcsl_core.comparison.reproduction import Reproduction
+from csilcsl_core.comparison import PAPER_FIGURES, PAPER_SPLIT, PAPER_TABLES, Reproduction
 from csilcsl_core.errors import unknown_name
 
 from .comparison_figures import comparison_figure, mix_figure, side_by_side, with_margin

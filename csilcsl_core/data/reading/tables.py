@@ -82,6 +82,11 @@ def read_data(
     )
 
 
+def column_names(file: File, sheet: str | int | None = None) -> tuple[str, ...]:
+    """The headers of a file's table, before any column is renamed or left out."""
+    return tuple(_read(file, (), sheet)[0].columns)
+
+
 def _read(file: File, markers: Sequence[str], sheet: str | int | None) -> tuple[Table, list[str]]:
     name, content = contents(file, limits.MAX_TABLE_BYTES, "table")
     try:

@@ -37,6 +37,10 @@ def read_workbook(content: bytes, file: str, sheet: str | int | None) -> tuple[T
     return table, notes + said
 
 
+def sheet_titles(content: bytes) -> tuple[str, ...]:
+    return tuple(page.title for page in open_workbook(content).worksheets)
+
+
 def _damaged() -> InputError:
     return InputError("This is not a whole .xlsx workbook. Save it again, as .xlsx or CSV.")
 

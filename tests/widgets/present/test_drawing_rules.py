@@ -4,9 +4,9 @@ import pytest
 from scipy.spatial.distance import pdist
 
 import csilcsl_core as cl
+from csilcsl_core.findings.pairs import Pair
 from csilcsl_widgets.present.graph_content import graph_content
 from csilcsl_widgets.present.narration import missed_outside, nats
-from csilcsl_widgets.present.pairs import Pair
 from csilcsl_widgets.present.placement import map_points, ring_seats
 
 

@@ -8,10 +8,15 @@ from typing import Any
 import pandas as pd
 
 import csilcsl_core as cl
-from csilcsl_core.comparison import MEASURES, Plan, method_arms
-from csilcsl_core.comparison.comparison import run_plan
-from csilcsl_core.comparison.plan import CIRCUMSTANCES, DEFAULT_SEEDS
-from csilcsl_core.planning.strategies import find_strategy
+from csilcsl_core.comparison import (
+    CIRCUMSTANCES,
+    DEFAULT_SEEDS,
+    MEASURES,
+    Plan,
+    method_arms,
+    run_plan,
+)
+from csilcsl_core.planning import find_strategy
 from csilcsl_widgets.comparison_figures import overview_figure, with_margin
 
 from . import flags, output, results

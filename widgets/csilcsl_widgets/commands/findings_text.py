@@ -6,8 +6,7 @@ from collections.abc import Iterator
 import pandas as pd
 
 import csilcsl_core as cl
-from csilcsl_core.findings.pairs import Pair
-from csilcsl_core.findings.reference import GRADES
+from csilcsl_core.findings import GRADES, Pair
 
 WIDTH = 100
 MOST_EXPERIMENTS = 5

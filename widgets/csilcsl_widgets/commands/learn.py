@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 import csilcsl_core as cl
-from csilcsl_core.support.atomic import check_writable
+from csilcsl_core.support import check_writable
 from csilcsl_widgets.output.exports import SUFFIXES, checked_suffix, export
 
 from . import findings_text, flags, output, report_flag, table_flags

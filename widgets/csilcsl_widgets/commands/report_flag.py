@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import Any
 
 import csilcsl_core as cl
-from csilcsl_core.support.atomic import check_writable, write_atomically
+from csilcsl_core.support import check_writable, write_atomically
 
 from .table_flags import same_file
 

@@ -7,8 +7,13 @@ import textwrap
 import pandas as pd
 
 import csilcsl_core as cl
-from csilcsl_core.comparison.paper import PAPER_SPLIT, PAPER_TABLES
-from csilcsl_core.comparison.reproduction import FIGURE_SEEDS, TABLE_SEEDS, Reproduction
+from csilcsl_core.comparison import (
+    FIGURE_SEEDS,
+    PAPER_SPLIT,
+    PAPER_TABLES,
+    TABLE_SEEDS,
+    Reproduction,
+)
 from csilcsl_widgets import paper_figures
 from csilcsl_widgets.comparison_figures import with_margin
 

@@ -10,7 +10,7 @@ from typing import Any, TypeAlias
 import pandas as pd
 
 import csilcsl_core as cl
-from csilcsl_core.findings.exports import as_csv
+from csilcsl_core.findings import as_csv
 from csilcsl_widgets.assets import stylesheet
 from csilcsl_widgets.present.figures import Figure
 

@@ -16,10 +16,10 @@ from itertools import pairwise
 from urllib.parse import parse_qsl, urlencode
 
 import csilcsl_core as cl
-from csilcsl_core.data.conditions import parse_condition
+from csilcsl_core.data import parse_condition
 from csilcsl_core.errors import unknown_name
 from csilcsl_core.progress import report
-from csilcsl_core.study.settings import Option
+from csilcsl_core.study import Option
 
 from . import caps, typed_network
 from .lessons import find_lesson

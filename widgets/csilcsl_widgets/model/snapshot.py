@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import networkx as nx
 
 import csilcsl_core as cl
-from csilcsl_core.study.metrics import l1_error, target_error
+from csilcsl_core.study import l1_error, target_error
 
 
 @dataclass(frozen=True, eq=False)

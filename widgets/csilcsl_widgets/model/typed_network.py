@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 import csilcsl_core as cl
-from csilcsl_core.study.settings import Option
+from csilcsl_core.study import Option
 
 NAME = "Your network"
 USUAL = {"strength": "0.8", "table_seed": "0"}

@@ -7,9 +7,8 @@ import networkx as nx
 import pandas as pd
 
 import csilcsl_core as cl
-from csilcsl_core.findings.exports import as_csv, as_dot, as_graphml, xml_bytes
-from csilcsl_core.findings.reference import Reference
-from csilcsl_core.support.atomic import write_atomically
+from csilcsl_core.findings import Reference, as_csv, as_dot, as_graphml, xml_bytes
+from csilcsl_core.support import write_atomically
 from csilcsl_widgets.present.picture import draw_svg
 
 SUFFIXES = (".csv", ".graphml", ".dot", ".gv", ".svg", ".html")

@@ -7,7 +7,7 @@ picture is an image with its own white ground, and the text takes the notebook's
 from base64 import b64encode
 
 import csilcsl_core as cl
-from csilcsl_core.findings.exports import likely_graph, xml_bytes
+from csilcsl_core.findings import likely_graph, xml_bytes
 from csilcsl_widgets.present.narration import finding
 from csilcsl_widgets.present.picture import draw_svg, draw_true_graph
 

@@ -6,9 +6,9 @@ from typing import Any
 import networkx as nx
 
 import csilcsl_core as cl
-from csilcsl_core.networks.hidden import visible_graph
+from csilcsl_core.findings import Pair, pairs_of
+from csilcsl_core.networks import visible_graph
 
-from .pairs import Pair, pairs_of
 from .placement import seat_newcomers
 
 FAINTEST = 0.1

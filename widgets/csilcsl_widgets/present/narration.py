@@ -5,10 +5,9 @@ from collections.abc import Sequence
 import networkx as nx
 
 import csilcsl_core as cl
-from csilcsl_core.networks.hidden import visible_graph
-from csilcsl_core.planning.strategies import find_strategy
-
-from .pairs import LIKELY, Pair, pairs_of
+from csilcsl_core.findings import LIKELY, Pair, pairs_of
+from csilcsl_core.networks import visible_graph
+from csilcsl_core.planning import find_strategy
 
 SETTLED = 0.9
 NOTICEABLE = 0.05

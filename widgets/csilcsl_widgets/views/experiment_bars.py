@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from csilcsl_core.planning.strategies import find_strategy
+from csilcsl_core.planning import find_strategy
 from csilcsl_widgets.assets import script, stylesheet
 from csilcsl_widgets.model.state import Snapshot
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 import csilcsl_core as cl
-from csilcsl_core.study.settings import Option
+from csilcsl_core.study import Option
 from csilcsl_widgets.assets import script, stylesheet
 from csilcsl_widgets.model.presets import is_bundled, method_of
 from csilcsl_widgets.model.state import Snapshot

@@ -11,8 +11,8 @@ import networkx as nx
 import pandas as pd
 
 import csilcsl_core as cl
-from csilcsl_core.findings.latest import latest_posterior
-from csilcsl_core.planning.strategies import find_strategy
+from csilcsl_core.findings import latest_posterior
+from csilcsl_core.planning import find_strategy
 from csilcsl_widgets.assets import plotly_library, script, stylesheet
 from csilcsl_widgets.model.snapshot import Snapshot
 from csilcsl_widgets.output.pages import render

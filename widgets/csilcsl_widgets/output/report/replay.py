@@ -4,10 +4,10 @@ from dataclasses import replace
 from html import unescape
 from typing import Any
 
+from csilcsl_core.findings import pairs_of
 from csilcsl_widgets.model.snapshot import Snapshot
 from csilcsl_widgets.present.figures import pair_figure
 from csilcsl_widgets.present.narration import nats, round_sentence, watched_entropy
-from csilcsl_widgets.present.pairs import pairs_of
 from csilcsl_widgets.present.panels import curve_panel, graph_panel
 from csilcsl_widgets.present.placement import ring_seats
 

@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 import csilcsl_core as cl
-from csilcsl_core.findings.pairs import Pair, likely_pairs
-from csilcsl_core.planning.strategies import find_strategy
+from csilcsl_core.findings import Pair, likely_pairs
+from csilcsl_core.planning import find_strategy
 from csilcsl_widgets.model.presets import method_of
 from csilcsl_widgets.model.snapshot import Snapshot
 

@@ -3,7 +3,7 @@
 import networkx as nx
 
 from csilcsl_core.blanket import Event, Step
-from csilcsl_core.networks.hidden import visible_blanket, visible_graph
+from csilcsl_core.networks import visible_blanket, visible_graph
 
 from .walk import Chapter, Scene, Walk
 

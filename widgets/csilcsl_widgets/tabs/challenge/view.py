@@ -8,12 +8,12 @@ import pandas as pd
 
 import csilcsl_core as cl
 from csilcsl_core.errors import unknown_name
+from csilcsl_core.findings import pairs_of
 from csilcsl_widgets.assets import script, stylesheet
 from csilcsl_widgets.comparison_figures import comparison_figure
 from csilcsl_widgets.model.state import StudyState
 from csilcsl_widgets.present.graph_content import graph_content
 from csilcsl_widgets.present.narration import nats, round_sentence
-from csilcsl_widgets.present.pairs import pairs_of
 from csilcsl_widgets.present.placement import map_points
 from csilcsl_widgets.views.chart import Chart
 from csilcsl_widgets.views.view import Content

@@ -6,9 +6,8 @@ import numpy as np
 import pandas as pd
 
 import csilcsl_core as cl
-from csilcsl_core.data.coding.interventions import looks_like_interventions
-from csilcsl_core.data.coding.numerals import number_text
-from csilcsl_core.findings.pairs import likely_pairs
+from csilcsl_core.data import looks_like_interventions, number_text
+from csilcsl_core.findings import likely_pairs
 
 from .reading import Preview, Reading
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 import csilcsl_core as cl
-from csilcsl_core.support import notation
+from csilcsl_core.support import edges_text
 from csilcsl_widgets.assets import script, stylesheet
 from csilcsl_widgets.model.state import Snapshot
 from csilcsl_widgets.model.uploads import Upload
@@ -44,7 +44,7 @@ class DataFindings(WorkflowView):
             "assumptions": cl.ASSUMPTIONS,
             "simulated": snapshot.network is not None,
             "truth": self._graded(snapshot),
-            "reference": "\n".join(notation.written("edges", (edge,)) for edge in accepted),
+            "reference": "\n".join(edges_text([edge]) for edge in accepted),
             "grades": None
             if grades is None
             else grades[["grade", "cause", "effect"]].to_numpy().tolist(),

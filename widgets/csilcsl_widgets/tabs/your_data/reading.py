@@ -8,9 +8,7 @@ from typing import Any
 import numpy as np
 
 import csilcsl_core as cl
-from csilcsl_core.data.coding.binning import DEFAULT_BINS
-from csilcsl_core.data.reading import tables
-from csilcsl_core.data.reading import workbooks as tables_xlsx
+from csilcsl_core.data import DEFAULT_BINS, column_names, sheet_titles
 from csilcsl_widgets.model import caps
 from csilcsl_widgets.model.uploads import Upload, check_size
 
@@ -154,8 +152,8 @@ def parse_bins(text: str) -> Any:
 def _headers(files: Sequence[Upload], sheet: str | None) -> tuple[str, ...]:
     """The columns of all files, or none if one of them is no table."""
     try:
-        parts = (tables._read(file.opened(), (), sheet)[0] for file in files)
-        return tuple(dict.fromkeys(name for table in parts for name in table.columns))
+        parts = (column_names(file.opened(), sheet) for file in files)
+        return tuple(dict.fromkeys(name for names in parts for name in names))
     except cl.InputError:
         return ()
 
@@ -165,9 +163,7 @@ def _sheets(files: Sequence[Upload]) -> tuple[str, ...]:
     for file in files:
         if file.content.startswith(b"PK"):
             with suppress(cl.InputError):  # Reading it says what is wrong.
-                titles += [
-                    page.title for page in tables_xlsx.open_workbook(file.content).worksheets
-                ]
+                titles += sheet_titles(file.content)
     return tuple(dict.fromkeys(titles))
 
 

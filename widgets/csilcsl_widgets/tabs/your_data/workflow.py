@@ -12,7 +12,7 @@ import networkx as nx
 import traitlets
 
 import csilcsl_core as cl
-from csilcsl_core.support import notation
+from csilcsl_core.support import parse_edges
 from csilcsl_widgets.model import caps
 from csilcsl_widgets.model.state import Note, StudyState
 from csilcsl_widgets.model.uploads import Upload
@@ -150,7 +150,7 @@ class Workflow(traitlets.HasTraits):
             if isinstance(reference, Upload):
                 return cl.reference_graph(reference.opened(), study.data.variables)
             # Parsed here, because reference_graph would take some texts for a path.
-            edges = notation.checked("edges", "the reference", reference)
+            edges = parse_edges("the reference", reference)
             return cl.reference_graph(edges, study.data.variables) if edges else None
 
         def show(graph: nx.DiGraph | None) -> None:

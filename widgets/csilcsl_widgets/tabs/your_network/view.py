@@ -7,7 +7,7 @@ from itertools import islice, product
 import networkx as nx
 
 import csilcsl_core as cl
-from csilcsl_core.catalogue.teaching import TEACHING
+from csilcsl_core.catalogue import TEACHING
 from csilcsl_widgets.assets import script, stylesheet
 from csilcsl_widgets.model import caps, presets
 from csilcsl_widgets.model.state import Snapshot, StudyState
