@@ -6,3 +6,11 @@ ASSUMPTIONS = (
     "interventions: forcing a variable sets it, whatever its causes do, and touches nothing else. "
     "Where one of these fails, an edge can be certain and still be wrong."
 )
+"""The method's assumptions as one paragraph, to print beside results in a report of your own.
+
+Examples
+--------
+>>> import csilcsl_core as cl
+>>> cl.ASSUMPTIONS.split(". ")[0]
+'Every probability here assumes three things'
+"""
