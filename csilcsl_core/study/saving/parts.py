@@ -7,7 +7,7 @@ import numpy as np
 from msgspec import Struct
 
 
-class Part(Struct, frozen=True, forbid_unknown_fields=True):
+class Part(Struct, forbid_unknown_fields=True):
     """What a file keeps of one object.
 
     Each field is read from the object's attribute of that name, and is given back to its class as
