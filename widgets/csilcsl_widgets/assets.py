@@ -1,39 +1,23 @@
-"""The JavaScript and CSS in static/, joined into the single texts that a widget carries."""
+"""The JavaScript and CSS that a widget or a page carries, each as one text."""
 
-import re
 from importlib.util import find_spec
 from pathlib import Path
 
 STATIC = Path(__file__).parent / "static"
-
-_IMPORT = re.compile(r'^import \{[^}]*\} from "\./([\w.]+)";\n', re.MULTILINE)
-_DEFAULT_EXPORT = re.compile(r"^export default .*\n", re.MULTILINE)
+BUNDLES = Path(__file__).parent / "bundles"
 
 
 def script(entry: str) -> str:
-    """The module `entry`, preceded by every module that it imports.
+    """The module static/`entry` with all that it imports, as `npm run build` bundled it.
 
-    anywidget loads a module from a blob, where relative imports cannot resolve. The joined modules
-    share one scope, so their top-level names must differ.
+    anywidget loads a module from a blob, where relative imports cannot resolve.
     """
-    sources: dict[str, str] = {}
-
-    def include(name: str) -> None:
-        if name not in sources:
-            source = _read(name)
-            for imported in _IMPORT.findall(source):
-                include(imported)
-            if name != entry:
-                source = _DEFAULT_EXPORT.sub("", source)
-            sources[name] = _IMPORT.sub("", source)
-
-    include(entry)
-    return "\n".join(sources.values())
+    return (BUNDLES / entry).read_text(encoding="utf-8")
 
 
 def stylesheet(*names: str) -> str:
     """The theme, then the named stylesheets."""
-    return "\n".join(_read(name) for name in ("theme.css", *names))
+    return "\n".join((STATIC / name).read_text(encoding="utf-8") for name in ("theme.css", *names))
 
 
 def plotly_library() -> bytes:
@@ -41,7 +25,3 @@ def plotly_library() -> bytes:
     if spec is None or spec.origin is None:
         raise ModuleNotFoundError("plotly is not installed")
     return (Path(spec.origin).parent / "package_data" / "plotly.min.js").read_bytes()
-
-
-def _read(name: str) -> str:
-    return (STATIC / name).read_text(encoding="utf-8")

@@ -1,0 +1,114 @@
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import {
+  arrow,
+  labelSpot,
+  overlaps,
+  pathThrough,
+  ring,
+  route,
+  separate,
+} from "../../widgets/csilcsl_widgets/static/geometry.js";
+
+const pill = (x, y, w = 80, h = 30) => ({ x, y, w, h, halo: 5 });
+const distance = (a, b) => Math.hypot(a.x - b.x, a.y - b.y);
+const near = (actual, expected, within) =>
+  assert.ok(Math.abs(actual - expected) <= within, `${actual} is not within ${within} of ${expected}`);
+const covers = (box, points) => points.some((point) => overlaps(box, { ...point, w: 0, h: 0 }));
+const line = (from, to) =>
+  Array.from({ length: 101 }, (_, i) => ({
+    x: from.x + ((to.x - from.x) * i) / 100,
+    y: from.y + ((to.y - from.y) * i) / 100,
+  }));
+
+/** Repeatable numbers in [0, 1). */
+function randomNumbers(seed) {
+  let state = seed * 7919;
+  return () => {
+    state = (state * 48271) % 2147483647;
+    return state / 2147483647;
+  };
+}
+
+test("boxes overlap only when they do on both axes, the gap included", () => {
+  assert.ok(overlaps(pill(0, 0), pill(79, 29)));
+  assert.ok(!overlaps(pill(0, 0), pill(80, 0)));
+  assert.ok(!overlaps(pill(0, 0), pill(0, 30)));
+  assert.ok(overlaps(pill(0, 0), pill(81, 0), 2));
+});
+
+test("a ring runs clockwise from the top, on its ellipse", () => {
+  const seatAt = ring(200, 100, 1);
+  for (const [turn, x, y] of [
+    [0, 0, -100],
+    [0.25, 200, 0],
+    [0.5, 0, 100],
+    [0.75, -200, 0],
+  ])
+    near(distance(seatAt(turn), { x, y }), 0, 4);
+  for (let turn = 0; turn < 1; turn += 0.07) near((seatAt(turn).x / 200) ** 2 + (seatAt(turn).y / 100) ** 2, 1, 1e-9);
+});
+
+test("a crowded ring leaves more room along the top than down the side", () => {
+  const seatAt = ring(100, 100, 2);
+  assert.ok(distance(seatAt(0), seatAt(0.03)) > 1.6 * distance(seatAt(0.25), seatAt(0.28)));
+});
+
+test("separated boxes lie apart and in the frame, and a fixed one stays", () => {
+  for (let seed = 1; seed <= 50; seed++) {
+    const random = randomNumbers(seed);
+    const boxes = [
+      { ...pill(400, 250), fixed: true },
+      ...Array.from({ length: 10 }, () => pill(800 * random(), 500 * random(), 50 + 80 * random())),
+    ];
+    separate(boxes, 800, 500, { x: 12, y: 20 });
+    assert.deepEqual([boxes[0].x, boxes[0].y], [400, 250]);
+    for (const [i, box] of boxes.entries()) {
+      assert.ok(box.x >= box.w / 2 && box.x <= 800 - box.w / 2 && box.y >= box.h / 2 && box.y <= 500 - box.h / 2);
+      assert.ok(!boxes.slice(i + 1).some((other) => overlaps(box, other)), `seed ${seed}`);
+    }
+  }
+});
+
+test("a free route is straight, from rim to rim", () => {
+  const boxes = [pill(0, 0), pill(300, 0)];
+  const points = route(...boxes, boxes);
+  assert.ok(points.every(({ y }) => y === 0));
+  near(points[0].x, 45, 3);
+  near(points.at(-1).x, 255, 3);
+});
+
+test("a route bends round a pill in its way", () => {
+  const [from, to, obstacle] = [pill(0, 0), pill(400, 0), pill(200, 0)];
+  assert.ok(!covers(obstacle, route(from, to, [from, to, obstacle])));
+});
+
+test("a route stops short of its end's tag", () => {
+  const [from, to] = [pill(0, 0), { ...pill(0, 200), tag: { x: 0, y: 178, w: 60, h: 17 } }];
+  assert.ok(!covers(to.tag, route(from, to, [from, to])));
+});
+
+test("an arrow's head ends at the tip, and its shaft inside the head", () => {
+  const { shaft, head } = arrow(line({ x: 0, y: 0 }, { x: 100, y: 0 }), 10);
+  assert.equal(head, "M100.0,0.0L90.0,4.5L90.0,-4.5Z");
+  assert.equal(pathThrough([shaft[0], shaft.at(-1)]), "M0.0,0.0L91.0,0.0");
+});
+
+test("a label takes the middle of a free edge", () => {
+  assert.deepEqual(labelSpot(line({ x: 0, y: 0 }, { x: 200, y: 0 }), 40, 18, [], []), { x: 100, y: 0, w: 40, h: 18 });
+});
+
+test("a label slides along its edge, clear of a box and of a crossing", () => {
+  const [edge, crossing, taken] = [
+    line({ x: 0, y: 0 }, { x: 400, y: 0 }),
+    line({ x: 200, y: -50 }, { x: 200, y: 50 }),
+    pill(150, 0),
+  ];
+  const spot = labelSpot(edge, 40, 18, [taken], [crossing]);
+  assert.equal(spot.y, 0);
+  assert.ok(!overlaps(spot, taken) && !covers(spot, crossing));
+});
+
+test("a label with no room is left out", () => {
+  assert.equal(labelSpot(line({ x: 0, y: 0 }, { x: 50, y: 0 }), 40, 18, [pill(25, 0, 200, 200)], []), undefined);
+});
