@@ -1,11 +1,16 @@
 """Each lesson's presets, played to their end over many seeds."""
 
 from functools import cache
+from pathlib import Path
 
 import numpy as np
 
 from csilcsl_widgets.model import links
 from csilcsl_widgets.model.lessons import find_lesson
+
+SEEDS = 40
+# The adaptive presets' results on all seeds, which take too long to play in every run of the tests.
+RECORDED = Path(__file__).with_name("adaptive_results.json")
 
 
 def belief(round_, cause, effect):

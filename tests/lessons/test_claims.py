@@ -1,5 +1,6 @@
 """What the lessons say, held against their own presets over many seeds."""
 
+import json
 import re
 from pathlib import Path
 
@@ -11,9 +12,12 @@ import csilcsl_core as cl
 from csilcsl_widgets.model import links
 from csilcsl_widgets.model.lessons import all_lessons
 from csilcsl_widgets.present.evidence import response
-from lessons.measured import belief, measured, played
+from lessons.measured import RECORDED, SEEDS, belief, measured, played
 
-SEEDS, ADAPTIVE_SEEDS = 40, 6
+pytestmark = pytest.mark.slow
+
+ADAPTIVE_SEEDS = 6
+STALE = "Run benchmarks/lesson_means.py, and quote its means in lessons.toml."
 NOTEBOOKS = sorted((Path(__file__).parents[2] / "notebooks" / "lessons").glob("*.ipynb"))
 PRESETS = [(each.name, i) for each in all_lessons().values() for i in range(len(each.presets))]
 
@@ -22,11 +26,14 @@ PRESETS = [(each.name, i) for each in all_lessons().values() for i in range(len(
 def test_the_quoted_mean_is_the_real_one(name, number):
     preset = all_lessons()[name].presets[number]
     if "method=adaptive" in preset.query:
-        # Too slow for all 40 seeds, so the margin is two standard errors of six.
-        mean, margin = measured(name, number, ADAPTIVE_SEEDS).mean(), 0.4
+        values = json.loads(RECORDED.read_text())[f"{name} {number}"]
+        replayed = measured(name, number, ADAPTIVE_SEEDS)
+        assert replayed == pytest.approx(values[:ADAPTIVE_SEEDS], abs=0.02), STALE
     else:
-        mean, margin = measured(name, number, SEEDS).mean(), 0.055
-    assert mean == pytest.approx(preset.mean, abs=margin), "Run benchmarks/lesson_means.py."
+        values = measured(name, number, SEEDS)
+    assert len(values) == SEEDS
+    decimals = len(str(preset.mean).partition(".")[2])
+    assert round(np.mean(values), decimals) == preset.mean, STALE
 
 
 def test_observation_cannot_orient_an_edge():
