@@ -6,6 +6,8 @@ import sys
 from importlib import import_module
 from pathlib import Path
 
+import pytest
+
 import csilcsl_core
 import csilcsl_widgets
 
@@ -14,6 +16,7 @@ def sources(package):
     return {path: path.read_text("utf-8") for path in Path(package.__path__[0]).rglob("*.py")}
 
 
+@pytest.mark.slow
 def test_the_core_imports_no_widget_or_plotting_library():
     script = """
 import importlib, pkgutil, sys, csilcsl_core

@@ -54,6 +54,7 @@ def untidy_data(draw):
     return batch(None).join(batch({"A": None})).join(batch({"C": None}))
 
 
+@pytest.mark.slow
 @settings(max_examples=80, derandomize=True, deadline=None)
 @given(untidy_data(), st.permutations(NAMES), st.integers(0, 4))
 def test_both_ways_of_counting_agree_with_the_definition(data, names, size):
@@ -63,6 +64,7 @@ def test_both_ways_of_counting_agree_with_the_definition(data, names, size):
     assert G2Tests(data).test(x, y, others) == expected
 
 
+@pytest.mark.slow
 @settings(max_examples=80, derandomize=True, deadline=None)
 @given(untidy_data(), st.sampled_from([0.0, 1e-6, 0.01, 0.05, 0.5, 1.0]))
 def test_a_scan_stops_where_testing_one_by_one_would(data, alpha):

@@ -40,6 +40,7 @@ def oracle_blankets(graph, symmetric, seed=0):
     return {name: hiton_mb(oracle, search, name, 0.05, symmetric) for name in graph}
 
 
+@pytest.mark.slow
 @settings(max_examples=120, derandomize=True, deadline=None)
 @given(st.integers(0, 10**6), st.integers(1, 8), st.sampled_from([0.2, 0.35, 0.5, 0.7]))
 def test_an_oracle_gives_the_true_blanket_of_every_variable(seed, size, density):
@@ -63,6 +64,7 @@ def test_only_the_symmetry_check_removes_a_descendant_behind_a_spouse():
     assert (step.owner, step.candidate, set(step.given)) == ("T", "D", {"X", "Y"})
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "expected"),
     [("alarm", (0.86, 0.91)), ("child", (0.91, 0.97)), ("insurance", (0.78, 0.76))],
@@ -84,6 +86,7 @@ def test_a_deterministic_variable_keeps_its_blanket():
     assert found.count(net.blanket("either")) >= 17
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("symmetric", [False, True])
 @pytest.mark.parametrize("rows", [60, 3000])
 def test_the_trace_replays_to_the_result_and_each_step_holds(symmetric, rows):
@@ -133,6 +136,7 @@ def test_members_are_in_the_datas_order_and_ranked_by_association():
     assert tests == sorted(tests, key=lambda test: (test.p_value, -test.statistic))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("entry", bundled_networks(), ids=lambda entry: entry.name)
 def test_each_first_target_gets_most_of_its_blanket(entry):
     net = load_network(entry.name)

@@ -57,6 +57,7 @@ def test_a_count_of_seeds_starts_at_the_seed_of_the_settings():
     assert set(compare(arms={"a": QUICK.replace(seed=8)}, settings=None)["seed"]) == {8, 9}
 
 
+@pytest.mark.slow
 def test_workers_change_nothing_and_know_a_new_strategy(request):
     request.addfinalizer(lambda: strategies._registered.pop("the_target"))
     cl.strategy("The target")(the_target)
@@ -65,6 +66,7 @@ def test_workers_change_nothing_and_know_a_new_strategy(request):
     pd.testing.assert_frame_equal(here, compare(arms=None, jobs=2), check_exact=True)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("jobs", [1, 2])
 def test_progress_rises_to_one_and_can_stop_the_work(jobs, recwarn):
     heard = []

@@ -8,6 +8,8 @@ import csilcsl_core as cl
 from csilcsl_core.comparison.paper import PAPER_TABLES
 from csilcsl_core.comparison.reproduction import mixed_rows
 
+pytestmark = pytest.mark.slow
+
 PAPER = Path(__file__).parents[3] / "shared" / "paper.txt"
 
 # Means from an independent implementation: 100 seeds for the tables, 50 for the figures.

@@ -90,6 +90,7 @@ SAVED = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("way", SAVED)
 def test_a_file_saved_another_way_reads_the_same(way):
     assert_same(read(SAVED[way], "do"), EXPECTED)
@@ -217,6 +218,7 @@ def test_entities_in_a_workbook_are_not_expanded():
         read(file.getvalue())
 
 
+@pytest.mark.slow
 def test_2000_columns_are_read():
     values = np.random.default_rng(0).integers(0, 3, (20, 2000))
     data = read(pd.DataFrame(values).add_prefix("g").to_csv(index=False))
@@ -239,6 +241,7 @@ PIECES = [
 ]
 
 
+@pytest.mark.slow
 @settings(max_examples=200, deadline=None, derandomize=True)
 @given(st.lists(st.sampled_from(PIECES), max_size=40), st.integers(0, len(CLEAN)), st.booleans())
 def test_any_text_is_read_or_refused(pieces, place, inside):

@@ -78,6 +78,7 @@ def test_bare_names_are_kept(names):
 NAME = st.text(st.characters(exclude_categories=["Cc", "Cs"]) | st.sampled_from('"\\,;(){}/*|'))
 
 
+@pytest.mark.slow
 @settings(max_examples=60, derandomize=True, deadline=None)
 @given(st.lists(NAME.filter(bool), min_size=3, max_size=3, unique=True))
 def test_any_quoted_name_is_kept(names):

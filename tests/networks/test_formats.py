@@ -281,6 +281,7 @@ PIECES = [
 EDIT = st.tuples(st.integers(0, 700), st.integers(0, 12), st.sampled_from(PIECES))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("text", [BIF, XMLBIF, HUGIN, NOISY, DETERMINISTIC], ids=itertools.count())
 @settings(max_examples=100, derandomize=True, deadline=None)
 @given(st.lists(EDIT, min_size=1, max_size=3))

@@ -121,6 +121,7 @@ def test_every_kind_of_seed_gives_the_same_stream():
     assert not np.array_equal(codes, net.sample(100, seed=8).codes)
 
 
+@pytest.mark.slow
 def test_another_process_draws_the_same_rows():
     program = (
         "from csilcsl_core.catalogue import load_network;"

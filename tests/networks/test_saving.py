@@ -34,6 +34,7 @@ ODD = [
 NAME = st.lists(st.characters() | st.sampled_from(ODD), min_size=1, max_size=8).map("".join)
 
 
+@pytest.mark.slow
 @settings(max_examples=100, derandomize=True, deadline=None)
 @given(st.lists(NAME, min_size=4, max_size=4, unique=True))
 def test_any_names_read_back_the_same(names):

@@ -48,6 +48,7 @@ def test_constant_many_valued_and_always_forced_variables():
     assert_exact(slow.dataset(codes, [1, 1000, 2, 3], forced))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("rows", [100_000, 1_000_000])
 def test_many_rows_with_copies_and_contradictory_experiments(rows):
     rng = np.random.default_rng(2)

@@ -47,6 +47,7 @@ def random_families(rng, n, each, gap):
     return slow.families(candidates)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("prior", PRIORS)
 @settings(max_examples=150, deadline=None, derandomize=True)
 @given(families=hard_families(), block_bits=st.integers(1, 5))
@@ -62,6 +63,7 @@ def test_sums_match_enumeration(prior, families, block_bits):
             assert not found[families.log_weights == -math.inf].any()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("prior", PRIORS)
 @pytest.mark.parametrize("gap", [0, 20, 400, 1e5])
 def test_nine_variables_match_enumeration(prior, gap):
@@ -70,6 +72,7 @@ def test_nine_variables_match_enumeration(prior, gap):
     np.testing.assert_allclose(family_probabilities(families, prior), expected, rtol=0, atol=1e-9)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("prior", PRIORS)
 @pytest.mark.parametrize("gap", [0, 30, 3000])
 def test_unlinked_groups_keep_their_own_posteriors(prior, gap):

@@ -27,6 +27,7 @@ def test_declared_states_count_though_unseen():
     assert found.log_weights[3] == pytest.approx(math.log(1 / 27))
 
 
+@pytest.mark.slow
 @settings(max_examples=120, deadline=None, derandomize=True)
 @given(
     states=st.lists(st.sampled_from([1, 2, 3, 5, 40, 1000]), min_size=1, max_size=5),

@@ -132,6 +132,7 @@ def test_an_empty_blanket_is_a_result():
     assert "empty" in record.notes[0]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("entry", cl.bundled_networks(), ids=lambda entry: entry.name)
 def test_the_least_and_most_connected_variables_work_as_targets(entry):
     network = cl.load_network(entry.name)

@@ -71,6 +71,7 @@ def assert_alike(study, original):
     assert saved(study) == saved(original)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("settings", [cl.Settings(seed=3), PAPER.replace(strategy="random")])
 def test_a_simulation_continues_and_undoes_as_the_original(settings):
     original = cl.Study(cl.load_network("asia"), "either", settings)
@@ -158,6 +159,7 @@ def test_a_failed_save_leaves_the_old_file(tmp_path, monkeypatch, content):
             loaded(content).save(place)
 
 
+@pytest.mark.slow
 def test_newer_foreign_and_cut_files_are_refused_with_their_cause(content):
     newer = rewritten(content, lambda d: d.update(version=studies.VERSION + 1, study=None))
     for bad, cause in (
@@ -205,6 +207,7 @@ def test_changed_bytes_are_refused_or_change_nothing(content):
             assert loaded(bytes(bad)).rounds == rounds
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("ignore:This study chose")
 @pytest.mark.parametrize("make", [examples.simulated, examples.measured])
 def test_an_edited_document_is_refused_or_still_works(make):

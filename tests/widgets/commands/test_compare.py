@@ -20,6 +20,7 @@ probability ( "<b>x</b>" | "=1+1" ) { (y) 0.9, 0.1; (n) 0.1, 0.9; }
 """
 
 
+@pytest.mark.slow
 def test_json_holds_the_librarys_means(capsys):
     assert main([*EITHER, "--strategy", "random,passive", "--seed", "4", "--json"]) == 0
     printed = json.loads(capsys.readouterr().out)
@@ -31,6 +32,7 @@ def test_json_holds_the_librarys_means(capsys):
     pd.testing.assert_frame_equal(pd.DataFrame(printed["means"]), cl.mean_curves(results))
 
 
+@pytest.mark.slow
 def test_the_table_has_every_strategy(capsys):
     assert main(EITHER) == 0
     table = capsys.readouterr().out.split("\n\n")[1].splitlines()[2:]
@@ -59,6 +61,7 @@ def test_names_stay_text_in_the_files(tmp_path):
     assert not any(text in page for text in ("<b>x</b>", "<i>n</i>", "<script src"))
 
 
+@pytest.mark.slow
 def test_one_seed_gives_the_same_bytes_in_any_process(tmp_path, capsys):
     arguments = [*EITHER, "--strategy", "random", "--strategy", "symmetric", "--json", "--out"]
     main([*arguments, str(tmp_path / "here")])

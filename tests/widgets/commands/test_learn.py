@@ -53,6 +53,7 @@ def test_text_is_a_report_and_notes_go_to_standard_error(learn):
     assert "Note:" not in printed.out
 
 
+@pytest.mark.slow
 def test_json_holds_what_the_library_gives(learn):
     printed, study = learn(f"{FIRST} --bins 4 --json"), first_study(bins=4)
     assert {"target", "edges", "entropy", "rounds", "next", "assumptions"} <= set(printed)
@@ -62,6 +63,7 @@ def test_json_holds_what_the_library_gives(learn):
     assert [row["reason"] for row in printed["trust"]] == cl.trust(study).reason.tolist()
 
 
+@pytest.mark.slow
 def test_one_seed_gives_the_same_bytes_in_any_process():
     command = [sys.executable, "-m", "csilcsl_widgets", "learn", *FIRST.split(), "--json"]
     first, second = (
@@ -71,6 +73,7 @@ def test_one_seed_gives_the_same_bytes_in_any_process():
     assert b"NaN" not in first
 
 
+@pytest.mark.slow
 def test_a_week_later(learn, capsys):
     learn(f"{FIRST} --max-parents 2 --save s.csilcsl")
     again = "s.csilcsl later.xlsx --condition later.xlsx ligand=high --save s.csilcsl --json"
@@ -113,6 +116,7 @@ def test_exports(learn):
     assert ">kinase</text>" in Path("g.svg").read_text(encoding="utf-8")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [

@@ -22,6 +22,7 @@ def parts(page):
     return " ".join(unescape(words).split()), replay
 
 
+@pytest.mark.slow
 def test_run_reports_every_round_and_one_seed_gives_the_same_bytes(tmp_path):
     study = cl.Study(cl.load_network("asia"), "either", cl.Settings.paper(seed=2))
     study.run()

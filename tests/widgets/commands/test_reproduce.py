@@ -1,10 +1,12 @@
 import json
 
 import pandas as pd
+import pytest
 
 from csilcsl_widgets.cli import main
 
 
+@pytest.mark.slow
 def test_text_and_files_set_ours_beside_the_papers(capsys, tmp_path):
     assert main(["reproduce", "--seeds", "2", "--jobs", "1", "--out", str(tmp_path)]) == 0
     text, page = capsys.readouterr().out, (tmp_path / "paper.html").read_text(encoding="utf-8")
@@ -19,6 +21,7 @@ def test_text_and_files_set_ours_beside_the_papers(capsys, tmp_path):
     assert "<script src" not in page
 
 
+@pytest.mark.slow
 def test_one_seed_gives_the_same_json_without_intervals(capsys):
     outputs = []
     for _ in range(2):

@@ -27,6 +27,7 @@ def test_text_names_the_edges(capsys):
     assert "  tub -> either\n" in capsys.readouterr().out
 
 
+@pytest.mark.slow
 def test_one_seed_gives_the_same_bytes_in_any_process():
     command = [sys.executable, "-m", "csilcsl_widgets", "run", "alarm", "--target", "TPR", "--json"]
     first, second = (

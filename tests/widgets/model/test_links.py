@@ -40,6 +40,7 @@ def test_an_address_without_parameters_of_ours_asks_for_nothing():
     assert links.read("?voila-theme=dark") is None
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("query", "words"),
     [

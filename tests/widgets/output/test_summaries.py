@@ -47,6 +47,7 @@ def test_names_stay_text_and_nothing_needs_a_script_or_a_style_sheet():
         assert "mathjax_ignore" in page
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("entry", cl.bundled_networks(), ids=lambda entry: entry.name)
 def test_every_network_stays_small(entry):
     network = cl.load_network(entry.name)

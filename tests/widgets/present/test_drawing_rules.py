@@ -49,6 +49,7 @@ def test_seated_nodes_stay_put_when_the_local_set_changes():
     assert pdist(np.array(list(second.values()))[:, None]).min() > 0.1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", [entry.name for entry in cl.bundled_networks()])
 def test_every_variable_has_a_place_of_its_own_on_the_map(name):
     network = cl.load_network(name)

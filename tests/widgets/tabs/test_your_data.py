@@ -13,6 +13,8 @@ from csilcsl_widgets.tabs.your_data import example
 from csilcsl_widgets.tabs.your_data.reading import Reading, preview
 from widgets.page import act, downloaded, upload
 
+pytestmark = pytest.mark.slow
+
 ANSWERS = {
     "target": "kinase",
     "known": {"required": "", "forbidden": "", "tiers": ""},
