@@ -6,7 +6,7 @@ import pytest
 
 import csilcsl_core as cl
 from csilcsl_widgets import Dashboard
-from csilcsl_widgets.model.state import Note
+from csilcsl_widgets.model.lessons.opened import Note
 from csilcsl_widgets.model.tabs import TABS, Tab
 
 

@@ -6,7 +6,7 @@ import pytest
 import csilcsl_core as cl
 from csilcsl_core.progress import report
 from csilcsl_widgets import StudyState
-from csilcsl_widgets.model import state as state_module
+from csilcsl_widgets.model import playback
 
 
 def asia(**changes):
@@ -46,7 +46,7 @@ def test_a_pick_lasts_for_one_step():
 
 
 def test_play_undo_and_reset(monkeypatch):
-    monkeypatch.setattr(state_module, "PLAY_SECONDS", 0.001)
+    monkeypatch.setattr(playback, "PLAY_SECONDS", 0.001)
     state = StudyState(asia(max_rounds=3))
     state.chosen = "smoke"
     state.play()
@@ -89,12 +89,12 @@ def test_slow_work_shows_progress_and_pause_abandons_it():
         slow.set()
         state.play()
         try:
-            await until(lambda: state._progress and state._progress.task == "Dawdling")
+            await until(lambda: state.progress and state.progress.task == "Dawdling")
             state.pause()
             await until(lambda: not state.busy)
         finally:
             slow.clear()
-        assert (len(state.study.rounds), state.error, state._progress) == (1, None, None)
+        assert (len(state.study.rounds), state.error, state.progress) == (1, None, None)
 
     asyncio.run(visit())
 

@@ -23,9 +23,9 @@ from csilcsl_core.study import Option
 
 from . import caps, typed_network
 from .lessons import find_lesson
+from .lessons.opened import Note
 from .presets import bundled, is_bundled, method_of, method_settings
 from .snapshot import Snapshot
-from .state import Note
 from .tabs import TABS
 
 SOURCES: dict[str, Callable[[dict[str, str]], tuple[cl.Network, str]]] = {

@@ -1,6 +1,11 @@
 """The names and headlines of the dashboard's tabs. Each is built by its folder in `tabs`."""
 
 from dataclasses import dataclass
+from typing import Any
+
+import traitlets
+
+from csilcsl_core.errors import unknown_name
 
 
 @dataclass(frozen=True)
@@ -22,3 +27,15 @@ TABS = [
     Tab("your_network", "Your network", "Build an example of your own"),
     Tab("your_data", "Your data", "Plan your next real experiment"),
 ]
+
+
+class OpenTab(traitlets.HasTraits):
+    tab = traitlets.Unicode("study", help="The name of the open tab.")
+    visiting = traitlets.Bool(False, help="Whether a link is being opened, with the pages hidden.")
+
+    @traitlets.validate("tab")
+    def _check_tab(self, proposal: Any) -> str:
+        names = [tab.name for tab in TABS]
+        if proposal.value not in names:
+            raise unknown_name("tab", proposal.value, names)
+        return proposal.value

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from csilcsl_widgets.assets import script, stylesheet
-from csilcsl_widgets.model.state import Snapshot
+from csilcsl_widgets.model.snapshot import Snapshot
 from csilcsl_widgets.model.tabs import TABS
 from csilcsl_widgets.present.narration import round_sentence
 
@@ -16,7 +16,7 @@ class Controls(Activity):
 
     _esm = script("controls.js")
     _css = stylesheet("controls.css", "scrubber.css")
-    _follows = ("shown", "chosen", "playing", "error", "_progress")
+    _follows = ("shown", "chosen", "playing", "error", "progress")
 
     def _describe(self, snapshot: Snapshot) -> Content:
         state = self.state

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 import csilcsl_core as cl
 from csilcsl_widgets.assets import script, stylesheet
-from csilcsl_widgets.model.state import Snapshot
+from csilcsl_widgets.model.snapshot import Snapshot
 from csilcsl_widgets.present.evidence import response
 from csilcsl_widgets.present.figures import pair_figure
 

@@ -1,6 +1,6 @@
 """The entropy that the stop rule watches, round by round."""
 
-from csilcsl_widgets.model.state import Snapshot
+from csilcsl_widgets.model.snapshot import Snapshot
 from csilcsl_widgets.present.panels import curve_panel
 
 from .chart import Chart

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import asdict
 
 from csilcsl_widgets.assets import script, stylesheet
-from csilcsl_widgets.model.state import Snapshot
+from csilcsl_widgets.model.snapshot import Snapshot
 
 from .view import Content, View
 

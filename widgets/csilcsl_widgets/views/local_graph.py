@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import csilcsl_core as cl
 from csilcsl_widgets.assets import script, stylesheet
-from csilcsl_widgets.model.state import Snapshot
+from csilcsl_widgets.model.snapshot import Snapshot
 from csilcsl_widgets.present.panels import graph_panel
 from csilcsl_widgets.present.placement import ring_seats
 

@@ -6,7 +6,8 @@ from dataclasses import asdict
 import csilcsl_core as cl
 from csilcsl_widgets.assets import script, stylesheet
 from csilcsl_widgets.model import links
-from csilcsl_widgets.model.state import Snapshot, StudyState
+from csilcsl_widgets.model.snapshot import Snapshot
+from csilcsl_widgets.model.state import StudyState
 from csilcsl_widgets.model.tabs import TABS
 from csilcsl_widgets.output.exports import export_bytes
 
@@ -59,7 +60,7 @@ class Masthead(Transfer):
         state = self.state
 
         def write() -> bytes:
-            return export_bytes(state.study, "report.html", reference=state._reference)
+            return export_bytes(state.study, "report.html", reference=state.current.reference)
 
         def offer(page: bytes) -> None:
             self._offer(f"{state.study.target}-report", ".html", page)
@@ -79,7 +80,7 @@ class Masthead(Transfer):
         if visit is None:
             self._arrive()
             return
-        self.state._visiting = True
+        self.state.visiting = True
         self.state.lesson = visit.lesson or self.state.lesson
         self.state.open(
             visit.study,
@@ -92,6 +93,6 @@ class Masthead(Transfer):
         )
 
     def _arrive(self) -> None:
-        self.state._visiting = False
+        self.state.visiting = False
         self._visited = True
         self._update()

@@ -6,7 +6,7 @@ from typing import ClassVar
 import traitlets
 
 from csilcsl_widgets.assets import script, stylesheet
-from csilcsl_widgets.model.state import Snapshot
+from csilcsl_widgets.model.snapshot import Snapshot
 from csilcsl_widgets.present.placement import map_points
 
 from .view import Content, View

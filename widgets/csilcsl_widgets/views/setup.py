@@ -6,7 +6,7 @@ import csilcsl_core as cl
 from csilcsl_core.study import Option
 from csilcsl_widgets.assets import script, stylesheet
 from csilcsl_widgets.model.presets import is_bundled, method_of
-from csilcsl_widgets.model.state import Snapshot
+from csilcsl_widgets.model.snapshot import Snapshot
 from csilcsl_widgets.present.narration import budget
 
 from .view import Content, View

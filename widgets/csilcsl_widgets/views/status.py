@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import asdict
 
 from csilcsl_widgets.assets import script, stylesheet
-from csilcsl_widgets.model.state import Snapshot
+from csilcsl_widgets.model.snapshot import Snapshot
 
 from .view import Content, View
 
@@ -13,7 +13,7 @@ class Activity(View):
     """A view that shows what is running, with a way to stop it, and what went wrong."""
 
     def _describe_waiting(self) -> Content:
-        progress = self.state._progress
+        progress = self.state.progress
         return {
             "progress": None if progress is None else asdict(progress),
             "error": self.state.error,
@@ -28,12 +28,12 @@ class Status(Activity):
 
     _esm = script("status.js")
     _css = stylesheet()
-    _follows = ("tab", "error", "_progress", "_visiting")
+    _follows = ("tab", "error", "progress", "visiting")
 
     def _describe(self, snapshot: Snapshot) -> Content:
         return self._describe_waiting()
 
     def _describe_waiting(self) -> Content:
-        if self.state.tab == "study" and not self.state._visiting:
+        if self.state.tab == "study" and not self.state.visiting:
             return {"progress": None, "error": None}
         return super()._describe_waiting()

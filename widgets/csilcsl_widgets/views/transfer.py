@@ -38,7 +38,7 @@ class Transfer(View):
             taken = self._take_chunk(message, buffers[0] if buffers else b"")
         except Exception as error:  # Voilà would show nothing.
             self._arriving = None
-            self.state._fail(error)
+            self.state.jobs.fail(error)
         self.send({"ticket": message["ticket"], "taken": taken})
 
     def _take_chunk(self, message: Content, chunk: bytes | memoryview) -> bool:

@@ -7,7 +7,8 @@ import anywidget
 import traitlets
 
 import csilcsl_core as cl
-from csilcsl_widgets.model.state import Snapshot, StudyState
+from csilcsl_widgets.model.snapshot import Snapshot
+from csilcsl_widgets.model.state import StudyState
 
 Content = dict[str, Any]
 
@@ -23,13 +24,13 @@ class View(anywidget.AnyWidget):
     def __init__(self, study: cl.Study | StudyState) -> None:
         super().__init__()
         self.state = study if isinstance(study, StudyState) else StudyState(study)
-        self.state.observe(self._update, ["_snapshot", *self._follows])
+        self.state.observe(self._update, ["snapshot", *self._follows])
         self.on_msg(self._receive)
         self._update()
 
     def close(self) -> None:
         if self.comm is not None and hasattr(self, "state"):
-            self.state.unobserve(self._update, ["_snapshot", *self._follows])
+            self.state.unobserve(self._update, ["snapshot", *self._follows])
         super().close()
 
     def _describe(self, snapshot: Snapshot) -> Content:
@@ -43,7 +44,7 @@ class View(anywidget.AnyWidget):
         return {}
 
     def _update(self, change: object = None) -> None:
-        snapshot = self.state._snapshot
+        snapshot = self.state.snapshot
         self._content = self._describe(snapshot) if snapshot else self._describe_waiting()
 
     def _receive(self, widget: object, message: Content, buffers: object) -> None:
@@ -52,7 +53,7 @@ class View(anywidget.AnyWidget):
         try:
             actions[message["action"]](**message.get("arguments", {}))
         except Exception as error:  # Voilà would show nothing.
-            self.state._fail(error)
+            self.state.jobs.fail(error)
 
     def _show(self, number: int) -> None:
         self.state.shown = number
@@ -60,7 +61,7 @@ class View(anywidget.AnyWidget):
     def _choose(self, name: str) -> None:
         """Make `name` the next experiment, or hand the choice back if it already is."""
         self.state.chosen = None if name == self.state.chosen else name
-        self.state.shown = len(self.state._snapshot.rounds) - 1 if self.state._snapshot else 0
+        self.state.shown = len(self.state.snapshot.rounds) - 1 if self.state.snapshot else 0
 
     def _graded(self, snapshot: Snapshot) -> bool:
         return self.state.truth and snapshot.truth is not None

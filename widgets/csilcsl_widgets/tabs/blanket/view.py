@@ -9,7 +9,7 @@ from csilcsl_core.blanket import Event, Step
 from csilcsl_core.errors import whole_number
 from csilcsl_widgets.assets import script, stylesheet
 from csilcsl_widgets.model.presets import method_of
-from csilcsl_widgets.model.state import Snapshot
+from csilcsl_widgets.model.snapshot import Snapshot
 from csilcsl_widgets.views.network_map import NetworkMap
 from csilcsl_widgets.views.view import Content
 
@@ -36,7 +36,7 @@ class BlanketSteps(NetworkMap):
     _every_test = False
 
     def _update(self, change: object = None) -> None:
-        snapshot = self.state._snapshot
+        snapshot = self.state.snapshot
         if snapshot is None or self.state.tab != "blanket":
             return
         if self._walk_for is not snapshot.rounds[0].posterior:
@@ -45,7 +45,7 @@ class BlanketSteps(NetworkMap):
         super()._update()
 
     def _search(self, symmetric: bool) -> None:
-        study, asked_for = self.state._shown_study, self._walk_for
+        study, asked_for = self.state.current.shown_study, self._walk_for
         assert study is not None
 
         def work() -> Walk:

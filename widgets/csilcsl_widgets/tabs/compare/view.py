@@ -40,7 +40,7 @@ class Compare(Chart):
 
     def __init__(self, state: StudyState) -> None:
         self._entry = _both_methods()
-        self._worker = Worker(lambda busy: None, lambda progress: None, state._fail)
+        self._worker = Worker(lambda busy: None, lambda progress: None, state.jobs.fail)
         super().__init__(state)
 
     def close(self) -> None:
@@ -121,7 +121,7 @@ class Compare(Chart):
             for figure in PAPER_FIGURES
         }
         found[_METHODS] = ("Alarm, target TPR, on equal rows", _both_methods, "target_error")
-        snapshot = self.state._snapshot
+        snapshot = self.state.snapshot
         if snapshot and snapshot.network:
             entry = partial(Entry.of_methods, snapshot.network, snapshot.target, snapshot.settings)
             about = f"Both methods on the Study tab's network, target {snapshot.target}"

@@ -8,7 +8,7 @@ from csilcsl_widgets.assets import script, stylesheet
 from csilcsl_widgets.model import links
 from csilcsl_widgets.model.lessons import all_lessons
 from csilcsl_widgets.model.presets import bundled
-from csilcsl_widgets.model.state import Snapshot
+from csilcsl_widgets.model.snapshot import Snapshot
 from csilcsl_widgets.present.picture import draw_true_graph
 from csilcsl_widgets.views.view import Content, View
 

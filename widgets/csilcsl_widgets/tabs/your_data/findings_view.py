@@ -5,7 +5,7 @@ from collections.abc import Callable
 import csilcsl_core as cl
 from csilcsl_core.support import edges_text
 from csilcsl_widgets.assets import script, stylesheet
-from csilcsl_widgets.model.state import Snapshot
+from csilcsl_widgets.model.snapshot import Snapshot
 from csilcsl_widgets.model.uploads import Upload
 from csilcsl_widgets.views.experiment_bars import ExperimentBars
 from csilcsl_widgets.views.local_graph import LocalGraph

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import csilcsl_core as cl
 from csilcsl_widgets.assets import script, stylesheet
-from csilcsl_widgets.model.state import Snapshot
+from csilcsl_widgets.model.snapshot import Snapshot
 from csilcsl_widgets.views.view import Content
 
 from . import example

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import ClassVar
 
 from csilcsl_widgets.assets import script, stylesheet
-from csilcsl_widgets.model.state import Snapshot
+from csilcsl_widgets.model.snapshot import Snapshot
 from csilcsl_widgets.output.exports import export_bytes
 from csilcsl_widgets.views.transfer import Transfer
 from csilcsl_widgets.views.view import Content

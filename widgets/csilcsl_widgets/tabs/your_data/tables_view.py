@@ -8,7 +8,7 @@ import traitlets
 import csilcsl_core as cl
 from csilcsl_core.errors import unknown_name
 from csilcsl_widgets.assets import script, stylesheet
-from csilcsl_widgets.model.state import Snapshot
+from csilcsl_widgets.model.snapshot import Snapshot
 from csilcsl_widgets.model.uploads import Upload
 from csilcsl_widgets.views.view import Content
 

@@ -14,7 +14,8 @@ import traitlets
 import csilcsl_core as cl
 from csilcsl_core.support import parse_edges
 from csilcsl_widgets.model import caps
-from csilcsl_widgets.model.state import Note, StudyState
+from csilcsl_widgets.model.lessons.opened import Note
+from csilcsl_widgets.model.state import StudyState
 from csilcsl_widgets.model.uploads import Upload
 
 from .checks import Checks
@@ -48,14 +49,14 @@ class Workflow(traitlets.HasTraits):
         self.learned_from: Preview | None = None
         """The draft that the study came from. Until a batch is added, it can be read otherwise."""
         self._opening: tuple[cl.Study, Callable[[], object]] | None = None
-        state.observe(self._follow, "_snapshot")
+        state.observe(self._follow, "snapshot")
         state.observe(self._check, "tab")
         self.observe(self._check, "step")
         self._follow()
         if self.current:
             self.step = "findings"
-        elif state._last_of_data:
-            self.shelf = (DataStudy(*state._last_of_data),)
+        elif state.current.last_of_data:
+            self.shelf = (DataStudy(*state.current.last_of_data),)
 
     @property
     def study(self) -> cl.Study:
@@ -225,7 +226,7 @@ class Workflow(traitlets.HasTraits):
         self.learned_from = None
 
     def _follow(self, change: object = None) -> None:
-        if (snapshot := self.state._snapshot) is None:
+        if (snapshot := self.state.snapshot) is None:
             return
         study, (opened, arrived) = self.state.study, self._opening or (None, None)
         networks: Sequence[object] = None, self.current and self.current.study.network
@@ -248,7 +249,7 @@ class Workflow(traitlets.HasTraits):
         if self.current is None or (self.state.tab, self.step) != (TAB, "findings"):
             self.checks.stop()
             return
-        if (snapshot := self.state._snapshot) is not None:
+        if (snapshot := self.state.snapshot) is not None:
             self.state.shown = len(snapshot.rounds) - 1
         self.checks.start()
 

@@ -10,7 +10,8 @@ import csilcsl_core as cl
 from csilcsl_core.catalogue import TEACHING
 from csilcsl_widgets.assets import script, stylesheet
 from csilcsl_widgets.model import caps, presets
-from csilcsl_widgets.model.state import Snapshot, StudyState
+from csilcsl_widgets.model.snapshot import Snapshot
+from csilcsl_widgets.model.state import StudyState
 from csilcsl_widgets.model.typed_network import USUAL, first_target, typed_network
 from csilcsl_widgets.model.uploads import Upload
 from csilcsl_widgets.present.layers import GAP, ROW_HEIGHT, layered_places
@@ -31,7 +32,7 @@ class NetworkEditor(Transfer):
     _css = stylesheet("graph.css", "transfer.css", "network_editor.css")
 
     def __init__(self, state: StudyState) -> None:
-        link = (state._snapshot and state._snapshot.link) or {}
+        link = (state.snapshot and state.snapshot.link) or {}
         self._typed = {"arrows": _FIRST_LINES, **USUAL, **(link if "arrows" in link else {})}
         self._network = typed_network(self._typed)
         self._target = state.study.target if "arrows" in link else "wet"
