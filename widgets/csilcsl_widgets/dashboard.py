@@ -13,7 +13,28 @@ from .views.status import Status
 
 
 class Dashboard(ipywidgets.Box):
-    """Every view of one study. Without a study it opens the paper's own experiment."""
+    """Every view of one study, in tabs. As the last value of a notebook's cell, it shows itself.
+
+    Parameters
+    ----------
+    study : Study or StudyState, optional
+        What to show. By default, the paper's own experiment.
+
+    Attributes
+    ----------
+    study : Study
+        The live study. After changing it from code, call `state.refresh()`.
+    state : StudyState
+        What all its views share.
+
+    Examples
+    --------
+    >>> import csilcsl_core as cl
+    >>> dashboard = Dashboard(cl.Study(cl.load_network("chain"), "wet", cl.Settings.paper()))
+    >>> dashboard.state.step()
+    >>> len(dashboard.study.rounds)
+    2
+    """
 
     def __init__(self, study: cl.Study | StudyState | None = None) -> None:
         self.state = study if isinstance(study, StudyState) else StudyState(study)

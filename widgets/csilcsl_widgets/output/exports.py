@@ -22,9 +22,30 @@ def export(
     trust: pd.DataFrame | None = None,
     reference: Reference | None = None,
 ) -> None:
-    """Write the likely edges as .csv, .graphml, .dot (or .gv) or .svg, or a report as .html.
+    """Write a study's likely edges, or its report, to a file.
 
-    `trust`, the table from `cl.trust(study)`, adds its verdicts. `reference` adds the grades.
+    Parameters
+    ----------
+    study : Study
+        Its last round is written.
+    path : str or path
+        The suffix chooses the format: .csv, .graphml, .dot (or .gv) or .svg for the edges, and
+        .html for the report. If the writing fails, a file already there is left as it was.
+    trust : DataFrame, optional
+        The table from `cl.trust(study)`, to add its verdicts.
+    reference : optional
+        A graph to grade the edges against, in any form that `cl.reference_graph` takes.
+
+    Examples
+    --------
+    >>> import pathlib, tempfile
+    >>> import csilcsl_core as cl
+    >>> study = cl.Study(cl.load_network("chain"), "wet", cl.Settings.paper())
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     path = pathlib.Path(folder, "wet.dot")
+    ...     export(study, path)
+    ...     print(path.read_text().splitlines()[0])
+    digraph {
     """
     write_atomically(path, export_bytes(study, path, trust=trust, reference=reference))
 
@@ -36,7 +57,29 @@ def export_bytes(
     trust: pd.DataFrame | None = None,
     reference: Reference | None = None,
 ) -> bytes:
-    """What `export` would write, for a download."""
+    """What `export` would write, for a download.
+
+    Parameters
+    ----------
+    study : Study
+        Its last round is written.
+    file_name : str or path
+        Only its suffix is read, as in `export`.
+    trust, reference : optional
+        As in `export`.
+
+    Returns
+    -------
+    bytes
+        The file's content.
+
+    Examples
+    --------
+    >>> import csilcsl_core as cl
+    >>> study = cl.Study(cl.load_network("chain"), "wet", cl.Settings.paper())
+    >>> export_bytes(study, "wet.csv").decode("utf-8-sig").split(",")[:3]
+    ['cause', 'effect', 'probability']
+    """
     suffix = checked_suffix(file_name)
     graph = cl.to_networkx(study)
     grades = None if reference is None else cl.grade_edges(study, reference)

@@ -12,7 +12,27 @@ from .view import Content
 
 
 class Controls(Activity):
-    """Step, Play, Undo, Reset and the scrubber. Progress and errors appear here too."""
+    """Step, Play, Undo, Reset and the round slider. Progress and errors appear here too.
+
+    Parameters
+    ----------
+    study : Study or StudyState
+        What to show. Views made from one `StudyState` move together.
+
+    Attributes
+    ----------
+    state : StudyState
+        The study, and how it is being looked at.
+
+    Examples
+    --------
+    >>> import csilcsl_core as cl
+    >>> study = cl.Study(cl.load_network("chain"), "wet", cl.Settings.paper())
+    >>> controls = Controls(study)
+    >>> controls.state.step()  # as the button does
+    >>> len(study.rounds)
+    2
+    """
 
     _esm = script("controls.js")
     _css = stylesheet("controls.css", "scrubber.css")

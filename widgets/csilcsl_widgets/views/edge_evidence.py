@@ -18,7 +18,27 @@ MOST_STATES = 6
 
 
 class EdgeEvidence(Chart):
-    """The pair that is `selected` in the state. It is not in view while there is none."""
+    """Why the pair that is `selected` in the state is believed to be linked, or not.
+
+    It is not in view while no pair is selected.
+
+    Parameters
+    ----------
+    study : Study or StudyState
+        What to show. Views made from one `StudyState` move together.
+
+    Attributes
+    ----------
+    state : StudyState
+        The study, and how it is being looked at.
+
+    Examples
+    --------
+    >>> import csilcsl_core as cl
+    >>> study = cl.Study(cl.load_network("chain"), "wet", cl.Settings.paper())
+    >>> evidence = EdgeEvidence(study)
+    >>> evidence.state.selected = ("rain", "wet")  # as a click on the edge does
+    """
 
     _esm = script("edge_evidence.js")
     _css = stylesheet("edge_evidence.css")

@@ -10,7 +10,28 @@ from .view import Content, View
 
 
 class ExperimentBars(View):
-    """The strategy's score for each variable. Click a bar, or pick any variable, to force it."""
+    """The strategy's score for each variable. Click a bar, or pick any variable, to force it.
+
+    Parameters
+    ----------
+    study : Study or StudyState
+        What to show. Views made from one `StudyState` move together.
+
+    Attributes
+    ----------
+    state : StudyState
+        The study, and how it is being looked at.
+
+    Examples
+    --------
+    >>> import csilcsl_core as cl
+    >>> study = cl.Study(cl.load_network("chain"), "wet", cl.Settings.paper())
+    >>> bars = ExperimentBars(study)
+    >>> bars.state.chosen = "rain"  # as a click on its bar does
+    >>> bars.state.step()
+    >>> study.rounds[-1].do
+    'rain'
+    """
 
     _esm = script("experiment_bars.js")
     _css = stylesheet("experiment_bars.css")

@@ -12,7 +12,25 @@ from .view import Content, View
 
 
 class LocalGraph(View):
-    """The posterior over the local set. Click a node to force it next, or an edge to select it."""
+    """The posterior over the local set. Click a node to force it next, or an edge to select it.
+
+    Parameters
+    ----------
+    study : Study or StudyState
+        What to show. Views made from one `StudyState` move together.
+
+    Attributes
+    ----------
+    state : StudyState
+        The study, and how it is being looked at.
+
+    Examples
+    --------
+    >>> import csilcsl_core as cl
+    >>> study = cl.Study(cl.load_network("chain"), "wet", cl.Settings.paper())
+    >>> graph = LocalGraph(study)
+    >>> graph.state.truth = True  # marks each edge right, reversed, false or missed
+    """
 
     _esm = script("local_graph.js")
     _css = stylesheet("graph.css", "local_graph.css")

@@ -17,6 +17,25 @@ class NetworkMap(View):
 
     Its links are the true ones, so their directions show only with the truth. On bare data, or
     with `arcs` false, it has no links and its places say nothing about them.
+
+    Parameters
+    ----------
+    study : Study or StudyState
+        What to show. Views made from one `StudyState` move together.
+
+    Attributes
+    ----------
+    state : StudyState
+        The study, and how it is being looked at.
+    arcs : bool
+        Whether to draw the true network's links. True at first.
+
+    Examples
+    --------
+    >>> import csilcsl_core as cl
+    >>> study = cl.Study(cl.load_network("chain"), "wet", cl.Settings.paper())
+    >>> overview = NetworkMap(study)
+    >>> overview.arcs = False  # gives nothing away
     """
 
     _esm = script("network_map.js")

@@ -13,7 +13,27 @@ from .view import Content, View
 
 
 class Setup(View):
-    """Pick the method, network, target, strategy and settings. A change starts a new study."""
+    """Pick the method, network, target, strategy and settings. A change starts a new study.
+
+    Parameters
+    ----------
+    study : Study or StudyState
+        What to show. Views made from one `StudyState` move together.
+
+    Attributes
+    ----------
+    state : StudyState
+        The study, and how it is being looked at.
+
+    Examples
+    --------
+    >>> import csilcsl_core as cl
+    >>> study = cl.Study(cl.load_network("chain"), "wet", cl.Settings.paper())
+    >>> setup = Setup(study)
+    >>> setup.state.restart(target="slip")  # as picking it does
+    >>> setup.state.study.target
+    'slip'
+    """
 
     _esm = script("setup.js")
     _css = stylesheet("setup.css")
