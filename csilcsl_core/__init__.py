@@ -8,6 +8,7 @@ from .blanket import g2_test, markov_blanket
 from .catalogue import bundled_networks, load_network
 from .comparison import compare, mean_curves, reproduce
 from .data.dataset import Dataset
+from .data.experiment import Experiment
 from .data.reading.tables import read_data
 from .errors import InputError
 from .findings.assumptions import ASSUMPTIONS
@@ -21,6 +22,7 @@ from .planning.recommendation import Recommendation
 from .planning.strategies import STRATEGIES, strategy
 from .posterior import Posterior, edge_posterior
 from .progress import Stopped, on_progress
+from .scores import Score
 from .study.rounds import Round
 from .study.settings import Settings
 from .study.study import Study
@@ -30,11 +32,13 @@ __all__ = [
     "STRATEGIES",
     "Dataset",
     "Evidence",
+    "Experiment",
     "InputError",
     "Network",
     "Posterior",
     "Recommendation",
     "Round",
+    "Score",
     "Settings",
     "Stopped",
     "Study",

@@ -6,10 +6,9 @@ import networkx as nx
 import numpy as np
 
 from .evidence import Evidence
-from .strategies import Strategy, information_gain
+from .strategies import Strategy
 
 SETTLED_NATS = 0.15
-WORTHWHILE_NATS = 0.02
 _POSSIBLE = 0.05
 
 
@@ -27,12 +26,10 @@ def cautions(strategy: Strategy, evidence: Evidence, values: Mapping[str, float]
             f"No experiment looks worth running for {target}: little doubt is left about its "
             "edges. A further one can only test them."
         )
-    elif (
-        strategy.function is information_gain and max(values.values(), default=0) < WORTHWHILE_NATS
-    ):
+    elif strategy.worthwhile and max(values.values(), default=0) < strategy.worthwhile:
         yield (
             f"No experiment looks worth running at {evidence.batch_rows:,} rows: none is expected "
-            f"to remove even {WORTHWHILE_NATS} nats of the doubt about {target}'s edges."
+            f"to remove even {strategy.worthwhile} nats of the doubt about {target}'s edges."
         )
 
 
@@ -44,7 +41,7 @@ def _out_of_reach(evidence: Evidence) -> list[str]:
     """
     if evidence.target in evidence.costs:
         return []
-    names, edges = evidence._search().names, evidence._edges
+    names, edges = evidence.edges.index.tolist(), evidence.edges.to_numpy()
     linked = edges + edges.T
     graph = nx.DiGraph(edges > _POSSIBLE)
     forceable = {v for v, name in enumerate(names) if name in evidence.costs}

@@ -9,32 +9,27 @@ All experiments are tried on the same graphs and the same random numbers, so the
 are sharper than their values.
 """
 
-from collections.abc import Sequence
-
 import numpy as np
 from numpy.typing import NDArray
 
 from csilcsl_core.progress import report
-from csilcsl_core.scores.keys import Keys, child_of, holds, offsets_of
-from csilcsl_core.scores.mixture import Floats
-from csilcsl_core.search.batches import Urns
+from csilcsl_core.scores.components import Floats
+from csilcsl_core.scores.forcings import Forcings
+from csilcsl_core.scores.keys import Keys, child_of, offsets_of, unpack_masks
 from csilcsl_core.search.orders import draw_families, per_child
 from csilcsl_core.search.search import Search
 
 WORLDS = 32
 FAINTEST_AT_TARGET, FAINTEST_ELSEWHERE = 2e-3, 0.03
-MOST_ROWS = 1000  # of an imagined batch
 
 
-def expected_gains(
-    search: Search, forced: Sequence[int], rows: int, rng: np.random.Generator
-) -> Floats:
-    """The nats that a batch should teach, as [variable forced, other end of the target's pair]."""
+def expected_gains(search: Search, forcings: Forcings, rng: np.random.Generator) -> Floats:
+    """The nats that a batch should teach, as [experiment, other end of the target's pair]."""
     n = search.n
     keys, before = _families_that_matter(search)
     children, offsets = child_of(keys), offsets_of(keys, n)
-    causes = holds(keys, n) & (children == 0)[:, None]
-    effects = holds(keys, 1) & (children[:, None] == np.arange(n))
+    causes = unpack_masks(keys, n) & (children == 0)[:, None]
+    effects = unpack_masks(keys, 1) & (children[:, None] == np.arange(n))
     watched = np.flatnonzero(np.append(True, (causes | effects).any(axis=0)[1:]))
     judged = np.flatnonzero(np.isin(children, watched))
 
@@ -42,18 +37,17 @@ def expected_gains(
     # Latin hypercube draws show each child's families in their true proportions.
     strata = rng.permuted(np.tile(np.arange(WORLDS), (n, 1)), axis=1).T
     graphs = draw_families(before[orders], offsets, (strata + rng.random(strata.shape)) / WORLDS)
-    urns = Urns(search.pool, keys)
+    predictive = search.pool.predictive(keys)
     evidence: list[Floats] = []
     for graph, order in zip(graphs, search.orders[orders], strict=True):
         report("Weighing experiments", len(evidence) / WORLDS)
-        uniforms = rng.random((n, min(rows, MOST_ROWS)))
-        evidence.append(urns.evidence(graph[order], judged, np.array(forced), uniforms))
+        evidence.append(predictive.log_probabilities(graph[order], judged, forcings, rng))
 
     spans = [slice(*offsets[v : v + 2]) for v in watched]
     now = _cases(before.mean(axis=0, keepdims=True), causes, effects)
     then = _cases(_updated(before, np.vstack(evidence), spans), causes, effects)
     divergences = (then * np.log(then / now)).sum(axis=0)
-    return divergences.reshape(WORLDS, len(forced), n).mean(axis=0).clip(0)
+    return divergences.reshape(WORLDS, len(forcings.rows), n).mean(axis=0).clip(0)
 
 
 def _families_that_matter(search: Search) -> tuple[Keys, Floats]:

@@ -16,14 +16,31 @@ TIE = 1e-9
 
 @dataclass(frozen=True)
 class Recommendation:
-    """The variable to force next (None: only observe), and why."""
+    """The experiment to run next, and why. `Study.recommend` returns one.
+
+    Attributes
+    ----------
+    do : str or None
+        The variable to force, or None to observe only.
+    scores : mapping
+        The feasible experiments, best first, each with the strategy's score over its cost.
+    reason : str
+        The advice, as a sentence.
+    cautions : tuple of str
+        What no feasible experiment can settle, and whether any is worth running.
+
+    Examples
+    --------
+    >>> import csilcsl_core as cl
+    >>> advice = cl.Study(cl.load_network("asia"), "either", cl.Settings.paper()).recommend()
+    >>> advice.do == next(iter(advice.scores))
+    True
+    """
 
     do: str | None
     scores: Mapping[str, float]
-    """The feasible experiments, best first: the strategy's score over the cost."""
     reason: str
     cautions: tuple[str, ...] = ()
-    """What no feasible experiment can settle, and whether any is worth running."""
 
 
 def recommend(strategy: Strategy, evidence: Evidence) -> Recommendation:
@@ -37,7 +54,7 @@ def recommend(strategy: Strategy, evidence: Evidence) -> Recommendation:
         return Recommendation(None, {}, f"Observe more rows: {cause}.", warnings)
     tied = _best(scores, TIE / max(costs[name] for name in scores))
     winner = min(tied, key=evidence.data.index)
-    reason = f"Force {winner}: {strategy.because}{evidence._details.get(winner, '')}."
+    reason = f"Force {winner}: {strategy.because}{evidence.remarks.get(winner, '')}."
     if len({costs[name] for name in scores}) > 1:
         reason = f"Force {winner}: for its cost of {costs[winner]:g}, {reason.split(': ', 1)[1]}"
     if len(tied) > 1:

@@ -4,6 +4,7 @@ The highest score wins, and no scores means that nothing is forced. A function u
 `@strategy(...)` appears in the dashboard, on the command line and in comparisons.
 """
 
+import warnings
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from types import MappingProxyType
@@ -13,9 +14,9 @@ import numpy as np
 from csilcsl_core.posterior.result import pair_entropies, surprise
 
 from .evidence import Evidence
-from .gain import expected_gains
 
 TESTING_NATS = 0.06
+WORTHWHILE_NATS = 0.02
 _OUTSIDERS = 3  # each experiment that is weighed takes a few milliseconds
 _FEWEST_WEIGHED = 12
 
@@ -31,20 +32,66 @@ class Strategy:
     description: str
     unit: str = "score"
     because: str = "it has the highest score"
+    worthwhile: float | None = None
 
 
 _registered: dict[str, Strategy] = {}
 STRATEGIES: Mapping[str, Strategy] = MappingProxyType(_registered)
+"""The registered strategies by name, each with its `function`, `label` and `description`.
+
+Examples
+--------
+>>> STRATEGIES["random"].label
+'Random'
+"""
 
 
 def strategy(
-    label: str, *, unit: str = Strategy.unit, because: str = Strategy.because
+    label: str,
+    *,
+    unit: str = Strategy.unit,
+    because: str = Strategy.because,
+    worthwhile: float | None = None,
 ) -> Callable[[StrategyFunction], StrategyFunction]:
-    """Register a function under its own name. Its docstring becomes its description."""
+    """Register a function under its own name. Its docstring becomes its description.
+
+    The function takes an `Evidence`, and returns a score for each variable that it would force.
+    Taking the name of a built-in strategy replaces that one, with a warning.
+
+    Parameters
+    ----------
+    label : str
+        Its name for people.
+    unit : str
+        What its scores measure, for the axis of a chart.
+    because : str
+        Why the winner won, as the end of "Force X: …".
+    worthwhile : float, optional
+        For scores in nats: below this, the advice says that no experiment looks worth running.
+
+    Returns
+    -------
+    callable
+        A decorator, which returns the function unchanged.
+
+    Examples
+    --------
+    >>> register = strategy("Likeliest cause", because="it is the likeliest cause of the target")
+    >>> @register  # doctest: +SKIP
+    ... def likeliest_cause(evidence):
+    ...     return dict(evidence.posterior.edges[evidence.target])
+    """
 
     def register(function: StrategyFunction) -> StrategyFunction:
-        description = " ".join((function.__doc__ or label).split())
-        _registered[function.__name__] = Strategy(function, label, description, unit, because)
+        name, description = function.__name__, " ".join((function.__doc__ or label).split())
+        taken = _registered.get(name)
+        if taken and taken.function.__module__ == __name__ != function.__module__:
+            warnings.warn(
+                f"{name!r} is a built-in strategy, which your function now replaces in every "
+                "study that names it. Give the function another name to keep both.",
+                stacklevel=2,
+            )
+        _registered[name] = Strategy(function, label, description, unit, because, worthwhile)
         return function
 
     return register
@@ -63,11 +110,12 @@ def find_strategy(choice: str | StrategyFunction) -> Strategy:
     "Information gain",
     unit="expected gain on the target's edges (nats)",
     because="it should teach the most about the target's edges",
+    worthwhile=WORTHWHILE_NATS,
 )
 def information_gain(evidence: Evidence) -> Mapping[str, float]:
     """Imagine each experiment's rows, and force the one that teaches most about the target."""
-    search, edges, local = evidence._search(), evidence._edges, evidence.posterior.nodes
-    names, linked = search.names, edges[0] + edges[:, 0]
+    names, edges = _searched(evidence)
+    local, linked = evidence.posterior.nodes, edges[0] + edges[:, 0]
     upstream = linked + 0.2 * edges @ linked + 0.05 * edges @ edges @ linked
     feasible = sorted(
         (v for v, name in enumerate(names) if name in evidence.costs),
@@ -77,14 +125,15 @@ def information_gain(evidence: Evidence) -> Mapping[str, float]:
     weighed = feasible[: max(inside + _OUTSIDERS, _FEWEST_WEIGHED)]
     if not weighed:
         return {}
-    gains = expected_gains(search, weighed, evidence.batch_rows, evidence.rng)
+    gains = np.ascontiguousarray(evidence.gains(names[v] for v in weighed))
     for v, by_pair in zip(weighed, gains, strict=True):
         if by_pair.max() >= 0.005:
-            evidence._details[names[v]] = f", above all the one with {names[by_pair.argmax()]}"
+            evidence.remarks[names[v]] = f", above all the one with {names[by_pair.argmax()]}"
     # The posterior may be wrong where it is sure, so testing the target's edges is worth a little.
+    batches = _batches(evidence, names)
     testing = np.append(1.0, upstream[1:] / 2).clip(max=1)
     return {
-        names[v]: gain + TESTING_NATS * testing[v] / (1 + evidence._batches(names[v])) ** 2
+        names[v]: gain + TESTING_NATS * testing[v] / (1 + batches[v]) ** 2
         for v, gain in zip(weighed, gains.sum(axis=1), strict=True)
     }
 
@@ -96,14 +145,14 @@ def information_gain(evidence: Evidence) -> Mapping[str, float]:
 )
 def target_edges(evidence: Evidence) -> Mapping[str, float]:
     """Force the variable that bears most on the target's open edges, and seldom the same twice."""
-    names, edges = evidence._search().names, evidence._edges
+    names, edges = _searched(evidence)
     outgoing = surprise(edges) + surprise(1 - edges)
     # A sure cause is still worth a little: forcing it shows the target in unusual states.
     doubt = pair_entropies(edges)[0] + 0.1 * edges[:, 0]
     # Forcing the target can reveal effects that nothing has hinted at yet.
     doubt[0] = outgoing[0].sum() + 0.3
     doubt += 0.03 * outgoing[:, np.isin(names, evidence.posterior.nodes)].sum(axis=1)
-    batches = np.array([*map(evidence._batches, names)])
+    batches = _batches(evidence, names)
     return dict(zip(names, (doubt / (1 + batches) ** 1.5).tolist(), strict=True))
 
 
@@ -138,6 +187,15 @@ def random(evidence: Evidence) -> Mapping[str, float]:
 def passive(evidence: Evidence) -> Mapping[str, float]:
     """Force nothing, and observe the same number of rows."""
     return {}
+
+
+def _searched(evidence: Evidence) -> tuple[list[str], np.ndarray]:
+    return evidence.edges.index.tolist(), np.ascontiguousarray(evidence.edges)
+
+
+def _batches(evidence: Evidence, names: list[str]) -> np.ndarray:
+    """How many batches' worth of rows have forced each of these."""
+    return np.array([evidence.rows_forced[name] for name in names]) / evidence.batch_rows
 
 
 def _by_node(evidence: Evidence, scores: np.ndarray) -> dict[str, float]:

@@ -7,10 +7,9 @@ from dataclasses import replace
 import numpy as np
 
 from csilcsl_core.data.dataset import Dataset
-from csilcsl_core.errors import InputError, unknown_name
-from csilcsl_core.scores import bdeu_families, complete_rows
+from csilcsl_core.errors import InputError
+from csilcsl_core.scores import Score, find_score
 from csilcsl_core.scores.families import members
-from csilcsl_core.scores.scorer import mixture_families
 
 from .exact import check_size, family_probabilities
 from .knowledge import Knowledge
@@ -24,22 +23,45 @@ def edge_posterior(
     ess: float = 1.0,
     max_parents: int = 4,
     *,
-    score: str = "bdeu",
+    score: str | Score = "bdeu",
     required: Iterable[Sequence[str]] = (),
     forbidden: Iterable[Sequence[str]] = (),
     tiers: Iterable[Iterable[str]] = (),
 ) -> Posterior:
     """The probability of every edge among `nodes` (by default all variables), over all DAGs.
 
-    Families are scored by BDeu with equivalent sample size `ess`, and have at most `max_parents`
-    parents. Under `prior="uniform"` all DAGs start equal. Under `"order"` a DAG weighs the number
-    of orders that it fits, times 1 / C(n − 1, k) for each parent set of size k.
-
-    `score="mixture"` averages over several priors for each table, in place of BDeu. The sum takes
-    only the DAGs that hold the `required` edges among `nodes`, none that is `forbidden`, and none
-    that leads from a later one of `tiers` to an earlier one.
-
     Rows that lack a value of any of `nodes` are left out; `.rows` says how many were used.
+
+    Parameters
+    ----------
+    data : Dataset
+        Observed and forced rows.
+    nodes : iterable of str, optional
+        The variables to sum over: at most 24, or 20 under the uniform prior.
+    prior : {"order", "uniform"}
+        Under "uniform" all DAGs start equal. Under "order" a DAG weighs the number of orders that
+        it fits, times 1 / C(n − 1, k) for each parent set of size k.
+    ess : float
+        The equivalent sample size of the BDeu score.
+    max_parents : int
+        The most parents that a variable may have.
+    score : str or Score
+        How families are scored, as in `Settings`.
+    required, forbidden : iterable of (cause, effect), or text
+        Only the DAGs that hold all required edges among `nodes`, and no forbidden one, count.
+    tiers : iterable of groups of names, or text
+        Earliest first. No edge leads from a later tier to an earlier one.
+
+    Returns
+    -------
+    Posterior
+
+    Examples
+    --------
+    >>> import csilcsl_core as cl
+    >>> data = cl.load_network("collider").sample(2000)
+    >>> cl.edge_posterior(data).probability("rain", "wet") > 0.9
+    True
     """
     if not isinstance(data, Dataset):
         raise InputError(
@@ -52,12 +74,8 @@ def edge_posterior(
     names = [data.variables[column] for column in columns]
     knowledge = Knowledge.of(required, forbidden, tiers)
     knowledge.check_names(data.variables)
-    if score == "bdeu":
-        families = bdeu_families(data, columns, ess, max_parents)
-    elif score == "mixture":
-        families = mixture_families(data, columns, max_parents)
-    else:
-        raise unknown_name("score", score, ("bdeu", "mixture"))
+    score = find_score(score, ess)
+    families = score.families(data, columns, max_parents)
     if knowledge != Knowledge():
         needed, allowed = (masks[families.children] for masks in knowledge.masks(names))
         obeys = (families.masks & needed == needed) & (families.masks & ~allowed == 0)
@@ -73,7 +91,7 @@ def edge_posterior(
         np.searchsorted(kept, families.offsets),
         members(families.masks[kept]),
         probabilities[kept],
-        int(complete_rows(data, columns).sum()),
+        int(score.rows_for_sum(data, columns).sum()),
     )
 
 

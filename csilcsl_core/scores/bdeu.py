@@ -15,6 +15,7 @@ its predecessor's split by one more variable.
 
 import math
 from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -26,8 +27,12 @@ from csilcsl_core.errors import real_number, whole_number
 from csilcsl_core.progress import report
 from csilcsl_core.support.kernels import in_threads, kernel
 
+from .components import Floats
 from .counting import merge_rows, most_cells, split_cells
+from .dirichlet import DirichletScorer
 from .families import Families, check_count, small_sets
+from .keys import Keys
+from .score import Score, Scorer
 
 _ROWS_PER_JOB = 4_000_000  # a few milliseconds
 _MEMO = 4096
@@ -38,6 +43,23 @@ class _Layout(NamedTuple):
     masks: NDArray[np.int64]  # [child, candidate]
     without_child: NDArray[np.intp]  # the place of P in `sets`
     with_child: NDArray[np.intp]  # the place of P ∪ {v}
+
+
+@dataclass(frozen=True)
+class BDeu(Score):
+    """`ess` imaginary rows, spread evenly over each table."""
+
+    ess: float = 1.0
+
+    def scorer(self, data: Dataset, columns: Keys) -> Scorer:
+        def total(counts: NDArray[np.int64]) -> Floats:
+            return np.full((len(counts), 1), self.ess)
+
+        return DirichletScorer(self, data, columns, total, per_table=True)
+
+    def families(self, data: Dataset, columns: Sequence[int], max_parents: int) -> Families:
+        # A twin of the scorer, for speed: where all families are wanted, they share their counts.
+        return bdeu_families(data, columns, self.ess, max_parents)
 
 
 def bdeu_families(

@@ -36,7 +36,7 @@ def mask_of(variables: Keys | list[int]) -> int:
     return sum(1 << int(v) for v in variables)
 
 
-def holds(masks: Keys, n: int) -> NDArray[np.bool_]:
+def unpack_masks(masks: Keys, n: int) -> NDArray[np.bool_]:
     """Whether each mask holds each of `n` variables, as [mask, variable]."""
     octets = np.ascontiguousarray(masks, "<i8").view(np.uint8).reshape(-1, 8)
     return np.unpackbits(octets, axis=1, count=n, bitorder="little").view(np.bool_)
@@ -45,7 +45,9 @@ def holds(masks: Keys, n: int) -> NDArray[np.bool_]:
 def all_families(variables: Sequence[int], max_parents: int) -> Keys:
     """Each of `variables` with every set of up to `max_parents` of the others."""
     most = check_count(len(variables), max_parents)
-    masks = (holds(small_sets(len(variables), most), len(variables)) << np.array(variables)).sum(1)
+    masks = (
+        unpack_masks(small_sets(len(variables), most), len(variables)) << np.array(variables)
+    ).sum(1)
     return np.concatenate([key_of(child, masks[masks >> child & 1 == 0]) for child in variables])
 
 

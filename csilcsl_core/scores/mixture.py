@@ -7,21 +7,38 @@ whose rows all lie close to each other. So each table gets a choice of priors:
 - centred ones, which spread a total per row by the child's own frequencies. They suit rare
   states, and with a large total, weak effects. Since the centre is taken from the rows, they pay
   one nat for each of its free parameters, as in Akaike's criterion.
-
-How often each prior is the right one is learned from the rest of the graph, where there is one.
 """
+
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
-Floats = NDArray[np.float64]
+from csilcsl_core.data.dataset import Dataset
+
+from .components import Floats
+from .dirichlet import DirichletScorer
+from .keys import Keys, child_of
+from .score import Score, Scorer
 
 EVEN_PER_CELL = (0.03, 0.25, 1.5)
 CENTRED_PER_CELL = (0.025, 0.125, 0.5, 2.0, 10.0)  # on average over a row
 COMPONENTS = len(EVEN_PER_CELL) + len(CENTRED_PER_CELL)
-EQUAL_SHARES = np.full(COMPONENTS, 1 / COMPONENTS)
 
-_IMAGINARY_TABLES = 0.5  # for each component, so that none is ever ruled out
+
+@dataclass(frozen=True)
+class Mixture(Score):
+    """The average over eight priors for each table."""
+
+    def scorer(self, data: Dataset, columns: Keys) -> Scorer:
+        return _MixtureScorer(self, data, columns, cell_priors)
+
+
+class _MixtureScorer(DirichletScorer):
+    shares = np.full(COMPONENTS, 1 / COMPONENTS)
+
+    def log_likelihoods(self, keys: Keys, needing: Keys | None = None) -> Floats:
+        return super().log_likelihoods(keys, needing) - penalties(self.rows.states)[child_of(keys)]
 
 
 def cell_priors(counts: NDArray[np.int64]) -> Floats:
@@ -34,20 +51,3 @@ def cell_priors(counts: NDArray[np.int64]) -> Floats:
 def penalties(states: NDArray[np.int64]) -> Floats:
     """What each component pays, as [child, component]."""
     return np.outer(states - 1.0, np.arange(COMPONENTS) >= len(EVEN_PER_CELL))
-
-
-def mixed(log_likelihoods: Floats, shares: Floats) -> Floats:
-    """The log of each family's average likelihood, from [family, component]."""
-    best = log_likelihoods.max(axis=1)
-    return best + np.log((np.exp(log_likelihoods - best[:, None]) * shares).sum(axis=1))
-
-
-def learned_shares(log_likelihoods: Floats, weights: Floats) -> Floats:
-    """The shares that best explain these weighted families, by expectation-maximisation."""
-    likelihoods = np.exp(log_likelihoods - log_likelihoods.max(axis=1, keepdims=True))
-    shares = EQUAL_SHARES
-    for _ in range(10):
-        joint = likelihoods * shares
-        tables = (joint * (weights / joint.sum(axis=1))[:, None]).sum(axis=0) + _IMAGINARY_TABLES
-        shares = tables / tables.sum()
-    return shares

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from csilcsl_core.scores.keys import holds
+from csilcsl_core.scores.keys import unpack_masks
 
 from .search import Search
 
@@ -20,10 +20,10 @@ def choose_local_set(search: Search, members: int, largest: int) -> tuple[list[i
     The search's first `members` variables are the old local set.
     """
     keys, given = search.belief
-    spouses = (given.mean(axis=0) * (keys & 1)) @ holds(keys, search.n)
+    spouses = (given.mean(axis=0) * (keys & 1)) @ unpack_masks(keys, search.n)
     linked = search.edges + search.edges.T
     claims = linked[0] + SPOUSE * spouses.clip(0, 1) + TWO_STEPS * (linked @ linked[0]).clip(0, 1)
-    needed = holds(search.pool.needed, search.n)
+    needed = unpack_masks(search.pool.needed, search.n)
     claims += needed[0] | needed[:, 0]
     claims[0] = np.inf
     # Members are favoured, so that the set changes only for a reason.

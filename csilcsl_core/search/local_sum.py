@@ -17,19 +17,17 @@ from csilcsl_core.data.dataset import Dataset
 from csilcsl_core.posterior import Families, Posterior, family_probabilities
 from csilcsl_core.posterior.exact import check_size
 from csilcsl_core.posterior.result import NEGLIGIBLE
-from csilcsl_core.scores import complete_rows
 from csilcsl_core.scores.families import members
 from csilcsl_core.scores.keys import (
     PARENTS,
     Keys,
     all_families,
     child_of,
-    holds,
     mask_of,
     offsets_of,
     size_of,
+    unpack_masks,
 )
-from csilcsl_core.scores.scorer import Scorer
 
 from .orders import draw_families, per_child
 from .search import KEPT_SHORTFALL, Search
@@ -40,13 +38,13 @@ _ALWAYS_LISTED, _AFFORDABLE_FAMILIES = 4, 3000
 def local_posterior(
     data: Dataset, search: Search, local: list[int], prior: str, max_parents: int
 ) -> Posterior:
-    """The posterior over `local`, from the rows that have all of its variables."""
+    """The posterior over `local`, from the rows that the score counts."""
     n, inside, pool = len(local), mask_of(local), search.pool
     check_size(n, prior)
-    complete = complete_rows(data, search.columns[local].tolist())
+    complete = search.score.rows_for_sum(data, search.columns[local].tolist())
     if not complete.all() or search.sampled:
         found = search.contenders(KEPT_SHORTFALL)[0]
-        pool = pool.emptied(Scorer(data.take(complete), search.columns, pool.scorer.ess))
+        pool = pool.emptied(search.score.scorer(data.take(complete), search.columns))
         pool.add(found[np.isin(child_of(found), local)])
     pool.add(all_families(local, _listed_in_full(n, max_parents)))
     fits = size_of(pool.keys & inside) <= max_parents
@@ -96,7 +94,7 @@ def _inside_ancestors(search: Search, local: list[int]) -> Keys:
     count, n = search.chains.shape
     orders, given = search.orders[-count:], per_child(given[-count:], keys)
     drawn = draw_families(given, offsets_of(keys, n), search.rng.random((count, n)))
-    parents = holds(keys[drawn].ravel(), n).reshape(count, n, n)
+    parents = unpack_masks(keys[drawn].ravel(), n).reshape(count, n, n)
     parents[:, local] = False
     inherited = np.zeros((count, n), np.int64)
     inherited[:, local] = 1 << np.arange(len(local))

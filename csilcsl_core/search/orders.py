@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 
 from csilcsl_core.posterior import wide
 from csilcsl_core.posterior.wide import power_of_two
+from csilcsl_core.scores.components import Floats
 from csilcsl_core.scores.keys import PARENTS, Keys, child_of, offsets_of
-from csilcsl_core.scores.mixture import Floats
 from csilcsl_core.support.kernels import kernel
 
 _IMPOSSIBLE = -1e9

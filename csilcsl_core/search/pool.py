@@ -4,10 +4,9 @@ import math
 
 import numpy as np
 
-from csilcsl_core.scores import mixture
+from csilcsl_core.scores.components import Floats, learned_shares, mixed
 from csilcsl_core.scores.keys import PARENTS, Keys, child_of, distinct, one_parent_fewer, size_of
-from csilcsl_core.scores.mixture import Floats
-from csilcsl_core.scores.scorer import Scorer
+from csilcsl_core.scores.score import Predictive, Scorer
 
 
 class Pool:
@@ -19,7 +18,7 @@ class Pool:
         self.scorer, self._variables = scorer, variables
         self.needed, self.allowed = rules
         self.most = max(most, int(np.bitwise_count(self.needed).max()))
-        self.shares = shares if scorer.ess is None else np.ones(1)
+        self.shares = shares if shares.shape == scorer.shares.shape else scorer.shares
         self.size_costs = np.array(
             [math.log(math.comb(variables - 1, k) or 1) for k in range(self.most + 1)]
         )
@@ -51,12 +50,12 @@ class Pool:
                 self.add(keys[fresh])
                 return
         components = self.scorer.log_likelihoods(keys)
-        scores = mixture.mixed(components, self.shares)
+        scores = mixed(components, self.shares)
         if len(smaller):
             # Fewer rows always score higher. So a family is worth a smaller one, plus what it
             # gains over that one on the rows that both have.
             shared = self.scorer.log_likelihoods(smaller, needing=keys[origins])
-            gap = self.scores[self.find(smaller)] - mixture.mixed(shared, self.shares)
+            gap = self.scores[self.find(smaller)] - mixed(shared, self.shares)
             corrections = np.zeros(len(keys))
             corrections[origins] = np.inf
             np.minimum.at(corrections, origins, gap)
@@ -75,12 +74,17 @@ class Pool:
         return np.where(self.keys[places] == keys, places, -1)
 
     def learn_shares(self, places: Keys, probabilities: Floats) -> None:
-        """Fit the mixture to the families that are likely, and weigh all anew."""
-        if self.scorer.ess is None:
+        """Fit the components' shares to the families that are likely, and weigh all anew."""
+        if len(self.shares) > 1:
             informative = size_of(self.keys[places]) > 0
             components = self.components[places[informative]]
-            self.shares = mixture.learned_shares(components, probabilities[informative])
-            self.scores = mixture.mixed(self.components, self.shares)
+            self.shares = learned_shares(components, probabilities[informative])
+            self.scores = mixed(self.components, self.shares)
+
+    def predictive(self, keys: Keys) -> Predictive:
+        """What these families of the pool expect of new rows."""
+        fitting = (self.components[self.find(keys)] + np.log(self.shares)).argmax(axis=1)
+        return self.scorer.predictive(keys, fitting)
 
     def shortfalls(self) -> Floats:
         """How far each family falls below the best known one with a parent fewer, in nats."""

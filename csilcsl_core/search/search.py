@@ -16,25 +16,24 @@ from numpy.typing import NDArray
 from csilcsl_core.data.dataset import Dataset
 from csilcsl_core.posterior.knowledge import Knowledge
 from csilcsl_core.progress import report
+from csilcsl_core.scores.components import Floats
 from csilcsl_core.scores.keys import (
     PARENTS,
     WIDTH,
     Keys,
     child_of,
-    holds,
     key_of,
     offsets_of,
     one_parent_fewer,
+    unpack_masks,
 )
-from csilcsl_core.scores.mixture import EQUAL_SHARES, Floats
-from csilcsl_core.scores.scorer import Scorer
+from csilcsl_core.scores.score import Score
 
 from .orders import draw_families, given_orders, walk
 from .pool import Pool
 
 CHAINS, SWEEPS, SAMPLES = 8, 4, 4
 OUTSIDE_PARENTS = 2
-MOST_ROWS = 50_000
 # The power to which each pass raises the weights.
 FIRST_PASSES = (1, 0.1, 0.3, 1, 0.1, 0.3, 1, 1)
 LATER_PASSES = (0.1, 0.3, 1, 1)
@@ -52,7 +51,7 @@ class Search:
         self,
         data: Dataset,
         columns: Keys,
-        ess: float | None,
+        score: Score,
         max_parents: int,
         knowledge: Knowledge,
         memory: Mapping[str, NDArray],
@@ -62,12 +61,12 @@ class Search:
         self.names = [data.variables[column] for column in columns]
         rules = knowledge.masks(self.names)
         variables = max(int((data.cardinalities > 1).sum()), self.n)
-        shares = memory.get("shares", EQUAL_SHARES)
         most = max_parents + OUTSIDE_PARENTS
-        self.gap_free = data.codes[columns].min(axis=1, initial=0) >= 0
-        self.sampled = len(data) > MOST_ROWS
-        scorer = Scorer(data.take(_sample(data)) if self.sampled else data, columns, ess)
-        self.pool = Pool(scorer, rules, variables, most, shares)
+        self.score, self.sampled = score, len(data) > score.most_rows
+        rows = data.take(_sample(data, score.most_rows)) if self.sampled else data
+        self.gap_free = np.array([score.rows_for_sum(data, [v]).all() for v in columns])
+        scorer = score.scorer(rows, columns)
+        self.pool = Pool(scorer, rules, variables, most, memory.get("shares", scorer.shares))
         everyone = np.arange(self.n)
         self.pool.add(key_of(everyone[:, None], np.append(1 << everyone, 0)).ravel())
         self._promising = self._best_single_parents()
@@ -111,7 +110,7 @@ class Search:
         additions = np.where(np.isin(children, focus), PARENTS, self._promising[children])
         bases = np.concatenate([keys, fewer])
         additions = np.concatenate([additions, self._promising[child_of(fewer)]])
-        base, added = np.nonzero(holds(additions & ~bases, self.n))
+        base, added = np.nonzero(unpack_masks(additions & ~bases, self.n))
         self.pool.add(np.concatenate([fewer, bases[base] | 1 << added]))
 
     @cached_property
@@ -126,7 +125,7 @@ class Search:
     def edges(self) -> Floats:
         """P(row → column), as the search estimates it."""
         keys, probabilities = self.belief
-        parents = holds(keys, self.n) * probabilities.mean(axis=0)[:, None]
+        parents = unpack_masks(keys, self.n) * probabilities.mean(axis=0)[:, None]
         return np.add.reduceat(parents, offsets_of(keys, self.n)[:-1]).T.clip(0, 1)
 
     def memory(self) -> dict[str, NDArray]:
@@ -157,12 +156,12 @@ class Search:
             stay = places >= 0
             ranks[:, places[stay]] = np.argsort(memory["chains"], axis=1)[:, stay] / len(places)
             keys = memory["keys"][stay[child_of(memory["keys"])]]
-            masks = (holds(keys, len(places))[:, stay] << places[stay]).sum(axis=1)
+            masks = (unpack_masks(keys, len(places))[:, stay] << places[stay]).sum(axis=1)
             keys = key_of(places[child_of(keys)], masks)
             self.pool.add(np.concatenate([keys, one_parent_fewer(keys)[1]]))
         if not self.pool.needed.any():
             return np.argsort(ranks, axis=1, kind="stable")
-        required = nx.DiGraph(holds(self.pool.needed, self.n).T)
+        required = nx.DiGraph(unpack_masks(self.pool.needed, self.n).T)
         return np.array([[*nx.lexicographical_topological_sort(required, r.item)] for r in ranks])
 
     def _cull(self, log_weights: Floats) -> None:
@@ -178,7 +177,7 @@ def _with_an_edge_reversed(graphs: Keys) -> Keys:
     near copy of a variable could then take its place for good.
     """
     count, n = graphs.shape
-    graph, child, parent = np.nonzero(holds(graphs.ravel(), n).reshape(count, n, n))
+    graph, child, parent = np.nonzero(unpack_masks(graphs.ravel(), n).reshape(count, n, n))
     others, grandparents = graphs[graph, child] ^ 1 << parent, graphs[graph, parent]
     return np.concatenate(
         [
@@ -201,17 +200,17 @@ def is_memory(memory: Mapping[str, NDArray], variables: int) -> bool:
         and 0 <= columns.min() <= columns.max() < variables
         and chains.shape == (CHAINS, len(columns))
         and ((keys >= 0) & (child_of(keys) < len(columns))).all()
-        and shares.shape in ((1,), EQUAL_SHARES.shape)
+        and shares.ndim == 1
         and ((shares > 0) & (shares <= 1)).all()
     )
 
 
-def _sample(data: Dataset) -> Keys:
-    """About MOST_ROWS rows, evenly spaced within each condition. Small conditions stay whole."""
+def _sample(data: Dataset, most: float) -> Keys:
+    """About `most` rows, evenly spaced within each condition. Small conditions stay whole."""
     counts = np.bincount(data.condition_of_row)
     ascending = np.sort(counts)
     taken_before = ascending.cumsum() - ascending
-    each = ((MOST_ROWS - taken_before) / np.arange(len(counts), 0, -1)).max()
+    each = ((most - taken_before) / np.arange(len(counts), 0, -1)).max()
     by_condition = np.split(np.argsort(data.condition_of_row, kind="stable"), counts.cumsum()[:-1])
     return np.concatenate(
         [

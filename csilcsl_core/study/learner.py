@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 
+import numpy as np
+
 from csilcsl_core.data.dataset import Dataset
 from csilcsl_core.planning.evidence import Evidence
 from csilcsl_core.planning.recommendation import recommend
@@ -21,7 +23,6 @@ def learn_round(
     target: str,
     settings: Settings,
     previous: Round | None = None,
-    do: str | None = None,
     blanket_data: Dataset | None = None,
 ) -> Round:
     """The round that follows `previous`, given all rows so far."""
@@ -32,6 +33,7 @@ def learn_round(
     else:
         screened = data if blanket_data is None else blanket_data
         found = neighbourhoods.fixed(data, target, settings, previous, screened)
+    forced = forced_in(data, slice(previous.rows, None)) if previous else ()
     nodes = found.posterior.nodes
     before = previous.posterior.nodes if previous else nodes
     forceable = data.variables if settings.forceable is None else settings.forceable
@@ -47,7 +49,8 @@ def learn_round(
     )
     return Round(
         number=number,
-        do=do,
+        do=";".join(forced) or None,
+        forced=forced,
         rows=len(data),
         posterior=found.posterior,
         recommendation=recommend(find_strategy(settings.strategy), evidence),
@@ -57,6 +60,12 @@ def learn_round(
         notes=tuple(_notes(data, found, settings)),
         _memory=found.memory,
     )
+
+
+def forced_in(data: Dataset, rows: slice) -> tuple[str, ...]:
+    """The variables forced in any of these rows."""
+    conditions = [data.conditions[number] for number in np.unique(data.condition_of_row[rows])]
+    return tuple(dict.fromkeys(name for each in conditions for name in each.forced))
 
 
 def _notes(data: Dataset, found: Neighbourhood, settings: Settings) -> Iterator[str]:

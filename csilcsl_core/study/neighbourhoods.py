@@ -59,7 +59,7 @@ def adaptive(
         *(partner for name in members for partner in knowledge.partners(name)),
         *(forceable if len(forceable) <= _FEW_FORCEABLE else ()),
     ]
-    columns = choose_region(data, [*map(data.index, dict.fromkeys(wanted))])
+    columns = choose_region(data, settings._score, [*map(data.index, dict.fromkeys(wanted))])
     memory = _memory_of(previous, data)
     search = _searched(data, columns, len(members), settings, memory, previous)
     local, left_out = choose_local_set(search, len(members), settings.max_local)
@@ -76,7 +76,7 @@ def posterior_again(data: Dataset, record: Round, settings: Settings) -> Posteri
     nodes = record.posterior.nodes
     if settings.neighbourhood == "fixed":
         return _plain_posterior(data, nodes, settings)
-    columns = choose_region(data, [*map(data.index, nodes)])
+    columns = choose_region(data, settings._score, [*map(data.index, nodes)])
     search = _searched(data, columns, len(nodes), settings, _memory_of(record, data), record)
     local = list(range(len(nodes)))
     return local_posterior(data, search, local, settings.prior, settings.max_parents)
@@ -96,11 +96,10 @@ def _searched(
     previous: Round | None,
 ) -> Search:
     rng = Stream.SEARCH.generator(settings.seed, previous.number + 1 if previous else 0)
-    ess = settings.ess if settings.score == "bdeu" else None
     search = Search(
         data,
         np.array(columns, np.int64),
-        ess,
+        settings._score,
         settings.max_parents,
         settings._knowledge,
         memory,

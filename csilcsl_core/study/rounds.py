@@ -11,21 +11,50 @@ from csilcsl_core.posterior import Posterior
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class Round:
-    """What was known after one batch of rows. Round 0 comes before any experiment."""
+    """What was known after one batch of rows. Round 0 comes before any experiment.
+
+    A study makes its rounds, which never change.
+
+    Attributes
+    ----------
+    number : int
+        0 for the first rows, and one more for each batch.
+    forced : tuple of str
+        The variables forced in this round's batch.
+    do : str or None
+        The same as text, joined by `;`, or None if nothing was forced.
+    rows : int
+        All rows so far.
+    posterior : Posterior
+        What is believed about the local set.
+    recommendation : Recommendation
+        What to run next.
+    left_out : tuple of str
+        Members of the blanket that did not fit into the local set.
+    entered, left : tuple of str
+        The variables that joined the local set in this round, and those that left it.
+    notes : tuple of str
+        What a reader of these results should know.
+    l1_error, target_error : float or None
+        The errors over the local set and over the target's pairs, where the truth is known.
+
+    Examples
+    --------
+    >>> import csilcsl_core as cl
+    >>> record = cl.Study(cl.load_network("asia"), "either", cl.Settings.paper()).step("lung")
+    >>> record.number, record.forced, record.rows
+    (1, ('lung',), 220)
+    """
 
     number: int
     do: str | None
-    """The variable forced in this round's batch; several are joined by `;`."""
     rows: int
-    """All rows so far."""
     posterior: Posterior
     recommendation: Recommendation
+    forced: tuple[str, ...] = ()
     left_out: tuple[str, ...] = ()
-    """Members of the blanket that did not fit into the local set."""
     entered: tuple[str, ...] = ()
-    """Variables that joined the local set in this round."""
     left: tuple[str, ...] = ()
-    """Variables that left it."""
     notes: tuple[str, ...] = ()
     l1_error: float | None = None
     target_error: float | None = None

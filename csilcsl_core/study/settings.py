@@ -10,6 +10,7 @@ from csilcsl_core.limits import MAX_LOCAL_SET, MAX_ROWS
 from csilcsl_core.planning.cautions import SETTLED_NATS
 from csilcsl_core.planning.strategies import STRATEGIES, StrategyFunction
 from csilcsl_core.posterior.knowledge import Knowledge
+from csilcsl_core.scores import SCORES, Score, find_score
 from csilcsl_core.support import notation
 
 
@@ -80,6 +81,58 @@ def _option(default: Any, label: str, help: str, kind: str, **limits: Any) -> An
 class Settings:
     """The options of a study. `Settings()` is the best method; `Settings.paper()` the paper's.
 
+    All are given by keyword, checked at once, and cannot be changed afterwards.
+
+    Parameters
+    ----------
+    strategy : str or callable
+        How the next experiment is chosen: a name in `STRATEGIES`, or a function of an `Evidence`.
+    neighbourhood : {"adaptive", "fixed"}
+        Whether the local set is chosen anew each round, or is a Markov blanket found once.
+    score : str or Score
+        How a family is scored: "mixture", "bdeu", or a `Score` of your own.
+    prior : {"order", "uniform"}
+        The prior on graphs.
+    ess : float
+        The equivalent sample size of the BDeu score.
+    max_parents : int
+        The most parents that a variable may have within the local set.
+    max_local : int
+        The most variables in the exact sum, the target included.
+    alpha : float
+        The significance level of a fixed blanket's tests.
+    symmetric : bool
+        Whether a fixed blanket keeps a neighbour only if it finds the target in turn.
+    blanket_rows : int or None
+        Separate simulated rows for a fixed blanket. None uses the observed ones.
+    observed_rows : int
+        Simulated rows before any experiment.
+    batch_rows : int
+        The rows that one experiment gives.
+    stop_on : {"target", "structure"}
+        The entropy that the stop rule watches.
+    stop_entropy : float or None
+        Its threshold in nats. None never stops early.
+    max_rounds : int
+        The most experiments that `Study.run` makes.
+    seed : int
+        One seed gives one result.
+    required, forbidden : iterable of (cause, effect), or text
+        Edges known to exist, and known not to.
+    tiers : iterable of groups of names, or text
+        Groups in time, earliest first. No edge leads back.
+    forceable : collection of str, or None
+        The variables that an experiment can force. None allows all.
+    costs : mapping, or text
+        The cost of forcing each variable. It is 1 for the others.
+
+    Attributes
+    ----------
+    strategy, neighbourhood, score, ...
+        Each parameter, in its checked form.
+
+    Examples
+    --------
     >>> Settings.paper(seed=3).replace(batch_rows=50).batch_rows
     50
     """
@@ -94,13 +147,13 @@ class Settings:
         "choice",
         choices=("fixed", "adaptive"),
     )
-    score: str = _option(
+    score: str | Score = _option(
         "mixture",
         "Score",
         "bdeu: one prior for every table. mixture: an average over priors, from nearly "
         "deterministic tables to weak effects.",
         "choice",
-        choices=("bdeu", "mixture"),
+        choices=tuple(SCORES),
     )
     prior: str = _option(
         "order",
@@ -213,13 +266,18 @@ class Settings:
     def __post_init__(self) -> None:
         for option in self.options():
             value = getattr(self, option.name)
-            if not (option.name == "strategy" and callable(value)):
+            own = {"strategy": callable(value), "score": isinstance(value, Score)}
+            if not own.get(option.name):
                 object.__setattr__(self, option.name, option.check(value))
         _ = self._knowledge  # refuses rules that contradict each other
 
     @property
     def _knowledge(self) -> Knowledge:
         return Knowledge.of(self.required, self.forbidden, self.tiers)
+
+    @property
+    def _score(self) -> Score:
+        return find_score(self.score, self.ess)
 
     def _check_names(self, variables: Collection[str]) -> None:
         """Refuse a name that is not among `variables`."""

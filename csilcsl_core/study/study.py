@@ -4,15 +4,16 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Self
 
-import numpy as np
-
 from csilcsl_core.data.coding.binning import Bins
 from csilcsl_core.data.dataset import Dataset, Extent
+from csilcsl_core.data.experiment import Do, Experiment
 from csilcsl_core.data.reading.tables import File
-from csilcsl_core.errors import InputError, unknown_name, whole_number
+from csilcsl_core.errors import InputError, whole_number
+from csilcsl_core.networks.laboratory import Laboratory
 from csilcsl_core.networks.network import Network
 from csilcsl_core.planning.recommendation import Recommendation
 from csilcsl_core.planning.strategies import StrategyFunction
+from csilcsl_core.scores import Score
 from csilcsl_core.support.showing import ShowsItself
 from csilcsl_core.support.streams import Stream
 
@@ -27,9 +28,38 @@ from .stopping import stop_reason
 class Study(ShowsItself):
     """A study of one target's causes and effects, round by round.
 
-    A `Network` stands in for the laboratory: it makes the rows and grades the results. With a
-    `Dataset`, the errors are None and the user brings each batch to `add`.
+    Round 0 is learned at once.
 
+    Parameters
+    ----------
+    source : Network, Dataset or laboratory
+        A `Network` stands in for the laboratory: it makes the rows and grades the results. So does
+        any object with its `sample` and `graph`. With a `Dataset`, the errors are None and you
+        bring each batch to `add`.
+    target : str
+        The variable whose direct causes and effects are wanted.
+    settings : Settings, optional
+        The method and its options.
+
+    Attributes
+    ----------
+    target, settings
+        As given.
+    network : Network or None
+        The network that makes the rows.
+    rounds : tuple of Round
+        The record of each round so far.
+    data : Dataset
+        All rows so far.
+    blanket_data : Dataset
+        The rows that a fixed blanket is found from.
+    done : bool
+        Whether `run` would stop here.
+    stop_reason : str or None
+        Why it would.
+
+    Examples
+    --------
     >>> import csilcsl_core as cl
     >>> study = cl.Study(cl.load_network("asia"), "either", cl.Settings.paper())
     >>> study.run().entropy < study.rounds[0].entropy
@@ -37,17 +67,17 @@ class Study(ShowsItself):
     """
 
     def __init__(
-        self, source: Network | Dataset, target: str, settings: Settings | None = None
+        self, source: Laboratory | Dataset, target: str, settings: Settings | None = None
     ) -> None:
-        if not isinstance(source, Network | Dataset):
+        if not isinstance(source, Laboratory | Dataset):
             raise InputError(
                 f"A study needs a Network or a Dataset, not {type(source).__name__}. "
                 "Use load_network(name), read_data(path) or Dataset.from_frame(frame)."
             )
-        self._begin(source, target, settings, source if isinstance(source, Network) else None)
-        if isinstance(source, Network):
-            rng = Stream.ROWS.generator(self.settings.seed, 0)
-            source = source.sample(self.settings.observed_rows, seed=rng)
+        self._begin(target, settings, None if isinstance(source, Dataset) else source)
+        if not isinstance(source, Dataset):
+            source = self._simulate(self.settings.observed_rows, None, Stream.ROWS)
+        _check_target(source, target)
         self._learn(source)
 
     @property
@@ -61,7 +91,7 @@ class Study(ShowsItself):
     @property
     def network(self) -> Network | None:
         """The network that makes the rows, or None in a study of data."""
-        return self._network
+        return self._laboratory if isinstance(self._laboratory, Network) else None
 
     @property
     def rounds(self) -> tuple[Round, ...]:
@@ -98,16 +128,11 @@ class Study(ShowsItself):
         """The experiment to run next."""
         return self.rounds[-1].recommendation
 
-    def step(self, do: str | Mapping[str, str | None] | None = None) -> Round:
+    def step(self, do: Experiment | Do = None) -> Round:
         """Simulate the recommended experiment, or `do`, and learn from it. `{}` only observes."""
-        if self.network is None:
-            raise InputError(
-                "This study has no network to simulate. Run the experiment that recommend() "
-                "names, then pass its rows to add()."
-            )
-        rng = Stream.ROWS.generator(self.settings.seed, len(self._history))
-        forced = self.recommend().do if do is None else do
-        return self.add(self.network.sample(self.settings.batch_rows, do=forced, seed=rng))
+        if not isinstance(do, Experiment):
+            do = Experiment("step", self.recommend().do if do is None else do)
+        return self.add(self._simulate(do.rows or self.settings.batch_rows, do.do, Stream.ROWS))
 
     def add(self, batch: Dataset) -> Round:
         """Learn from a new batch of rows. If that fails, the study is unchanged."""
@@ -150,7 +175,8 @@ class Study(ShowsItself):
             raise InputError("Simulated rows cannot be binned. Leave out bins=.")
         study = object.__new__(type(self))
         target = self.target if target is None else target
-        study._begin(whole, target, self.settings if settings is None else settings, self.network)
+        study._begin(target, self.settings if settings is None else settings, self._laboratory)
+        _check_target(whole, target)
         for number, record in enumerate(self.rounds):
             study._learn(self.data_at(number) if bins is None else whole.take(slice(record.rows)))
         return study
@@ -162,56 +188,53 @@ class Study(ShowsItself):
         )
 
     @classmethod
-    def load(cls, file: File, *, strategy: str | StrategyFunction | None = None) -> Self:
+    def load(
+        cls,
+        file: File,
+        *,
+        strategy: str | StrategyFunction | None = None,
+        score: str | Score | None = None,
+    ) -> Self:
         """A saved study, which continues as the original would.
 
-        A file holds no code: if the study used your own function, give it again as `strategy`.
+        A file holds no code: if the study used a `strategy` or `score` of your own, give it again.
         """
         study = object.__new__(cls)
-        saved = read_study(file, strategy)
-        study._target, study._settings, study._network, study._history, study._data = saved
+        saved = read_study(file, strategy=strategy, score=score)
+        study._target, study._settings, study._laboratory, study._history, study._data = saved
         return study
 
     def __repr__(self) -> str:
         return f"<Study of {self.target!r} at {self.rounds[-1]!r}>"
 
-    def _begin(
-        self,
-        source: Network | Dataset,
-        target: str,
-        settings: Settings | None,
-        network: Network | None,
-    ) -> None:
+    def _begin(self, target: str, settings: Settings | None, laboratory: Laboratory | None) -> None:
         if not isinstance(settings, Settings | None):
             raise InputError(f"settings must be a Settings, not {type(settings).__name__}.")
-        if target not in source.variables:
-            if isinstance(source, Dataset):
-                raise source._unknown("target", target)
-            raise unknown_name("target", target, source.variables)
-        if len(source.states[target]) < 2:
-            raise InputError(
-                f"The target {target!r} is constant, so nothing can depend on it. "
-                "Choose another, or declare the states that experiments may yet show."
-            )
         self._target = target
         self._settings = settings or Settings()
-        self._network = network
+        self._laboratory = laboratory
         # The rows are held once, in `_data`: each round keeps only how far they reached.
         self._history: list[tuple[Round, Extent]] = []
 
+    def _simulate(self, rows: int, do: Mapping[str, str | None] | None, stream: Stream) -> Dataset:
+        if self._laboratory is None:
+            raise InputError(
+                "This study has no network to simulate. Run the experiment that recommend() "
+                "names, then pass its rows to add()."
+            )
+        number = len(self._history) if stream is Stream.ROWS else 0
+        return self._laboratory.sample(rows, do, stream.generator(self.settings.seed, number))
+
     def _blanket_sample(self) -> Dataset | None:
-        if self.network is None or self.settings.blanket_rows is None:
+        if self._laboratory is None or self.settings.blanket_rows is None:
             return None
-        rng = Stream.BLANKET_ROWS.generator(self.settings.seed, 0)
-        return self.network.sample(self.settings.blanket_rows, seed=rng)
+        return self._simulate(self.settings.blanket_rows, None, Stream.BLANKET_ROWS)
 
     def _learn(self, data: Dataset) -> Round:
         previous = self._history[-1][0] if self._history else None
-        do = _forced_since(previous.rows, data) if previous else None
         blanket_data = None if previous else self._blanket_sample()
-        record = learn_round(data, self.target, self.settings, previous, do, blanket_data)
-        if self.network is not None:
-            truth = self.network.graph
+        record = learn_round(data, self.target, self.settings, previous, blanket_data)
+        if self._laboratory is not None and (truth := self._laboratory.graph) is not None:
             record = replace(
                 record,
                 l1_error=l1_error(record.posterior, truth),
@@ -222,6 +245,11 @@ class Study(ShowsItself):
         return record
 
 
-def _forced_since(row: int, data: Dataset) -> str | None:
-    conditions = [data.conditions[number] for number in np.unique(data.condition_of_row[row:])]
-    return ";".join(dict.fromkeys(name for each in conditions for name in each.forced)) or None
+def _check_target(data: Dataset, target: str) -> None:
+    if target not in data.variables:
+        raise data._unknown("target", target)
+    if len(data.states[target]) < 2:
+        raise InputError(
+            f"The target {target!r} is constant, so nothing can depend on it. "
+            "Choose another, or declare the states that experiments may yet show."
+        )

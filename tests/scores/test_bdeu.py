@@ -8,7 +8,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from csilcsl_core.errors import InputError
-from csilcsl_core.scores import bdeu, bdeu_families, counting
+from csilcsl_core.scores import bdeu, counting
+from csilcsl_core.scores.bdeu import bdeu_families
 from csilcsl_core.scores.counting import merge_rows, most_cells, split_cells
 from reference import slow
 

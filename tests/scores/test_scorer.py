@@ -7,10 +7,14 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import csilcsl_core as cl
-from csilcsl_core.scores import mixture
+from csilcsl_core.scores import BDeu, Mixture, mixture
+from csilcsl_core.scores.components import learned_shares
 from csilcsl_core.scores.keys import PARENTS, all_families, child_of
-from csilcsl_core.scores.scorer import Scorer
 from reference import slow
+
+
+def scorer_of(data, columns, ess):
+    return (BDeu(ess) if ess else Mixture()).scorer(data, columns)
 
 
 def untidy_data(seed, states, rows):
@@ -42,7 +46,7 @@ def test_scores_are_products_of_predictions(seed, states, rows, ess):
     data, _ = untidy_data(seed, states, rows)
     columns = np.arange(len(states))
     keys = all_families(columns, 3)[::3]
-    found = Scorer(data, columns, ess).log_likelihoods(keys)
+    found = scorer_of(data, columns, ess).log_likelihoods(keys)
     forced = data.forced_mask(columns)
     for child, mask, scores in zip(child_of(keys), keys & PARENTS, found, strict=True):
         parents, r = slow.bits(mask), states[child]
@@ -66,7 +70,7 @@ def test_learned_shares_recover_the_prior_that_made_the_tables():
     chosen = rng.choice(2, 400, p=[0.8, 0.2])
     log_likelihoods = np.full((400, mixture.COMPONENTS), -30.0)
     log_likelihoods[np.arange(400), chosen] = 0
-    shares = mixture.learned_shares(log_likelihoods, np.ones(400))
+    shares = learned_shares(log_likelihoods, np.ones(400))
     assert shares[:2] == pytest.approx(np.bincount(chosen) / 400, abs=0.01)
 
 
@@ -74,7 +78,7 @@ def test_the_mixture_posterior_agrees_with_enumeration():
     data = cl.load_network("cancer").sample(80, seed=1)
     nodes, columns = ["A", "B", "C", "D"], np.arange(4)
     keys = all_families(columns, 3)
-    likelihoods = np.exp(Scorer(data, columns, None).log_likelihoods(keys)).mean(axis=1)
+    likelihoods = np.exp(scorer_of(data, columns, None).log_likelihoods(keys)).mean(axis=1)
     families = slow.Families(np.arange(5) * 8, keys & PARENTS, np.log(likelihoods))
     expected = slow.edge_matrix(families, slow.enumerate_graphs(families, "uniform"))
     found = cl.edge_posterior(data, nodes, "uniform", score="mixture")
@@ -84,7 +88,7 @@ def test_the_mixture_posterior_agrees_with_enumeration():
 @pytest.mark.parametrize("ess", [None, 2.5])
 def test_merging_equal_rows_changes_no_score(ess):
     data, _ = untidy_data(0, [3, 2, 40, 2, 3], 60_000)
-    scorer = Scorer(data, np.arange(5), ess)
+    scorer = scorer_of(data, np.arange(5), ess)
     few = all_families([0, 1, 3], 2)
     # Enough families to merge for, and each needs the gaps of a variable that is not in it.
     many, beside = np.tile(few, 50), 1 << 4

@@ -119,8 +119,8 @@ def test_the_default_stop_waits_for_settled_edges_and_a_steady_neighbourhood():
 
 
 def test_the_search_may_sample_the_rows_but_the_sum_takes_all(monkeypatch):
-    monkeypatch.setattr(search, "MOST_ROWS", 500)
+    monkeypatch.setattr(cl.Score, "most_rows", 500)
     data = ASIA.sample(3000).join(ASIA.sample(100, do="lung", seed=1))
-    assert np.bincount(data.condition_of_row[search._sample(data)]).tolist() == [400, 100]
+    assert np.bincount(data.condition_of_row[search._sample(data, 500)]).tolist() == [400, 100]
     found = cl.Study(data, "lung", cl.Settings(score="bdeu", max_parents=4)).rounds[0].posterior
     assert found.matrix == pytest.approx(cl.edge_posterior(data, found.nodes).matrix, abs=1e-9)

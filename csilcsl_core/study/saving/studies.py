@@ -4,9 +4,11 @@ import os
 import warnings
 import zipfile
 import zlib
+from collections.abc import Container
 from dataclasses import replace
+from itertools import pairwise
 from tokenize import TokenError
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from msgspec import structs
 
@@ -16,6 +18,8 @@ from csilcsl_core.data.reading.tables import File, contents
 from csilcsl_core.errors import InputError
 from csilcsl_core.networks.network import Network
 from csilcsl_core.planning.strategies import STRATEGIES, StrategyFunction, find_strategy
+from csilcsl_core.scores import SCORES
+from csilcsl_core.study.learner import forced_in
 from csilcsl_core.study.rounds import Round
 from csilcsl_core.study.settings import Settings
 from csilcsl_core.support.atomic import write_atomically
@@ -27,6 +31,8 @@ from .parts import restored
 from .schema import SavedStudy
 
 FORMAT = "csilcsl study"
+# The settings that may hold a user's code, which a file only names.
+_KNOWN: dict[str, Container[str]] = {"strategy": STRATEGIES, "score": SCORES}
 
 # All that zipfile, json, numpy, the migrations and our constructors raise on unusable bytes.
 _BROKEN_ZIP = (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError)
@@ -43,7 +49,7 @@ class Contents(NamedTuple):
 
 def write_study(file: File, study: Contents) -> None:
     saved = SavedStudy.of(_taken_apart(study))
-    saved = _naming_strategy(saved, _strategy_name(study.settings.strategy))
+    saved = _naming(saved, _names_of_code(study.settings))
     content = packed({"format": FORMAT, "version": VERSION, "study": saved})
     if isinstance(file, str | os.PathLike):
         write_atomically(file, content)
@@ -78,10 +84,15 @@ def _put_together(saved: Pieces) -> Contents:
     data = Dataset(
         last.states, saved.codes, saved.conditions, saved.condition_of_row, last.notes, source
     )
-    return Contents(saved.target, saved.settings, saved.network, list(saved.history), data)
+    history = [saved.history[0]] + [
+        (replace(record, forced=forced_in(data, slice(before.rows, record.rows))), extent)
+        for (before, _), (record, extent) in pairwise(saved.history)
+    ]
+    return Contents(saved.target, saved.settings, saved.network, history, data)
 
 
-def read_study(file: File, strategy: str | StrategyFunction | None) -> Contents:
+def read_study(file: File, **code: Any) -> Contents:
+    """`code` gives the user's own strategy and score again, or None for each."""
     name, content = contents(file, limits.MAX_UNPACKED_BYTES, "saved study")
     foreign = InputError(f"{name} is not a saved study. Choose a file that Study.save wrote.")
     if not content.startswith(b"PK"):
@@ -94,9 +105,9 @@ def read_study(file: File, strategy: str | StrategyFunction | None) -> Contents:
             require(type(version) is int and version > 0, "its version is unknown")
             if version <= VERSION:
                 saved = archive.value(SavedStudy, migrated(document["study"], version))
-                used = saved.settings.strategy
-                if used not in STRATEGIES:
-                    saved = _naming_strategy(saved, _strategy_name(Settings().strategy))
+                used = {field: getattr(saved.settings, field) for field in _KNOWN}
+                lost = {field: name for field, name in used.items() if name not in _KNOWN[field]}
+                saved = _naming(saved, {field: getattr(Settings, field) for field in lost})
                 study = _put_together(restored(saved))
         else:
             version = 0
@@ -111,7 +122,7 @@ def read_study(file: File, strategy: str | StrategyFunction | None) -> Contents:
             f"{name} was saved by a newer csilcsl, in format version {version}. This one reads up "
             f"to version {VERSION}: upgrade csilcsl to open it."
         )
-    return _with_strategy(study, used, strategy)
+    return _with_code(study, lost, code)
 
 
 def _damaged(name: str, cause: str) -> InputError:
@@ -128,21 +139,30 @@ def _strategy_name(given: str | StrategyFunction) -> str:
     return next(names, f"{strategy.label}()")
 
 
-def _naming_strategy(saved: SavedStudy, name: str) -> SavedStudy:
-    return structs.replace(saved, settings=structs.replace(saved.settings, strategy=name))
+def _names_of_code(settings: Settings) -> dict[str, str]:
+    score = settings.score
+    return {
+        "strategy": _strategy_name(settings.strategy),
+        "score": score if isinstance(score, str) else f"{type(score).__name__}()",
+    }
 
 
-def _with_strategy(study: Contents, name: str, given: str | StrategyFunction | None) -> Contents:
-    if given is not None:
-        return study._replace(settings=study.settings.replace(strategy=given))
-    if name in STRATEGIES:
-        return study
-    note = (
-        f"This study chose its experiments with {name}, a function that a saved file cannot hold. "
-        f"New rounds use the strategy {study.settings.strategy!r}, unless the function is given "
-        "again: Study.load(file, strategy=function)."
-    )
-    warnings.warn(note, stacklevel=4)
-    record, extent = study.history[-1]
-    study.history[-1] = replace(record, notes=(*record.notes, note)), extent
-    return study
+def _naming(saved: SavedStudy, names: dict[str, str]) -> SavedStudy:
+    return structs.replace(saved, settings=structs.replace(saved.settings, **names))
+
+
+def _with_code(study: Contents, lost: dict[str, str], code: dict[str, Any]) -> Contents:
+    given = {field: value for field, value in code.items() if value is not None}
+    for field in sorted(lost.keys() - given):
+        work, kind = ("chose its experiments", "function")
+        if field == "score":
+            work, kind = ("scored its families", "score")
+        note = (
+            f"This study {work} with {lost[field]}, a {kind} that a saved file cannot hold. New "
+            f"rounds use the {field} {getattr(study.settings, field)!r}, unless the {kind} is "
+            f"given again: Study.load(file, {field}={kind})."
+        )
+        warnings.warn(note, stacklevel=4)
+        record, extent = study.history[-1]
+        study.history[-1] = replace(record, notes=(*record.notes, note)), extent
+    return study._replace(settings=study.settings.replace(**given))

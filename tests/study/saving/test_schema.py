@@ -46,7 +46,7 @@ def assert_holds(new, old, place="study"):
 @pytest.mark.parametrize("part", parts.CLASS_OF, ids=lambda part: part.__name__)
 def test_the_schema_has_every_field(part):
     kind = parts.CLASS_OF[part]
-    arguments = set(inspect.signature(kind).parameters)
+    arguments = set(inspect.signature(kind).parameters) - {"forced"}  # read off the rows
     assert arguments == set(part.__struct_fields__), f"Mend {part.__name__} in saving/schema.py."
 
 

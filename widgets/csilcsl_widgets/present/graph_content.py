@@ -31,7 +31,7 @@ def graph_content(
         "hidden_nodes": [{"name": name, "seat": seats[name]} for name in hidden],
         "hidden_arcs": arcs,
         "target": nodes[0],
-        "forced": round_.do.split(";") if round_.do else [],
+        "forced": list(round_.forced),
         "entered": list(round_.entered),
         "left": list(round_.left),
         "recommended": round_.recommendation.do,

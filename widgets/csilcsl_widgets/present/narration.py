@@ -55,7 +55,7 @@ def _action(before: cl.Round, now: cl.Round, settings: cl.Settings | None) -> st
     advised = before.recommendation.do
     if now.do is None:
         return f"only observes {now.rows - before.rows:,} more rows"
-    action = f"forces {now.do.replace(';', ' and ')}"
+    action = f"forces {' and '.join(now.forced)}"
     if now.do != advised:
         return f"{action}, your pick" + (f" over {advised}" if advised else "")
     if settings is None:

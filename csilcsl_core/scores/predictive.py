@@ -6,61 +6,82 @@ is the exact predictive law of a Dirichlet posterior, with the parameters integr
 """
 
 import math
+from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from csilcsl_core.scores.families import members
-from csilcsl_core.scores.keys import PARENTS, Keys, child_of
-from csilcsl_core.scores.mixture import Floats
+from csilcsl_core.data.dataset import Dataset
 from csilcsl_core.support.kernels import kernel
 
-from .pool import Pool
+from .components import Floats
+from .families import members
+from .forcings import FREE, SPREAD, Forcings
+from .keys import PARENTS, Keys, child_of
 
+MOST_ROWS = 1000  # of an imagined batch
 # Primes. Past these many configurations of the parents, some share a row of the table.
 _MOST_CONFIGURATIONS, _WITH_MANY_STATES = 2039, 127
 
 
-class Urns:
-    """The tables of some families of a pool, each under the prior that fits it best."""
+class CodedRows(NamedTuple):
+    """Some columns' states, as [variable, row]."""
 
-    def __init__(self, pool: Pool, keys: Keys) -> None:
-        scorer, children = pool.scorer, child_of(keys)
-        self._states = scorer.states
-        self._families = np.column_stack([children, members(keys & PARENTS)])
-        r = self._states[children]
-        q = np.append(self._states, 1.0)[self._families[:, 1:]].prod(axis=1)
+    states: NDArray[np.int64]  # how many each variable has
+    codes: NDArray[np.int16]  # 0 in a gap
+    present: NDArray[np.bool_]
+    counted: NDArray[np.bool_]  # the rows of each variable's own table: present, and not forced
+
+    @classmethod
+    def of(cls, data: Dataset, columns: Keys) -> "CodedRows":
+        codes = data.codes[columns]
+        present = codes >= 0
+        counted = present & ~data.forced_mask(columns)
+        return cls(data.cardinalities[columns], np.maximum(codes, 0), present, counted)
+
+
+class _Tables(NamedTuple):
+    families: NDArray[np.int64]  # the child, then its parents, padded with -1
+    states: NDArray[np.int64]
+    starts: NDArray[np.int64]  # where each family's table begins in `counts`
+    counts: Floats  # for each configuration, its states and then their total
+
+
+class DirichletPredictive:
+    """The tables of some families. `cell_prior(family, configurations)` starts each row."""
+
+    def __init__(
+        self, rows: CodedRows, keys: Keys, cell_prior: Callable[[int, float], Floats | float]
+    ) -> None:
+        families = np.column_stack([child_of(keys), members(keys & PARENTS)])
+        r = rows.states[families[:, 0]]
+        q = np.append(rows.states, 1.0)[families[:, 1:]].prod(axis=1)
         most = np.where(r <= 16, _MOST_CONFIGURATIONS, _WITH_MANY_STATES)
-        self._starts = np.cumsum([0, *np.minimum(q, most).astype(np.int64) * (r + 1)])
-        self._tables = np.empty(self._starts[-1])
-        fitting = (pool.components[pool.find(keys)] + np.log(pool.shares)).argmax(axis=1)
-        for f, child in enumerate(children):
-            table = self._tables[self._starts[f] : self._starts[f + 1]].reshape(-1, r[f] + 1)
-            table[:, :-1] = (
-                scorer.ess / q[f] / r[f] if scorer.ess else scorer.priors[child][:, fitting[f]]
-            )
+        starts = np.cumsum([0, *np.minimum(q, most).astype(np.int64) * (r + 1)])
+        self._tables = _Tables(families, rows.states, starts, np.empty(starts[-1]))
+        for f in range(len(keys)):
+            table = self._tables.counts[starts[f] : starts[f + 1]].reshape(-1, r[f] + 1)
+            table[:, :-1] = cell_prior(f, q[f])
             table[:, -1] = table[0, :-1].sum()
-        _add_real_rows(
-            self._families, self._states, self._starts, self._tables, scorer.codes, scorer.counted,
-            scorer.present, np.empty(scorer.codes.shape[1], np.int64),
-        )  # fmt: skip
+        _add_real_rows(self._tables, rows, np.empty(rows.codes.shape[1], np.int64))
 
-    def evidence(self, graph: Keys, judged: Keys, forced: Keys, uniforms: Floats) -> Floats:
-        """ln P(batch | family) as [experiment, family], for the families `judged`.
-
-        `graph` lists a family for each variable, parents first. It answers the forcing of each
-        of `forced` with a batch made from `uniforms` [variable, row].
-        """
-        n, rows = uniforms.shape
-        # Observing comes first: whatever an experiment does not reach is copied from there.
-        trials = np.append(-1, forced)
-        found = np.zeros((len(trials), len(self._families)))
-        _imagine(
-            np.concatenate([graph, judged]), trials, self._families, self._states, self._starts,
-            self._tables, uniforms, np.zeros((2, n, rows), np.int16), np.empty(n, np.bool_),
-            np.empty(rows, np.int64), found,
-        )  # fmt: skip
-        return found[1:]
+    def log_probabilities(
+        self, graph: Keys, judged: Keys, forcings: Forcings, rng: np.random.Generator
+    ) -> Floats:
+        """See `Predictive`."""
+        n, sizes = len(graph), np.minimum(forcings.rows, MOST_ROWS)
+        uniforms, turns = rng.random((n, sizes.max())), np.concatenate([graph, judged])
+        result = np.empty((len(sizes), len(self._tables.families)))
+        for size in np.unique(sizes):
+            # Observing comes first: whatever an experiment does not reach is copied from there.
+            levels = np.vstack([np.full(n, FREE), forcings.levels[sizes == size]])
+            found = np.zeros((len(levels), result.shape[1]))
+            draws, batches = uniforms[:, :size].copy(), np.zeros((2, n, size), np.int16)
+            reached, cells = np.empty(n, np.bool_), np.empty(size, np.int64)
+            _imagine(turns, levels, self._tables, draws, batches, reached, cells, found)
+            result[sizes == size] = found[1:]
+        return result
 
 
 @kernel
@@ -85,16 +106,9 @@ def _locate(
 
 
 @kernel
-def _add_real_rows(
-    families: NDArray,
-    states: NDArray,
-    starts: NDArray,
-    tables: NDArray,
-    codes: NDArray,
-    counted: NDArray,
-    present: NDArray,
-    cells: NDArray,
-) -> None:
+def _add_real_rows(urns: _Tables, rows: CodedRows, cells: NDArray) -> None:
+    families, states, starts, tables = urns
+    _, codes, present, counted = rows
     for f in range(len(families)):
         child = families[f, 0]
         _locate(families[f], states, starts[f], starts[f + 1], codes, cells)
@@ -111,11 +125,8 @@ def _add_real_rows(
 @kernel
 def _imagine(
     turns: NDArray,
-    trials: NDArray,
-    families: NDArray,
-    states: NDArray,
-    starts: NDArray,
-    tables: NDArray,
+    levels: NDArray,
+    urns: _Tables,
     uniforms: NDArray,
     batches: NDArray,
     reached: NDArray,
@@ -123,18 +134,21 @@ def _imagine(
     found: NDArray,
 ) -> None:
     """The first of `turns`, one for each variable, draw a batch. The rest predict it."""
-    for trial in range(len(trials)):
+    families, states, starts, tables = urns
+    for trial in range(len(levels)):
         codes = batches[1 if trial else 0]
         for turn in range(len(turns)):
             f, drawing = turns[turn], turn < len(states)
             child, differs = families[f, 0], trial == 0
             for i in range(1 if drawing else 0, families.shape[1]):
                 differs |= families[f, i] >= 0 and reached[families[f, i]]
+            level = levels[trial, child]
             if drawing:
-                reached[child] = differs or child == trials[trial]
-            if child == trials[trial]:
+                reached[child] = differs or level != FREE
+            if level != FREE:
                 for row in range(len(cells)):
-                    codes[child, row] = int(uniforms[child, row] * states[child])
+                    spread = int(uniforms[child, row] * states[child])
+                    codes[child, row] = spread if level == SPREAD else level
             elif differs:
                 _locate(families[f], states, starts[f], starts[f + 1], codes, cells)
                 value = _urn(tables, cells, states[child], codes[child], uniforms[child], drawing)

@@ -1,0 +1,28 @@
+"""A score may average over several models of a family: its components.
+
+How often each is the right one is learned from the rest of the graph, where there is one.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+
+_IMAGINARY_FAMILIES = 0.5  # for each component, so that none is ever ruled out
+
+
+def mixed(log_likelihoods: Floats, shares: Floats) -> Floats:
+    """The log of each family's average likelihood, from [family, component]."""
+    best = log_likelihoods.max(axis=1)
+    return best + np.log((np.exp(log_likelihoods - best[:, None]) * shares).sum(axis=1))
+
+
+def learned_shares(log_likelihoods: Floats, weights: Floats) -> Floats:
+    """The shares that best explain these weighted families, by expectation-maximisation."""
+    likelihoods = np.exp(log_likelihoods - log_likelihoods.max(axis=1, keepdims=True))
+    shares = np.full(likelihoods.shape[1], 1 / likelihoods.shape[1])
+    for _ in range(10):
+        joint = likelihoods * shares
+        counts = (joint * (weights / joint.sum(axis=1))[:, None]).sum(axis=0) + _IMAGINARY_FAMILIES
+        shares = counts / counts.sum()
+    return shares

@@ -1,0 +1,216 @@
+"""Scores of single tables under Dirichlet priors, asked for by key: what a search needs.
+
+With a_k imaginary rows for state k, and A their sum, a table's log marginal likelihood is
+
+    Σ_cells ln[ Γ(a_k + N) / Γ(a_k) ] − Σ_configurations ln[ Γ(A + N) / Γ(A) ].
+
+Rows where the child was forced are left out of its table.
+"""
+
+import math
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from csilcsl_core.data.dataset import Dataset
+from csilcsl_core.progress import report
+from csilcsl_core.support.kernels import in_threads, kernel
+
+from .components import Floats
+from .counting import group_rows, most_cells
+from .keys import PARENTS, WIDTH, Keys, child_of, unpack_masks
+from .predictive import CodedRows, DirichletPredictive
+from .score import Predictive, Score, Scorer
+from .tables import list_by_bits, list_by_rows
+
+_MAX_PACKED_STATES = 32
+_MAX_CELLS_BY_BITS = 4096
+_TABULATED = 48  # counts from here on are large enough for Stirling's series
+_ROWS_PER_JOB = 10_000_000
+_ROWS_WORTH_MERGING, _FAMILIES_TO_REPAY_A_COLUMN, _LEAST_SHRINKAGE = 50_000, 100, 8
+_HALF_LOG_TAU = math.log(math.tau) / 2
+
+
+class _Counted(NamedTuple):
+    """The rows, in the two forms that tables are counted from."""
+
+    states: NDArray[np.int64]
+    codes: NDArray[np.int16]  # [variable, row]
+    weights: NDArray[np.int32]  # how often each row occurs; empty if all occur once
+    bits: NDArray[np.uint64]  # sets of rows: each variable's counted, its present, its states
+    starts: NDArray[np.int64]  # where each variable's states begin in `bits`
+
+
+class _Priors(NamedTuple):
+    """Imaginary rows for each symbol: a state of a variable, or the total of its states."""
+
+    per_table: bool  # whether they are a whole table's, or each configuration's
+    symbols: NDArray[np.int64]  # where each variable's symbols begin
+    alphas: Floats  # [symbol, component]
+    log_gammas: Floats  # ln Γ(alphas)
+    rising: Floats  # ln Γ(a + N) − ln Γ(a), as [symbol, N, component]
+
+
+class _Scratch(NamedTuple):
+    strata: NDArray[np.uint64]
+    lists: NDArray[np.int64]
+    cells: NDArray[np.uint32]
+    slots: NDArray[np.int32]
+    entries: NDArray[np.int32]
+
+
+class DirichletScorer(Scorer):
+    """`cell_priors` maps a child's counts to its imaginary rows as [state, component].
+
+    Each configuration of the parents gets them all, or with `per_table` they are the
+    table's total, spread evenly over its cells.
+    """
+
+    def __init__(
+        self,
+        score: Score,
+        data: Dataset,
+        columns: Keys,
+        cell_priors: Callable[[NDArray[np.int64]], Floats],
+        per_table: bool = False,
+    ) -> None:
+        super().__init__(score, data, columns)
+        self.rows = rows = CodedRows.of(data, columns)
+        packed = np.where(rows.states <= _MAX_PACKED_STATES, rows.states, 0)
+        shows = (
+            column == np.arange(r, dtype=np.int16)[:, None]
+            for column, r in zip(data.codes[columns], packed, strict=True)
+        )
+        self._unmerged = _Counted(
+            rows.states,
+            rows.codes,
+            np.empty(0, np.int32),
+            np.vstack([_packed(rows.counted), _packed(rows.present), *map(_packed, shows)]),
+            np.cumsum([2 * len(columns), *packed], dtype=np.int64),
+        )
+        self._cell_priors = [
+            cell_priors(np.bincount(column[own], minlength=r))
+            for column, own, r in zip(rows.codes, rows.counted, rows.states, strict=True)
+        ]
+        alphas = np.vstack([part for a in self._cell_priors for part in (a, a.sum(axis=0))])
+        steps = np.log(alphas[:, None, :] + np.arange(_TABULATED)[:, None])
+        rising = steps.cumsum(axis=1) - steps
+        # ln Γ(a) follows from Γ(a + N) at the last tabulated N.
+        log_gammas = _stirling.py_func(alphas + _TABULATED - 1) - rising[:, -1]
+        symbols = np.cumsum([0, *rows.states + 1], dtype=np.int64)
+        self._priors = _Priors(per_table, symbols, alphas, log_gammas, rising)
+
+    def log_likelihoods(self, keys: Keys, needing: Keys | None = None) -> Floats:
+        needing = (keys if needing is None else needing) & self.gappy
+        found = np.zeros((len(keys), len(self.shares)))
+        counted = self._rows_for(keys, needing)
+        rows = counted.codes.shape[1]
+        step = max(8, _ROWS_PER_JOB // (rows + 1000))
+
+        def score(first: int) -> int:
+            part = slice(first, first + step)
+            scratch = _Scratch(
+                np.empty((WIDTH + 1, counted.bits.shape[1]), np.uint64),
+                np.empty((2, WIDTH), np.int64),
+                np.empty((2, rows), np.uint32),
+                np.empty(most_cells(rows), np.int32),
+                np.empty((2 * rows + 2, 2), np.int32),
+            )
+            _score_tables(keys[part], needing[part], counted, self._priors, scratch, found[part])
+            return min(first + step, len(keys))
+
+        for done in in_threads(score, range(0, len(keys), step)):
+            if len(keys) > 4 * step:
+                report("Scoring parent sets", done / len(keys))
+        return found
+
+    def predictive(self, keys: Keys, components: Keys) -> Predictive:
+        children = child_of(keys)
+
+        def cell_prior(f: int, configurations: float) -> Floats:
+            alphas = self._cell_priors[children[f]][:, components[f]]
+            return alphas / configurations / len(alphas) if self._priors.per_table else alphas
+
+        return DirichletPredictive(self.rows, keys, cell_prior)
+
+    def _rows_for(self, keys: Keys, needing: Keys) -> _Counted:
+        """Many families of a few variables share merged rows."""
+        states, codes, present, counted = self.rows
+        n, rows = codes.shape
+        if rows <= _ROWS_WORTH_MERGING or not len(keys):
+            return self._unmerged
+        involved = np.bitwise_or.reduce(keys & PARENTS | needing | 1 << child_of(keys))
+        used = np.flatnonzero(unpack_masks(np.array([involved]), n))
+        if len(keys) < _FAMILIES_TO_REPAY_A_COLUMN * len(used):
+            return self._unmerged
+        digits = [(codes[v], int(states[v])) for v in used]
+        flags = [own[v] for own in (counted, present) for v in used]
+        groups, examples = group_rows(digits + [(f, 2) for f in flags if not f.all()], rows)
+        if len(examples) * _LEAST_SHRINKAGE > rows:
+            return self._unmerged
+        return self._unmerged._replace(
+            codes=codes.take(examples, axis=1),
+            weights=np.bincount(groups).astype(np.int32),
+            bits=np.vstack([_packed(own[:, examples]) for own in (counted, present)]),
+        )
+
+
+def _packed(rows: NDArray[np.bool_]) -> NDArray[np.uint64]:
+    # Whole blocks of 8 words leave the vector instructions no remainder.
+    octets = np.zeros((len(rows), 64 * math.ceil(rows.shape[1] / 512)), np.uint8)
+    octets[:, : math.ceil(rows.shape[1] / 8)] = np.packbits(rows, axis=1, bitorder="little")
+    return octets.view(np.uint64)
+
+
+@kernel
+def _score_tables(
+    keys: NDArray, needing: NDArray, rows: _Counted, priors: _Priors, room: _Scratch, found: NDArray
+) -> None:
+    states, codes, weights, bits, starts = rows
+    per_table, symbols, alphas, log_gammas, rising = priors
+    strata, lists, cells, slots, entries = room
+    n, components = len(states), found.shape[1]
+    for f in range(len(keys)):
+        child, size, configurations = keys[f] >> WIDTH, 0, 1.0
+        r, packed = states[child], states[child] <= _MAX_PACKED_STATES
+        for w in range(bits.shape[1]):
+            strata[0, w] = bits[child, w]
+        for v in range(n):
+            if (keys[f] & PARENTS) >> v & 1:
+                lists[0, size] = v
+                size += 1
+                configurations *= states[v]
+                packed &= states[v] <= _MAX_PACKED_STATES
+            if needing[f] >> v & 1:
+                for w in range(bits.shape[1]):
+                    strata[0, w] &= bits[n + v, w]
+        lists[0, size] = child
+        family = lists[0, : size + 1]
+        if packed and not len(weights) and configurations * r <= _MAX_CELLS_BY_BITS:
+            listed = list_by_bits(bits, starts, family, strata, lists[1], entries)
+        else:
+            listed = list_by_rows(codes, states, family, strata[0], weights, cells, slots, entries)
+        for e in range(listed):
+            symbol, count = symbols[child] + entries[e, 0], entries[e, 1]
+            sign = -1.0 if entries[e, 0] == r else 1.0
+            if per_table:
+                a = alphas[symbols[child], 0] / configurations / (1 if sign < 0 else r)
+                found[f, 0] += sign * (math.lgamma(a + count) - math.lgamma(a))
+            elif count < _TABULATED:
+                for c in range(components):
+                    found[f, c] += sign * rising[symbol, count, c]
+            else:
+                for c in range(components):
+                    term = _stirling(alphas[symbol, c] + count) - log_gammas[symbol, c]
+                    found[f, c] += sign * term
+
+
+@kernel
+def _stirling(x: float) -> float:
+    """ln Γ(x), to 1e-15 from x = 48 on."""
+    y = 1 / x
+    return (
+        (x - 0.5) * np.log(x) - x + _HALF_LOG_TAU + y * (1 / 12 - y * y * (1 / 360 - y * y / 1260))
+    )
