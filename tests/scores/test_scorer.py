@@ -35,6 +35,7 @@ def dirichlet_multinomial(rows, prior):
     return total
 
 
+@pytest.mark.slow
 @settings(max_examples=25, deadline=None, derandomize=True)
 @given(
     st.integers(0, 999),

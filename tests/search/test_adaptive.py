@@ -35,6 +35,7 @@ def test_a_small_local_set_comes_close_to_the_sum_over_all_variables():
     assert np.mean(differences) < 0.03
 
 
+@pytest.mark.slow
 def test_it_finds_the_cause_that_the_papers_blanket_misses():
     same_rows = {"observed_rows": 1000, "blanket_rows": None, "max_rounds": 6}
     ours = cl.Study(ALARM, "VENTLUNG", cl.Settings(**same_rows)).run()
@@ -54,6 +55,7 @@ def test_a_cause_outside_the_local_set_makes_no_false_edge():
     assert posterior.probability("cause", "a") > 0.95
 
 
+@pytest.mark.slow
 def test_rounds_say_who_entered_and_left():
     study = cl.Study(ALARM, "CATECHOL", cl.Settings(observed_rows=20, max_rounds=3))
     study.run()
@@ -70,6 +72,7 @@ def test_undo_then_step_repeats_an_adaptive_round():
     assert study.step() == second
 
 
+@pytest.mark.slow
 def test_a_target_among_hundreds_of_variables():
     network = random_network(300, seed=1, concentration=0.3)
     target = next(v for v in network.variables if network.graph.degree(v) == 4)
@@ -110,6 +113,7 @@ def test_relearning_a_round_from_its_own_rows_gives_about_the_same():
     assert again.matrix[0] == pytest.approx(last.posterior.matrix[0], abs=0.1)
 
 
+@pytest.mark.slow
 def test_the_default_stop_waits_for_settled_edges_and_a_steady_neighbourhood():
     study = cl.Study(ALARM, "HR", cl.Settings(observed_rows=20, max_rounds=30))
     last = study.run()
