@@ -1,6 +1,6 @@
-"""A Dask cluster as joblib's backend. It needs the `dask` extra."""
+"""Work on a Dask cluster. It needs the `dask` extra."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError
 from contextlib import contextmanager
 from importlib.util import find_spec
@@ -10,52 +10,55 @@ from csilcsl_core.errors import InputError
 
 CONNECT_SECONDS = 10
 WORKER_SECONDS = 60
+_TASKS_PER_MESSAGE = 1000
 
 
 @contextmanager
-def dask_backend(address: str) -> Iterator[Any]:
-    """A backend on the scheduler at `address`, once it has a worker that can run studies."""
+def on_cluster(
+    address: str, run: Callable[[bytes, Any], Any], work: bytes, items: Sequence[Any]
+) -> Iterator[Iterator[Any]]:
+    """Each `run(work, item)` in order, from the cluster. Leaving the block cancels the rest."""
+    with _connect(address) as client:
+        _check_workers(client, address)
+        # As a task of its own, `work` travels once, and is made again if its worker dies.
+        shared = client.submit(bytes, work, pure=False)
+        futures = client.map(
+            run, [shared] * len(items), items, pure=False, batch_size=_TASKS_PER_MESSAGE
+        )
+        yield (_result(future, address) for future in futures)
+
+
+def _connect(address: str) -> Any:
     if not isinstance(address, str) or not address.strip():
         raise InputError(
             f"scheduler must be an address such as 'tcp://127.0.0.1:8786', not {address!r}."
         )
     try:
-        from distributed import Client, KilledWorker
+        from distributed import Client
     except ImportError:
         raise InputError(
             "A scheduler needs Dask, which is not installed. Install the extra: csilcsl[dask]."
         ) from None
-    from joblib._dask import DaskDistributedBackend
-
-    class Backend(DaskDistributedBackend):
-        def effective_n_jobs(self, n_jobs: int) -> int:
-            # At 1, joblib would ignore the cluster and do the work here.
-            return max(2, super().effective_n_jobs(n_jobs))
-
-        def submit(self, func: Any, callback: Any = None) -> Any:
-            future = super().submit(func, callback)
-            # joblib hears only of results, so it would wait for ever on a task that Dask gave up.
-            future.add_done_callback(lambda done: done.exception() and callback(done.exception()))
-            return future
-
-        def retrieve_result_callback(self, out: Any) -> Any:
-            if isinstance(out, CancelledError | KilledWorker):
-                raise InputError(
-                    f"The Dask cluster at {address!r} lost some studies ({type(out).__name__}). "
-                    "See its logs, then run the comparison again."
-                ) from out
-            return super().retrieve_result_callback(out)
-
     try:
-        client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+        return Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
         raise InputError(
             f"No Dask scheduler answers at {address!r}. Check the address, such as "
             "tcp://127.0.0.1:8786, or start one with `dask scheduler`."
         ) from error
-    with client:
-        _check_workers(client, address)
-        yield Backend(client=client)
+
+
+def _result(future: Any, address: str) -> Any:
+    from distributed import KilledWorker
+    from distributed.comm import CommClosedError
+
+    try:
+        return future.result()
+    except (CancelledError, CommClosedError, KilledWorker) as error:
+        raise InputError(
+            f"The Dask cluster at {address!r} lost some studies ({type(error).__name__}). "
+            "See its logs, then run the comparison again."
+        ) from error
 
 
 def _check_workers(client: Any, address: str) -> None:

@@ -10,6 +10,8 @@ from typing import Any, TypeVar
 from csilcsl_core import progress
 from csilcsl_core.errors import InputError, whole_number
 
+from .cluster import on_cluster
+
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
@@ -36,15 +38,9 @@ def in_parallel(
     # -1 is joblib's own way to say all cores.
     cores = joblib.cpu_count() if jobs in (None, -1) else whole_number("jobs", jobs, 1, MAX_JOBS)
     results: list[Result] = []
-    with ExitStack() as stack:
-        backend = None
-        if scheduler is not None:
-            from .cluster import dask_backend
-
-            backend = stack.enter_context(dask_backend(scheduler))
-        show = stack.enter_context(_progress(task, len(items)))
+    with _progress(task, len(items)) as show:
         show(0)
-        if backend is None and min(cores, len(items)) <= 1:
+        if scheduler is None and min(cores, len(items)) <= 1:
             # A study's own reports become reports of the whole, so that it can stop midway.
             with progress.on_progress(lambda *_: show(len(results))):
                 for item in items:
@@ -52,15 +48,27 @@ def in_parallel(
                     show(len(results))
             return results
         packed = _packed(work, users_code)
-        parallel = joblib.Parallel(min(cores, len(items)), backend, return_as="generator")
-        arriving = parallel(joblib.delayed(_run)(packed, item) for item in items)
-        try:
+        with (
+            _on_cores(min(cores, len(items)), packed, items)
+            if scheduler is None
+            else on_cluster(scheduler, _run, packed, items)
+        ) as arriving:
             for result in arriving:
                 results.append(result)
                 show(len(results))
-        except BaseException as reason:
-            arriving.throw(reason)  # joblib cancels what is left, then raises it again.
     return results
+
+
+@contextmanager
+def _on_cores(cores: int, packed: bytes, items: Sequence[Any]) -> Iterator[Iterator[Any]]:
+    import joblib
+
+    parallel = joblib.Parallel(cores, return_as="generator")
+    arriving = parallel(joblib.delayed(_run)(packed, item) for item in items)
+    try:
+        yield arriving
+    except BaseException as reason:
+        arriving.throw(reason)  # joblib cancels what is left, then raises it again.
 
 
 @contextmanager

@@ -77,6 +77,17 @@ def test_the_command_prints_the_same_bytes_on_a_cluster(cluster, capsys):
     assert capsys.readouterr().out == here
 
 
+@pytest.mark.slow
+def test_a_study_that_kills_its_worker_is_an_error_and_not_a_hang():
+    dask = pytest.importorskip("dask")
+    with (
+        dask.config.set({"distributed.scheduler.allowed-failures": 0}),
+        local_cluster(1) as fragile,
+        pytest.raises(cl.InputError, match="KilledWorker"),
+    ):
+        compare(lambda _: os._exit(1), scheduler=fragile.scheduler_address)
+
+
 def test_a_cluster_that_goes_away_is_an_error(cluster):
     def close_it(task, fraction):
         if fraction:
