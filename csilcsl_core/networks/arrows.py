@@ -9,7 +9,7 @@ A semicolon works like a new line, and so does a comma between arrows.
 """
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -17,6 +17,7 @@ import networkx as nx
 
 from csilcsl_core import limits
 from csilcsl_core.errors import InputError
+from csilcsl_core.support.chains import Chain, Grammar, Unreadable, unquoted
 from csilcsl_core.support.text import as_it_looks
 
 from .checks import at_line, cycle_error
@@ -24,9 +25,7 @@ from .checks import at_line, cycle_error
 Edges = str | Iterable[tuple[str, str] | list[str] | str]
 
 _MAX_CHARACTERS = 1_000_000
-_QUOTED = r'"(?:[^"]|"")++"'
-_MARK = r"<[-–—]++>|↔|[-–—]{1,9}>|→|<[-–—]++|←|[,;]"
-_TOKEN = re.compile(rf'#.*|({_MARK})|((?:{_QUOTED}|(?!{_MARK})[^"#])++)|"')
+_GRAMMAR = Grammar(links=r"<[-–—]++>|↔|[-–—]{1,9}>|→|<[-–—]++|←", remark="#.*")
 # "a - b" and "a => b" are mistyped arrows far more often than they are names.
 _NOT_BARE = re.compile(r'[<>="{}⇒⟶]|--|(?:^|\s)[-–—~]|[-–—~](?:\s|$)')
 _HOW = "Write arrows like 'rain -> wet', with double quotes around a name that holds such marks."
@@ -95,56 +94,37 @@ def _is_pair(item: Any) -> bool:
 
 
 def _read_line(sketch: Sketch, line: str, number: int) -> None:
-    unreadable = InputError(f"Cannot read {line.strip()[:80]!r}. {_HOW}")
-    for chains in _statements(line, unreadable):
-        if len({len(chain) == 1 for chain in chains}) == 2:
+    try:
+        for chains in _GRAMMAR.statements(line):
+            if len({len(chain) == 1 for chain in chains}) == 2:
+                raise InputError(
+                    f"The comma in {line.strip()[:80]!r} can be read in two ways. "
+                    "Give each arrow its own line."
+                )
+            for chain in chains:
+                _read_chain(sketch, chain, number)
+    except Unreadable:
+        raise InputError(f"Cannot read {line.strip()[:80]!r}. {_HOW}") from None
+
+
+def _read_chain(sketch: Sketch, chain: Chain, line: int) -> None:
+    names = [_read_name(sketch, word) for word in chain[::2]]
+    for left, arrow, right in zip(names, chain[1::2], names[1:], strict=False):
+        backward, forward = arrow[0] in "<←↔", arrow[-1] in ">→↔"
+        if backward and forward:
             raise InputError(
-                f"The comma in {line.strip()[:80]!r} can be read in two ways. "
-                "Give each arrow its own line."
+                f"An arrow has one head. For a hidden cause of {left!r} and {right!r}, "
+                f"write '{left} <- (cause) -> {right}'."
             )
-        for chain in chains:
-            names = [_name(sketch, word, unreadable) for word in chain[::2]]
-            for left, arrow, right in zip(names, chain[1::2], names[1:], strict=False):
-                backward, forward = arrow[0] in "<←↔", arrow[-1] in ">→↔"
-                if backward and forward:
-                    raise InputError(
-                        f"An arrow has one head. For a hidden cause of {left!r} and {right!r}, "
-                        f"write '{left} <- (cause) -> {right}'."
-                    )
-                sketch.add_arrow(*((left, right) if forward else (right, left)), number)
+        sketch.add_arrow(*((left, right) if forward else (right, left)), line)
 
 
-def _statements(line: str, unreadable: InputError) -> Iterator[list[list[str]]]:
-    """The parts between semicolons, each as its chains: name, arrow, name and so on."""
-    chains: list[list[str]] = [[]]
-    for mark, word in (*(token.groups() for token in _tokens(line, unreadable)), (";", None)):
-        after_name = len(chains[-1]) % 2 == 1
-        if mark in (",", ";") and (after_name or not chains[-1]):
-            chains.append([])
-            if mark == ";":
-                yield [chain for chain in chains if chain]
-                chains = [[]]
-        elif mark not in (",", ";") and after_name == (word is None):
-            chains[-1].append((mark or word or "").strip())
-        else:
-            raise unreadable
-
-
-def _tokens(line: str, unreadable: InputError) -> Iterator[re.Match[str]]:
-    for token in _TOKEN.finditer(line):
-        if token[0] == '"':
-            raise unreadable
-        if token[0].strip() and not token[0].startswith("#"):
-            yield token
-
-
-def _name(sketch: Sketch, word: str, unreadable: InputError) -> str:
+def _read_name(sketch: Sketch, word: str) -> str:
     hidden = word.startswith("(") and word.endswith(")")
-    name = word[1:-1].strip() if hidden else word
-    if re.fullmatch(_QUOTED, name):
-        name = name[1:-1].replace('""', '"')
-    elif not name or _NOT_BARE.search(name) or name.count("(") != name.count(")"):
-        raise unreadable
+    word = word[1:-1].strip() if hidden else word
+    name = unquoted(word)
+    if name == word and (not name or _NOT_BARE.search(name) or name.count("(") != name.count(")")):
+        raise Unreadable
     sketch.add_variable(name)
     if hidden and name not in sketch.hidden:
         sketch.hidden.append(name)

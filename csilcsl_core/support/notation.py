@@ -15,10 +15,15 @@ from typing import Any
 
 from csilcsl_core.errors import InputError, real_number
 
+from .chains import Grammar, Unreadable, unquoted
+
 KINDS = ("edges", "tiers", "names", "costs")
 
 _MARK = r"->|→|[,;=\n]"
-_TOKEN = re.compile(rf'"((?:[^"]|"")*)"|({_MARK})|((?:(?!{_MARK})[^"])+)|"')
+_GRAMMARS = {
+    kind: Grammar(links, reserved=_MARK)
+    for kind, links in {"edges": "->|→", "tiers": ",", "names": "(?!)", "costs": "="}.items()
+}
 _EXAMPLES: dict[str, Any] = {
     "edges": (("smoke", "lung"), ("lung", "xray")),
     "tiers": (("age", "sex"), ("diet",)),
@@ -72,26 +77,11 @@ def parse(kind: str, setting: str, text: str) -> list[Any]:
         f"Cannot read {setting} from {text!r}. Write it like {written(kind, _EXAMPLES[kind])!r}, "
         "with double quotes around a name that holds such marks."
     )
-    joiners = {"edges": ("->", "→"), "tiers": (",",), "names": (), "costs": ("=",)}[kind]
-    groups: list[list[str]] = [[]]
-    wants_name = True
-    for token in _TOKEN.finditer(text):
-        quoted, mark, bare = token.groups()
-        if bare is not None and not bare.strip():
-            continue
-        if mark in joiners and not wants_name:
-            wants_name = True
-        elif mark in (",", ";", "\n") and not (wants_name and groups[-1]):
-            groups.append([])
-            wants_name = True
-        elif wants_name and (quoted or bare):
-            groups[-1].append(quoted.replace('""', '"') if quoted else bare.strip())
-            wants_name = False
-        else:
-            raise wrong
-    if wants_name and groups[-1]:
-        raise wrong
-    groups = [group for group in groups if group]
+    try:
+        chains = [chain for statement in _GRAMMARS[kind].statements(text) for chain in statement]
+        groups = [[unquoted(word) for word in chain[::2]] for chain in chains]
+    except Unreadable:
+        raise wrong from None
     if kind == "tiers":
         return groups
     if kind == "names":
