@@ -11,19 +11,25 @@ dependencies:
   - ipywidgets>=8.1
   - jinja2>=3.1
   - joblib>=1.4
+  - jupyter_client>=8.6
+  - jupyter_server>=2.14
   - jupyterlab>=4.2
   - lark>=1.2
   - msgspec>=0.19
   - networkx>=3.3
-  - numba>=0.61,<0.69
+  - numba>=0.61
   - numpy>=2.0
   - openpyxl>=3.1
   - pandas>=2.2
+  - platformdirs>=4.0
   - plotly>=6.0
   - psutil>=6
+  - pyzmq>=25
   - scipy>=1.13
+  - tornado>=6.4
   - tqdm>=4.66
-  - voila>=0.5.8
+  - traitlets>=5.14
+  - voila>=0.5.8,<0.6
   - pip
   - pip:
       - .
