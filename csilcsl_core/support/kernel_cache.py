@@ -1,61 +1,62 @@
-"""Where machine code is kept between starts.
+"""The folders where numba keeps machine code between starts.
 
-A file is named for everything that went into it, so a stale one is never asked for. It appears
-whole or not at all, so any number of processes may start at once.
+numba notices a change in a kernel's own file, but not in a callee or a constant from another. So
+each kernel's folder is named by a hash of all that goes into it, and a stale one is never opened.
 """
 
 import hashlib
 import os
 import pickle
 import tempfile
-import uuid
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 from types import CodeType, ModuleType
 from typing import Any
 
-from numba.misc.appdirs import user_cache_dir
+from platformdirs import user_cache_dir
 
-_CHECKSUM_BYTES = hashlib.sha256().digest_size
+from csilcsl_core.errors import InputError
 
-
-def name_of(function: Any, circumstances: object) -> str:
-    """A file name that changes with `function`, the kernels it calls and the constants they use."""
-    digest = hashlib.sha256(repr([circumstances, *_ingredients(function, {function})]).encode())
-    return f"{function.__name__}-{digest.hexdigest()[:32]}.kernel"
+from .atomic import write_atomically
 
 
-def read(name: str) -> bytes | None:
-    """What was written under this name, unless it is absent or damaged."""
-    for folder in _folders():
-        with suppress(OSError):
-            saved = (folder / name).read_bytes()
-            checksum, content = saved[:_CHECKSUM_BYTES], saved[_CHECKSUM_BYTES:]
-            if hashlib.sha256(content).digest() == checksum:
-                return content
+def name_of(function: Any, arguments: tuple[Any, ...], tools: object) -> str:
+    """A name that changes with `function`, the kernels it calls and the constants they use."""
+    parts = [tools, _fields(arguments), *_ingredients(function, {function})]
+    return f"{function.__name__}-{hashlib.sha256(repr(parts).encode()).hexdigest()[:16]}"
+
+
+def writable_folder(name: str) -> Path | None:
+    """The first folder of this name that can be written. With none, every start compiles."""
+    read_only: list[Path] = []
+    for place in _places():
+        folder = place / name
+        try:
+            folder.mkdir(parents=True, exist_ok=True)
+            tempfile.TemporaryFile(dir=folder).close()
+            for other in read_only:
+                _copy_missing(other, folder)
+        except (OSError, InputError):
+            read_only.append(folder)
+        else:
+            return folder
     return None
 
 
-def write(name: str, content: bytes) -> None:
-    """Keep `content` in the first folder that takes it. If none does, the next start compiles."""
-    for folder in _folders():
-        draft = folder / f"{uuid.uuid4().hex}.draft"
-        try:
-            folder.mkdir(parents=True, exist_ok=True)
-            draft.write_bytes(hashlib.sha256(content).digest() + content)
-            draft.replace(folder / name)
-            return
-        except OSError:
-            with suppress(OSError):
-                draft.unlink()
+def _copy_missing(source: Path, folder: Path) -> None:
+    """numba reads only where it can write, so what an install's owner compiled is copied."""
+    for file in sorted(source.glob("*/*.nb[ci]")):  # the code before its index
+        if not (copy := folder / file.relative_to(source)).exists() and os.access(file, os.R_OK):
+            copy.parent.mkdir(exist_ok=True)
+            write_atomically(copy, file.read_bytes())
 
 
-def _folders() -> Iterator[Path]:
+def _places() -> Iterator[Path]:
     if chosen := os.environ.get("NUMBA_CACHE_DIR"):
         yield Path(chosen, "csilcsl")
         return
-    yield Path(__file__).parent / "__pycache__"
+    yield Path(__file__).parent / "__pycache__" / "kernels"
     if (personal := Path(user_cache_dir("csilcsl", False))).is_absolute():  # not so without a home
         yield personal
     if hasattr(os, "getuid"):
@@ -66,6 +67,15 @@ def _folders() -> Iterator[Path]:
             status = temporary.lstat()
             if status.st_uid == os.getuid() and not status.st_mode & 0o022:
                 yield temporary
+
+
+def _fields(arguments: tuple[Any, ...]) -> list[object]:
+    """The NamedTuples among the arguments, whose order of fields is compiled in."""
+    return [
+        (type(value).__module__, type(value).__name__, value._fields, _fields(value))
+        for value in arguments
+        if hasattr(value, "_fields")
+    ]
 
 
 def _ingredients(function: Any, seen: set[Any]) -> Iterator[object]:

@@ -1,16 +1,19 @@
 """How every kernel is compiled, and how long work is shared among threads."""
 
 import os
+import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from functools import cached_property, update_wrapper
-from typing import Any, TypeVar
+from functools import update_wrapper
+from typing import Any, ClassVar, TypeVar
 
 Job = TypeVar("Job")
 Result = TypeVar("Result")
 
 MAX_THREADS = 16
+
+_first_call = threading.Lock()
 
 
 def kernel(function: Callable[..., Any]) -> "Kernel":
@@ -20,7 +23,8 @@ def kernel(function: Callable[..., Any]) -> "Kernel":
     one runs, and any number of threads may call them at once.
 
     A kernel compiles fastest as plain loops over arrays that its caller made, with no array
-    expressions or assignments to slices, and with one set of argument types.
+    expressions or assignments to slices, and with one set of argument types. It may call
+    other kernels, but not itself. Related arrays can travel as one NamedTuple.
     """
     return Kernel(function)
 
@@ -28,29 +32,21 @@ def kernel(function: Callable[..., Any]) -> "Kernel":
 class Kernel:
     """Stands in for a compiled function, so that numba is not imported until one is called."""
 
+    defined: ClassVar[set["Kernel"]] = set()
+
     def __init__(self, function: Callable[..., Any]) -> None:
         self.py_func = function
+        self._compiled: Callable[..., Any] | None = None
         update_wrapper(self, function)
+        self.defined.add(self)
 
     def __call__(self, *arguments: Any, **keywords: Any) -> Any:
-        return self._from_python(*arguments, **keywords)
+        if self._compiled is None:
+            with _first_call:
+                from .jit import Compiled
 
-    @cached_property
-    def _from_python(self) -> Any:
-        from .compiler import for_python
-
-        return for_python(self.py_func)
-
-    @cached_property
-    def _from_kernels(self) -> Any:
-        from .compiler import for_kernels
-
-        return for_kernels(self.py_func)
-
-    @property
-    def _numba_type_(self) -> Any:
-        """What numba asks for when it meets this name in another kernel."""
-        return self._from_kernels._numba_type_
+                self._compiled = self._compiled or Compiled(self.py_func, arguments)
+        return self._compiled(*arguments, **keywords)
 
 
 def popcount(word: Any) -> Any:

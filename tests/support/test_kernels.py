@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+from collections import namedtuple
 
 import numpy as np
 import pytest
@@ -33,7 +34,7 @@ import sys, csilcsl_core, sample.caller
 assert "numba" not in sys.modules
 tasks = []
 with csilcsl_core.on_progress(lambda task, _: tasks.append(task)):
-    print(sample.caller.run(1)[0], len(tasks), "numba.np.linalg" in sys.modules)
+    print(sample.caller.run(1)[0], len(tasks))
 """
 
 
@@ -53,15 +54,16 @@ def start(package):
     return subprocess.Popen(command, cwd=package.parent, env=environment, **pipes)
 
 
+@pytest.mark.slow
 def test_first_starts_compile_side_by_side_and_say_so_and_a_later_one_does_neither(package):
     first = [process.communicate() for process in (start(package), start(package))]
-    compiled = [errors for output, errors in first if output == "2 1 True\n"]
+    compiled = [errors for output, errors in first if output == "2 1\n"]
     assert [output[0] for output, _ in first] == ["2", "2"]
     assert compiled and all(e.startswith("Compiling") and e.count("\n") == 1 for e in compiled)
-    assert start(package).communicate() == ("2 0 False\n", "")
+    assert start(package).communicate() == ("2 0\n", "")
 
     (package / "callee.py").write_text(CALLEE.replace("x + STEP", "x - STEP"))
-    assert start(package).communicate()[0] == "0 1 True\n"
+    assert start(package).communicate()[0] == "0 1\n"
 
 
 @pytest.mark.parametrize(
@@ -83,11 +85,19 @@ def test_the_name_follows_all_that_is_compiled_in(package, monkeypatch, file, te
         function = __import__("sample.caller").caller.run.py_func
         for module in "sample", "sample.caller", "sample.callee", "sample.constants":
             del sys.modules[module]
-        return kernel_cache.name_of(function, "this machine")
+        return kernel_cache.name_of(function, (), "this machine")
 
     before = name()
     (package / f"{file}.py").write_text(text)
     assert (name() == before) == same
+
+
+def test_the_name_follows_the_order_of_an_argument_s_fields():
+    def name(fields):
+        outer = namedtuple("Outer", "inner")(namedtuple("Inner", fields)(1, 2))
+        return kernel_cache.name_of(difference.py_func, (outer,), None)
+
+    assert name("a b") == name("a b") != name("b a")
 
 
 @pytest.fixture
@@ -109,10 +119,10 @@ def test_the_first_folder_that_can_be_written_is_used(places, unwritable):
     for folder in places[:unwritable]:
         folder.rmdir()
         folder.touch()
-    kernel_cache.write("a.kernel", b"code")
-    holders = [folder for folder in places if any(folder.rglob("a.kernel"))]
+    folder = kernel_cache.writable_folder("a")
+    holders = [place for place in places if folder and folder.is_relative_to(place)]
     assert holders == list(places[unwritable : unwritable + 1])
-    assert kernel_cache.read("a.kernel") == (b"code" if holders else None)
+    assert kernel(difference.py_func)(Pair(5, 2)) == 3
 
 
 @pytest.mark.skipif(os.name != "posix", reason="Only POSIX falls back on the temporary folder.")
@@ -121,18 +131,57 @@ def test_without_a_home_only_a_private_temporary_folder_is_used(places, monkeypa
     (install / "__pycache__").touch()
     monkeypatch.setattr(kernel_cache, "user_cache_dir", lambda *_: "~/.cache")
     monkeypatch.chdir(tmp_path)
-    kernel_cache.write("a.kernel", b"code")
-    (saved,) = tmp_path.rglob("a.kernel")
-    assert saved.is_relative_to(temporary)
-    saved.parent.chmod(0o777)
-    assert kernel_cache.read("a.kernel") is None
+    folder = kernel_cache.writable_folder("a")
+    assert folder.is_relative_to(temporary)
+    folder.parent.chmod(0o777)
+    assert kernel_cache.writable_folder("a") is None
 
 
-def test_a_damaged_file_counts_as_absent(places):
-    kernel_cache.write("a.kernel", b"code")
-    (saved,) = places[0].rglob("a.kernel")
-    saved.write_bytes(saved.read_bytes()[:-1])
-    assert kernel_cache.read("a.kernel") is None
+Pair = namedtuple("Pair", "a b")
+
+
+@kernel
+def difference(pair):
+    return pair.a - pair.b
+
+
+def compilations():
+    """How many it takes to call `difference` as a new process would."""
+    tasks = []
+    with csilcsl_core.on_progress(lambda task, _: tasks.append(task)):
+        assert kernel(difference.py_func)(Pair(5, 2)) == 3
+    return len(tasks)
+
+
+def test_what_the_owner_of_a_read_only_install_compiled_is_used(places, monkeypatch):
+    assert compilations() == 1
+    temporary_file = kernel_cache.tempfile.TemporaryFile
+
+    def refuse_the_install(dir):
+        if str(dir).startswith(str(places[0])):
+            raise PermissionError
+        return temporary_file(dir=dir)
+
+    monkeypatch.setattr(kernel_cache.tempfile, "TemporaryFile", refuse_the_install)
+    assert compilations() == 0
+    assert any(places[1].rglob("*.nbc"))
+
+
+@pytest.mark.parametrize("pattern", ["*.nbi", "*.nbc"])
+@pytest.mark.parametrize("length", [0, 100])
+def test_a_damaged_file_is_replaced(places, pattern, length):
+    compilations()
+    (saved,) = places[0].rglob(pattern)
+    saved.write_bytes(saved.read_bytes()[:length])
+    assert [compilations(), compilations()] == [1, 0]
+
+
+def test_a_full_disk_costs_only_time(places, monkeypatch):
+    def full(*_):
+        raise OSError("No space left on device")
+
+    monkeypatch.setattr(os, "replace", full)
+    assert compilations() > 0
 
 
 @kernel
@@ -143,20 +192,16 @@ def ones_in_all(words):
     return total
 
 
-@kernel
-def factorial(n):
-    return n * factorial(n - 1) if n else 1
-
-
 def test_the_instructions_agree_with_python(places):
     words = np.random.default_rng(0).integers(2**64, size=100, dtype=np.uint64)
     assert ones_in_all(words) == ones_in_all.py_func(words) == np.bitwise_count(words).sum()
 
 
-def test_a_compilation_can_be_stopped_before_it_begins_and_a_kernel_may_call_itself(places):
+def test_a_compilation_can_be_stopped_before_it_begins(places):
     def stop(task, fraction):
         raise csilcsl_core.Stopped
 
+    fresh = kernel(difference.py_func)
     with csilcsl_core.on_progress(stop), pytest.raises(csilcsl_core.Stopped):
-        factorial(5)
-    assert factorial(5) == 120
+        fresh(Pair(5, 2))
+    assert fresh(Pair(5, 2)) == 3
