@@ -9,6 +9,8 @@ import csilcsl_core as cl
 from csilcsl_core.comparison import cluster as clusters
 from csilcsl_widgets.cli import main
 
+pytestmark = pytest.mark.slow
+
 HOST = "127.0.0.1"
 ASIA = cl.load_network("asia")
 QUICK = cl.Settings.paper(max_rounds=2, blanket_rows=1000)
@@ -77,7 +79,6 @@ def test_the_command_prints_the_same_bytes_on_a_cluster(cluster, capsys):
     assert capsys.readouterr().out == here
 
 
-@pytest.mark.slow
 def test_a_study_that_kills_its_worker_is_an_error_and_not_a_hang():
     dask = pytest.importorskip("dask")
     with (
