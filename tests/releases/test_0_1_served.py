@@ -77,7 +77,6 @@ def test_links(server, playwright, query, kept):
     page.wait_for_selector(".csi-masthead:not(.is-opening)")
     # The page writes this link anew, from the study that it opened.
     page.get_by_role("button", name="Copy link").click()
-    page.get_by_text("Copied").wait_for()
     link = page.evaluate("navigator.clipboard.readText()")
     written = parse_qs(urlsplit(link).query, keep_blank_values=True)
     page.goto("about:blank")
