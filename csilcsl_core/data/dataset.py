@@ -16,6 +16,7 @@ from .coding.batches import fitted, labelled
 from .coding.binning import DEFAULT_BINS, Bins
 from .coding.columns import MISSING, Coding
 from .coding.intake import Conditions, Missing, check_size, frame_table, take_in
+from .coding.numerals import number
 from .coding.remarks import remarks
 from .coding.scheme import Scheme, code_table, with_bins, with_drops, with_names
 from .coding.table import Column, Rows, Table
@@ -62,6 +63,8 @@ class Dataset:
         Each variable's states.
     cardinalities : ndarray of int
         The number of states of each variable.
+    real : ndarray of bool
+        Which variables are measured numbers. `values` gives them as read.
     codes, conditions, condition_of_row
         As given, and read-only.
     notes : tuple of str
@@ -142,7 +145,7 @@ class Dataset:
     @cached_property
     def notes(self) -> tuple[str, ...]:
         """What was dropped, merged or binned, and what these rows cannot tell."""
-        used = [self.conditions[number] for number in np.unique(self.condition_of_row)]
+        used = [self.conditions[place] for place in np.unique(self.condition_of_row)]
         return tuple(dict.fromkeys([*self._notes, *remarks(self._states, self.codes, used)]))
 
     def __len__(self) -> int:
@@ -161,11 +164,36 @@ class Dataset:
             raise self._unknown("variable", name)
         return self._column_of[name]
 
+    @cached_property
+    def real(self) -> NDArray[np.bool_]:
+        """Which of `variables` are measured numbers, of which the states are only bins."""
+        codings = self._scheme().codings
+        return np.array([bool(codings[name].cuts) for name in self.variables], np.bool_)
+
+    def values(self, columns: Sequence[int] | NDArray[np.int64]) -> NDArray[np.float64]:
+        """These variables as numbers, laid out as [variable, row], with NaN in the gaps.
+
+        Numbers are as read, whatever level was intended. Other labels give their state's place.
+        """
+        found = np.empty((len(columns), len(self)))
+        for row, column in zip(found, columns, strict=True):
+            name = self.variables[column]
+            if self._source and self.real[column]:
+                table, scheme = self._source
+                read = scheme.readings(table, name).values()
+                row[:] = read if self._picked is None else read[self._picked]
+            else:
+                numbers = np.array([*map(number, self._states[name])])
+                numbers = numbers if np.isfinite(numbers).all() else np.arange(len(numbers))
+                row[:] = np.append(numbers, np.nan)[self.codes[column]]
+        found[np.isinf(found)] = np.nan
+        return found
+
     def forced_mask(self, columns: Sequence[int] | NDArray[np.int64]) -> NDArray[np.bool_]:
         """Whether each of these variables was forced in each row, as [variable, row]."""
         forced = np.zeros((len(self.variables), len(self.conditions)), np.bool_)
-        for number, condition in enumerate(self.conditions):
-            forced[[self._column_of[name] for name in condition.forced], number] = True
+        for place, condition in enumerate(self.conditions):
+            forced[[self._column_of[name] for name in condition.forced], place] = True
         return forced[np.asarray(columns, np.int64)].take(self.condition_of_row, axis=1)
 
     def take(self, rows: Rows) -> Self:
