@@ -1,11 +1,14 @@
 """A class arrives at once, works, and leaves. Takes about three minutes on two cores.
 
-python benchmarks/classroom.py [VISITORS]
+python benchmarks/classroom.py [VISITORS] [--arrival]
+
+Ten visitors come each second. With --arrival it ends once they are in, within half a minute.
 
 The visitors are websocket clients that send what the page sends, since thirty browsers on the
 server's own processor would measure the browsers. They neither fetch Voilà's scripts nor paint.
 """
 
+import argparse
 import asyncio
 import os
 import platform
@@ -20,7 +23,7 @@ sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 from browser.classroom import App, app
 from browser.visitor import Visitor
 
-ARRIVAL_SECONDS = 3
+VISITORS_PER_SECOND = 10
 STEPS = 3
 TOURISTS = 4
 # As much as the usual caps allow.
@@ -67,7 +70,25 @@ def report_memory(when: str, kernels: list[psutil.Process]) -> None:
     memories = [kernel.memory_full_info() for kernel in kernels]
     report(f"Resident memory {when}", [each.rss / 1e6 for each in memories], "MB")
     if hasattr(memories[0], "pss"):
-        report("  with shared pages divided up (PSS)", [each.pss / 1e6 for each in memories], "MB")
+        report("  with shared pages divided (aim: 60 MB)", [m.pss / 1e6 for m in memories], "MB")
+        report("  its own pages alone", [each.uss / 1e6 for each in memories], "MB")
+
+
+def report_whole(server: App, size: int) -> None:
+    """The server and all below it: the warm process, the kernels and the spare."""
+    memories = [process.memory_full_info() for process in family(server)]
+    if hasattr(memories[0], "pss"):
+        whole = sum(each.pss for each in memories) / 1e6
+        print(f"  all processes together: {whole:.0f} MB, or {whole / size:.3g} MB a visitor")
+
+
+def family(server: App) -> list[psutil.Process]:
+    process = psutil.Process(server.process.pid)
+    return [process, *process.children(recursive=True)]
+
+
+def cpu_seconds(process: psutil.Process) -> float:
+    return sum(process.cpu_times()[:2])
 
 
 async def keep_busy(visitor: Visitor) -> None:
@@ -81,15 +102,26 @@ async def kernel_end(kernel: psutil.Process) -> None:
         await asyncio.sleep(0.1)
 
 
-async def measure(server: App, size: int) -> None:
+async def arrive(server: App, size: int) -> tuple[list[Visitor], list[psutil.Process]]:
     first = await Visitor(server.url).arrive()  # Waits out any compiling.
     await first.leave()
 
+    process = psutil.Process(server.process.pid)
+    before = cpu_seconds(process)
     visitors = [Visitor(server.url) for _ in range(size)]
-    arrivals = (seconds(v.arrive(), ARRIVAL_SECONDS * i / size) for i, v in enumerate(visitors))
-    report("Wait for the first screen", await asyncio.gather(*arrivals), "s")
-    kernels = [server.kernels()[visitor.kernel_id] for visitor in visitors]
+    arrivals = (seconds(v.arrive(), i / VISITORS_PER_SECOND) for i, v in enumerate(visitors))
+    report("Wait for the first screen (aim for 30: 5 s)", await asyncio.gather(*arrivals), "s")
+    report("  the server's processor time for each", [(cpu_seconds(process) - before) / size], "s")
+    running = server.kernels()
+    kernels = [running[visitor.kernel_id] for visitor in visitors]
+    report("  a kernel's processor time", [cpu_seconds(kernel) for kernel in kernels], "s")
+    report_memory("on arrival", kernels)
+    report_whole(server, size)
+    return visitors, kernels
 
+
+async def measure(server: App, size: int) -> None:
+    visitors, kernels = await arrive(server, size)
     heavy, *others = visitors
     await asyncio.sleep(8)  # The next spare kernel starts.
     report("Step on Asia, the others at rest", await step_in_turn(others), "ms")
@@ -104,7 +136,8 @@ async def measure(server: App, size: int) -> None:
     studies = (seconds(study_alarm(visitor, seed)) for seed, visitor in enumerate(others))
     task = f"All at once: Alarm by both methods, {STEPS} steps each"
     report(task, await asyncio.gather(*studies), "s")
-    report_memory("after that (aim: 250 MB)", kernels[1:])
+    report_memory("after that", kernels[1:])
+    report_whole(server, size)
     await asyncio.gather(*map(tour, others[:TOURISTS]))
     report_memory("after every tab and a race too", kernels[1 : 1 + TOURISTS])
     report_memory("of the heavy visitor", kernels[:1])
@@ -119,13 +152,17 @@ async def measure(server: App, size: int) -> None:
     report("Kernel's end after a killed browser (aim: 60 s)", waits[1::2], "s")
 
 
-def main(size: int) -> None:
+def main(size: int, only_arrival: bool) -> None:
     load = psutil.getloadavg()[0]
     print(f"{size} visitors, {platform.machine()}, {os.cpu_count()} cores, load {load:.1f}")
     # A base URL brings a class's limits, and leaves the server on loopback.
     with app("--base-url", "/", "--max-visitors", str(size)) as server:
-        asyncio.run(measure(server, size))
+        asyncio.run((arrive if only_arrival else measure)(server, size))
 
 
 if __name__ == "__main__":
-    main(max(2, int(sys.argv[1])) if sys.argv[1:] else 30)
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("visitors", nargs="?", type=int, default=30)
+    parser.add_argument("--arrival", action="store_true")
+    options = parser.parse_args()
+    main(max(2, options.visitors), options.arrival)

@@ -5,6 +5,7 @@ import subprocess
 import sys
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from pathlib import Path
 
 import psutil
 
@@ -20,14 +21,25 @@ class App:
     url: str
 
     def kernels(self):
-        """The running kernels, by their ids."""
+        """The running kernels, by their ids. A forked one is known only by its sockets."""
         found = {}
-        for child in psutil.Process(self.process.pid).children():
+        for child in psutil.Process(self.process.pid).children(recursive=True):
             with suppress(psutil.Error):
-                if "ipykernel_launcher" in (words := child.cmdline()):
-                    file = words[words.index("-f") + 1]
-                    found[file.rpartition("kernel-")[2].removesuffix(".json")] = child
+                if file := connection_file(child):
+                    found[file.stem.removeprefix("kernel-")] = child
         return found
+
+    def warm_process(self):
+        children = psutil.Process(self.process.pid).children()
+        return next(child for child in children if "warm_process" in " ".join(child.cmdline()))
+
+
+def connection_file(kernel):
+    if "ipykernel_launcher" in (words := kernel.cmdline()):
+        return Path(words[words.index("-f") + 1])
+    for socket in (Path(each.laddr) for each in kernel.net_connections("unix") if each.laddr):
+        return next(socket.parent.glob(f"kernel-{socket.name.rpartition('-')[0]}*.json"), None)
+    return None
 
 
 @contextmanager

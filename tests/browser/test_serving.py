@@ -5,7 +5,6 @@ import signal
 import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import psutil
 import pytest
@@ -13,7 +12,7 @@ from playwright.sync_api import expect
 from tornado.httpclient import HTTPClientError, HTTPRequest
 from tornado.websocket import websocket_connect
 
-from browser.classroom import app
+from browser.classroom import app, connection_file
 from browser.visitor import PATIENCE_SECONDS, Visitor, fetch
 
 pytestmark = pytest.mark.browser
@@ -26,9 +25,9 @@ KERNEL_INFO = {
 LESS_PATIENT = "import csilcsl_widgets.serving.visits as visits; visits.SILENT_SECONDS = 12"
 # Stands in for a first start: the helper says that it compiles, until the test makes a file.
 COMPILING = """
-import pathlib, csilcsl_widgets.serving.warm_up as warm_up
-warm_up.WarmUp.compiling = property(lambda _: True, lambda *_: None)
-warm_up.WarmUp.done = property(lambda _: pathlib.Path({!r}).exists(), lambda *_: None)
+import pathlib, csilcsl_widgets.serving.forking as forking
+forking.WarmProcess.compiling = property(lambda _: True, lambda *_: None)
+forking.WarmProcess.done = property(lambda _: pathlib.Path({!r}).exists(), lambda *_: None)
 """
 
 
@@ -181,7 +180,7 @@ def test_off_loopback_it_warns_and_ctrl_c_leaves_nothing():
             visitor = await Visitor(server.url).arrive()
             kernel = server.kernels()[visitor.kernel_id]
             assert kernel.nice() > psutil.Process().nice()
-            folder = Path(next(word for word in kernel.cmdline() if word.endswith(".json"))).parent
+            folder = connection_file(kernel).parent
             late = [asyncio.create_task(fetch(server.url)) for _ in range(4)]
             while len(kernels := server.kernels()) < 2:
                 await asyncio.sleep(0.05)

@@ -1,5 +1,6 @@
 """The JavaScript and CSS that a widget or a page carries, each as one text."""
 
+from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -20,6 +21,7 @@ def stylesheet(*names: str) -> str:
     return "\n".join((STATIC / name).read_text(encoding="utf-8") for name in ("theme.css", *names))
 
 
+@cache  # so that forked kernels share one copy
 def plotly_library() -> bytes:
     spec = find_spec("plotly")  # Finds the file without the cost of importing the package.
     if spec is None or spec.origin is None:

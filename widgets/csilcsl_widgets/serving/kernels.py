@@ -1,14 +1,18 @@
 """How a visitor's kernel is started."""
 
 import os
-import sys
 from pathlib import Path
 from typing import Any
 
 import zmq
 from jupyter_client.kernelspec import KernelSpecManager
+from jupyter_client.provisioning import LocalProvisioner
 from jupyter_server.services.kernels.kernelmanager import AsyncMappingKernelManager
-from traitlets import default
+from traitlets import Instance, default
+
+from . import lean
+from .forking import WarmProcess
+from .policy import Policy
 
 # Widgets need no more. Above all, a page cannot ask its kernel to execute or inspect code.
 WIDGET_MESSAGES = [
@@ -19,7 +23,7 @@ WIDGET_MESSAGES = [
     "kernel_info_request",
 ]
 
-NICENESS = 5
+_FRESH_KERNEL = lean.command("ipykernel_launcher")
 
 
 class ThisPython(KernelSpecManager):
@@ -30,23 +34,35 @@ class ThisPython(KernelSpecManager):
         return []
 
 
+class ForkingProvisioner(LocalProvisioner):
+    """Forks the kernel from the warm process or, failing that, starts a new Python as usual."""
+
+    warm = Instance(WarmProcess)
+
+    async def launch_kernel(self, cmd: list[str], **options: Any) -> Any:
+        forked: Any = await self.warm.fork(cmd[len(_FRESH_KERNEL) :])
+        if forked is None:
+            return await super().launch_kernel(cmd, **options)
+        self.process, self.pid, self.pgid = forked, forked.pid, forked.pid
+        return self.connection_info
+
+
 class Kernels(AsyncMappingKernelManager):
+    warm = Instance(WarmProcess, help="The server sets it before the first launch.")
+
     def __init__(self, **options: Any) -> None:
         super().__init__(**options | {"allowed_message_types": WIDGET_MESSAGES})
         self.context.set(zmq.MAX_SOCKETS, 10_000)  # The default runs out near 100 visitors.
 
-    async def launch(self, kernel_id: str, environment: dict[str, str], *, polite: bool) -> Any:
-        """Start a kernel. A `polite` one lets the server, which all visitors wait for, go first."""
+    async def launch(self, kernel_id: str, policy: Policy) -> Any:
         await self.start_kernel(
             kernel_id=kernel_id,
-            env=environment,
+            env=policy.kernel_environment(),
             # The history is one database, which kernels that start together fight over.
             extra_arguments=["--HistoryManager.enabled=False"],
         )
         kernel: Any = self.get_kernel(kernel_id)
-        if polite and os.name == "posix":
-            niceness = os.getpriority(os.PRIO_PROCESS, 0) + NICENESS
-            os.setpriority(os.PRIO_PROCESS, kernel.provisioner.pid, niceness)
+        policy.lower_priority(kernel.provisioner.pid)
         return kernel
 
     async def is_running(self, kernel_id: str) -> bool:
@@ -56,8 +72,10 @@ class Kernels(AsyncMappingKernelManager):
     def pre_start_kernel(self, kernel_name: str | None, kwargs: Any) -> Any:
         kernel: Any
         kernel, name, kernel_id = super().pre_start_kernel(kernel_name, kwargs)
-        lean = [sys.executable, "-P", "-m", f"{__package__}.lean"]
-        kernel.kernel_spec.argv = [*lean, "ipykernel_launcher", "-f", "{connection_file}"]
+        kernel.kernel_spec.argv = [*_FRESH_KERNEL, "-f", "{connection_file}"]
+        kernel.provisioner = ForkingProvisioner(
+            kernel_id=kernel_id, kernel_spec=kernel.kernel_spec, parent=kernel, warm=self.warm
+        )
         kernel.autorestart = False  # A new kernel would have none of the page's widgets.
         # Sockets in a private folder: any user of the computer can listen to a kernel's TCP port.
         stem = Path(self.connection_dir, kernel_id[:13])

@@ -2,15 +2,20 @@
 
 import os
 import re
+import sys
 from dataclasses import dataclass
 
 import csilcsl_core as cl
 from csilcsl_core.errors import real_number, whole_number
 from csilcsl_widgets.model import caps
 
-USUAL_VISITORS = 40
+# Windows has no fork, and the system libraries of macOS do not survive one.
+CAN_FORK = hasattr(os, "fork") and sys.platform != "darwin"
+
+USUAL_VISITORS = 100 if CAN_FORK else 40
 USUAL_IDLE_MINUTES = 120
 MAX_VISITORS = 500
+NICENESS = 5
 
 # The last one is how many processes joblib takes for "all cores".
 _THREAD_VARIABLES = (
@@ -63,6 +68,11 @@ class Policy:
             # Or glibc keeps a heap for each thread, and each holds on to what it has freed.
             environment["MALLOC_ARENA_MAX"] = "1"
         return environment
+
+    def lower_priority(self, pid: int) -> None:
+        """In a class, a kernel lets the server go first, since all visitors wait for that."""
+        if self.shared and os.name == "posix":
+            os.setpriority(os.PRIO_PROCESS, pid, os.getpriority(os.PRIO_PROCESS, 0) + NICENESS)
 
 
 def _path(base_url: str) -> str:

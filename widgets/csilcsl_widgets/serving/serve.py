@@ -12,8 +12,8 @@ from csilcsl_widgets.model.caps import needs, written
 from csilcsl_widgets.model.presets import METHODS
 
 from . import addresses
+from .forking import WarmProcess
 from .policy import Policy
-from .warm_up import WarmUp
 
 
 def serve(
@@ -43,8 +43,8 @@ def serve(
             idle_minutes=idle_minutes,
             asked_caps=caps,
         )
-        warm_up = WarmUp(policy.kernel_environment())
-        stack.callback(warm_up.stop)
+        warm = WarmProcess(policy)
+        stack.callback(warm.stop)
         from .server import Server  # Slow, so it runs beside the warm-up.
 
         bound = sockets[0].getsockname()[:2]
@@ -67,7 +67,7 @@ def serve(
                 threading.Thread(target=webbrowser.open, args=urls[:1], daemon=True).start()
 
         server = Server(policy)  # Before the loop, because on Windows it picks the kind of loop.
-        asyncio.run(server.run(sockets, host, warm_up, ready))
+        asyncio.run(server.run(sockets, host, warm, ready))
 
 
 def _greeting(urls: list[str], policy: Policy) -> list[str]:

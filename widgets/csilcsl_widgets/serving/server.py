@@ -23,10 +23,10 @@ from voila.utils import get_page_config
 from csilcsl_widgets.assets import script, stylesheet
 
 from . import handlers
+from .forking import WarmProcess
 from .kernels import Kernels, ThisPython
 from .policy import Policy
 from .visits import SWEEP_SECONDS, Visits
-from .warm_up import WarmUp
 
 NOTEBOOK = "dashboard.ipynb"
 MAX_MESSAGE_BYTES = 32 * 2**20
@@ -55,7 +55,11 @@ class Server(Voila):
         self.template_paths.insert(0, str(Path(__file__).parent))
 
     async def run(
-        self, sockets: list[socket.socket], host: str, warm_up: WarmUp, ready: Callable[[], object]
+        self,
+        sockets: list[socket.socket],
+        host: str,
+        warm: WarmProcess,
+        ready: Callable[[], object],
     ) -> None:
         """Serve until a signal to stop, then end every kernel."""
         _allow_many_files()
@@ -66,7 +70,8 @@ class Server(Voila):
             TemporaryDirectory(prefix="csilcsl-") as self.connection_dir,
         ):
             self._settings = self.init_settings() | _SETTINGS
-            visits = Visits(self.kernel_manager, self._render, self._policy, warm_up)
+            self.kernel_manager.warm = warm
+            visits = Visits(self.kernel_manager, self._render, self._policy)
             application = Application(
                 self._routes(),
                 **self._settings | {"allow_remote_access": self._policy.shared},

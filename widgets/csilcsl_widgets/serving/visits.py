@@ -12,8 +12,7 @@ from uuid import uuid4
 from joblib import cpu_count
 
 from .kernels import Kernels
-from .policy import Policy
-from .warm_up import WarmUp
+from .policy import CAN_FORK, Policy
 
 SWEEP_SECONDS = 1
 # Long enough for a change of Wi-Fi, and short enough to free a kernel within a minute.
@@ -21,6 +20,8 @@ SILENT_SECONDS = 40
 # The next spare starts once the page just served has had the processor to itself.
 SPARE_DELAY_SECONDS = 3
 REMEMBERED_ENDS = 1000
+# A forked kernel spends most of its start waiting for messages, and a fresh one importing.
+STARTS_PER_CORE = 3 if CAN_FORK else 1
 
 Render = Callable[[str, Awaitable[Any]], AsyncIterator[str]]
 
@@ -49,15 +50,20 @@ class Visit:
 
 
 class Visits:
-    """Admits visitors. One spare visit waits with round 0 ready, since importing is slow."""
+    """Admits visitors. One spare visit waits with round 0 ready."""
 
-    def __init__(self, kernels: Kernels, render: Render, policy: Policy, warm_up: WarmUp) -> None:
-        self._kernels, self._render, self._policy, self._warm_up = kernels, render, policy, warm_up
+    def __init__(self, kernels: Kernels, render: Render, policy: Policy) -> None:
+        self._kernels, self._render, self._policy, self._warm = (
+            kernels,
+            render,
+            policy,
+            kernels.warm,
+        )
         self._live: dict[str, Visit] = {}
         self._past: deque[Visit] = deque(maxlen=REMEMBERED_ENDS)
         self._tasks: set[asyncio.Task[None]] = set()
         # Thirty kernels that start at once are all late. In turn, only the last ones are.
-        self._turns = asyncio.Semaphore(cpu_count())
+        self._turns = asyncio.Semaphore(cpu_count() * STARTS_PER_CORE)
         self._spare: Visit | None = self._begin()
         self._quiet_seconds = 0
 
@@ -76,7 +82,7 @@ class Visits:
         """What the page shows while it waits, and when the visit has ended."""
         if visit.state != "queued":
             return {"state": visit.state, "minutes": self._policy.idle_minutes}
-        if self._warm_up.compiling and not self._warm_up.done:
+        if self._warm.compiling and not self._warm.done:
             return {"state": "compiling"}
         queue = [each for each in self._live.values() if each.state == "queued"]
         return {"state": "queued", "ahead": queue.index(visit)}
@@ -126,14 +132,11 @@ class Visits:
         ended = asyncio.create_task(visit.ended.wait())
         try:
             async with self._turns:
-                while not (self._warm_up.done or ended.done()):
+                while not (self._warm.done or ended.done()):
                     await asyncio.wait([ended], timeout=0.05)
                 if not visit.ended.is_set():
                     visit.state = "starting"
-                    environment, polite = self._policy.kernel_environment(), self._policy.shared
-                    kernel.set_result(
-                        await self._kernels.launch(visit.id, environment, polite=polite)
-                    )
+                    kernel.set_result(await self._kernels.launch(visit.id, self._policy))
                     await asyncio.wait([writing, ended], return_when=asyncio.FIRST_COMPLETED)
             await ended
         except Exception:

@@ -1,55 +1,90 @@
-"""Compiles the library once, in a process of its own, before any visitor's kernel needs it.
+"""Uses the library as visitors will, so that none of them waits for compiling or importing.
 
-A process that has compiled holds 100 MB more for good, and a class would compile thirty times.
+Run as `python -m csilcsl_widgets.serving.warm_up`, it compiles all there is for this computer.
+It finds what to compile by running real studies, so a new score needs no line here.
 """
 
-import subprocess
-import sys
-import threading
+import logging
+import pkgutil
+from collections.abc import Callable
+from functools import partial
+from importlib import import_module
 
 import csilcsl_core as cl
+import csilcsl_widgets
+from csilcsl_core.scores import SCORES
+from csilcsl_widgets.assets import plotly_library
+from csilcsl_widgets.model.tabs import TABS
+
+# The fewest rows and rounds that still go through all of the code.
+_BRIEF = {"observed_rows": 200, "blanket_rows": 200, "batch_rows": 50}
+_SMALL = "collider"
+_WIDE = "hepar2"  # more variables than the search takes, so it first chooses a region
+
+_log = logging.getLogger("csilcsl")
 
 
-class WarmUp:
-    """Starts the process. With nothing left to compile it ends in a second or two."""
-
-    def __init__(self, environment: dict[str, str]) -> None:
-        self.compiling = False
-        self.done = False
-        # Its failure costs only time, since a kernel compiles whatever it finds missing.
-        self._process = subprocess.Popen(
-            [sys.executable, "-P", "-m", __name__],
-            env=environment,
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.DEVNULL,
-        )
-        threading.Thread(target=self._follow, daemon=True).start()
-
-    def stop(self) -> None:
-        self._process.kill()
-        self._process.wait()
-
-    def _follow(self) -> None:
-        with self._process as process:
-            for _ in process.stdout or ():
-                self.compiling = True
-        self.done = True
+def use_the_library() -> bool:
+    """Load or compile every numba kernel, and tell whether all went well."""
+    small = cl.load_network(_SMALL)
+    papers = [cl.Settings.paper(prior=prior, **_BRIEF) for prior in ("order", "uniform")]
+    return _each(
+        *(partial(_simulate, small, settings) for settings in papers),
+        *(partial(_simulate, small, cl.Settings(score=score, **_BRIEF)) for score in SCORES),
+        partial(_simulate, cl.load_network(_WIDE), cl.Settings(**_BRIEF)),
+        partial(_learn_from_data, small),
+    )
 
 
-def _use_every_kernel() -> None:
-    def tell(task: str, fraction: float | None) -> None:
-        if task.startswith("Compiling"):
-            print(task, flush=True)
+def use_the_dashboard() -> bool:
+    """Import what a page may come to need, and fill the caches of the first screen."""
+    return _each(_import_every_module, _open_every_tab, plotly_library)
 
-    network = cl.load_network("asia")
-    with cl.on_progress(tell):
-        for settings in (cl.Settings.paper(), cl.Settings.paper(prior="uniform"), cl.Settings()):
-            study = cl.Study(network, "either", settings)
-            study.step()
-            study.recommend()
-        cl.g2_test(study.data, "either", "xray", given=["tub"])
+
+def _each(*tasks: Callable[[], object]) -> bool:
+    """A failure costs only time, since a visitor's process does whatever it finds undone."""
+    succeeded = True
+    for task in tasks:
+        try:
+            task()
+        except Exception:
+            _log.exception("Part of the warm-up failed.")
+            succeeded = False
+    return succeeded
+
+
+def _simulate(network: cl.Network, settings: cl.Settings) -> None:
+    target = network.variables[-1]
+    study = cl.Study(network, target, settings)
+    study.step(target)
+    study.recommend()
+
+
+def _learn_from_data(network: cl.Network) -> None:
+    first, *_, target = network.variables
+    study = cl.Study(network.sample(200, seed=0), target)
+    study.add(network.sample(50, do=first, seed=1))
+    cl.g2_test(study.data, first, target)
+    csilcsl_widgets.export_bytes(study, "report.html")
+
+
+def _import_every_module() -> None:
+    not_for_a_page = {"__main__", "cli", "commands", "serving"}
+    for package in cl, csilcsl_widgets:
+        for module in pkgutil.walk_packages(package.__path__, f"{package.__name__}."):
+            if not_for_a_page.isdisjoint(module.name.split(".")):
+                import_module(module.name)
+
+
+def _open_every_tab() -> None:
+    dashboard = csilcsl_widgets.Dashboard()
+    try:
+        dashboard.state.step()
+        for tab in TABS:
+            dashboard.state.tab = tab.name
+    finally:
+        dashboard.close()
 
 
 if __name__ == "__main__":
-    _use_every_kernel()
+    raise SystemExit(not use_the_library())
