@@ -10,7 +10,13 @@ from typing import Any
 
 Document = dict[str, Any]
 
-STEPS: tuple[Callable[[Document], Document], ...] = ()
+
+def _to_version_2(study: Document) -> Document:
+    """Version 2 only adds keys, whose defaults in the schema say what version 1 meant."""
+    return study
+
+
+STEPS: tuple[Callable[[Document], Document], ...] = (_to_version_2,)
 """The first leads from version 1 to version 2, and so on."""
 VERSION = len(STEPS) + 1
 
