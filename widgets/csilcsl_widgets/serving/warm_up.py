@@ -9,6 +9,7 @@ import pkgutil
 from collections.abc import Callable
 from functools import partial
 from importlib import import_module
+from typing import Any
 
 import csilcsl_core as cl
 import csilcsl_widgets
@@ -17,7 +18,7 @@ from csilcsl_widgets.assets import plotly_library
 from csilcsl_widgets.model.tabs import TABS
 
 # The fewest rows and rounds that still go through all of the code.
-_BRIEF = {"observed_rows": 200, "blanket_rows": 200, "batch_rows": 50}
+_BRIEF: dict[str, Any] = {"observed_rows": 200, "blanket_rows": 200, "batch_rows": 50}
 _SMALL = "collider"
 _WIDE = "hepar2"  # more variables than the search takes, so it first chooses a region
 
@@ -33,6 +34,7 @@ def use_the_library() -> bool:
         *(partial(_simulate, small, cl.Settings(score=score, **_BRIEF)) for score in SCORES),
         partial(_simulate, cl.load_network(_WIDE), cl.Settings(**_BRIEF)),
         partial(_learn_from_data, small),
+        _sum_in_blocks,
     )
 
 
@@ -66,6 +68,12 @@ def _learn_from_data(network: cl.Network) -> None:
     study.add(network.sample(50, do=first, seed=1))
     cl.g2_test(study.data, first, target)
     csilcsl_widgets.export_bytes(study, "report.html")
+
+
+def _sum_in_blocks() -> None:
+    """A large local set is summed a block at a time, by a kernel that a small one never needs."""
+    data = cl.load_network(_WIDE).sample(50, seed=0)
+    cl.edge_posterior(data, data.variables[:17], max_parents=1)
 
 
 def _import_every_module() -> None:
