@@ -21,6 +21,7 @@ from .coding.remarks import remarks
 from .coding.scheme import Scheme, code_table, with_bins, with_drops, with_names
 from .coding.table import Column, Rows, Table
 from .conditions import Condition, pooled
+from .copies import copy_notes, find_copies
 
 
 @dataclass(frozen=True)
@@ -65,6 +66,8 @@ class Dataset:
         The number of states of each variable.
     real : ndarray of bool
         Which variables are measured numbers. `values` gives them as read.
+    copies : tuple of tuple of str
+        Groups of variables that say the same in every row, as one measurement in two units does.
     codes, conditions, condition_of_row
         As given, and read-only.
     notes : tuple of str
@@ -146,7 +149,17 @@ class Dataset:
     def notes(self) -> tuple[str, ...]:
         """What was dropped, merged or binned, and what these rows cannot tell."""
         used = [self.conditions[place] for place in np.unique(self.condition_of_row)]
-        return tuple(dict.fromkeys([*self._notes, *remarks(self._states, self.codes, used)]))
+        found = [*remarks(self._states, self.codes, used), *copy_notes(self.copies)]
+        return tuple(dict.fromkeys([*self._notes, *found]))
+
+    @cached_property
+    def copies(self) -> tuple[tuple[str, ...], ...]:
+        """Groups of variables that say the same in every row. A batch can split a group."""
+        overwritten = np.zeros((len(self.variables), len(self.conditions)), np.bool_)
+        for place, condition in enumerate(self.conditions):
+            overwritten[[self.index(name) for name, level in condition.do if level], place] = True
+        groups = find_copies(self.codes, self.real, overwritten, self.condition_of_row, self.values)
+        return tuple(tuple(self.variables[column] for column in group) for group in groups)
 
     def __len__(self) -> int:
         return self.codes.shape[1]
