@@ -15,6 +15,7 @@ from .findings.assumptions import ASSUMPTIONS
 from .findings.effect_sizes import effects
 from .findings.exports import to_networkx
 from .findings.reference import grade_edges, reference_graph
+from .findings.shifts import responses
 from .findings.verdicts import trust
 from .networks.network import Network
 from .planning.evidence import Evidence
@@ -55,6 +56,7 @@ __all__ = [
     "read_data",
     "reference_graph",
     "reproduce",
+    "responses",
     "strategy",
     "to_networkx",
     "trust",

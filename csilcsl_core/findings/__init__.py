@@ -4,6 +4,7 @@ from .exports import as_csv, as_dot, as_graphml, likely_graph, xml_bytes
 from .latest import latest_posterior
 from .pairs import LIKELY, Pair, likely_pairs, pairs_of
 from .reference import GRADES, Reference
+from .shifts import response_details
 
 __all__ = [
     "GRADES",
@@ -17,5 +18,6 @@ __all__ = [
     "likely_graph",
     "likely_pairs",
     "pairs_of",
+    "response_details",
     "xml_bytes",
 ]

@@ -1,0 +1,176 @@
+"""Whether a condition stands apart from the others by more than batches drift.
+
+Two batches never agree exactly, and with enough rows a t-test finds every such difference. So a
+condition's mean is held against its sampling error and the drift together:
+
+    mean = baseline + N(0, error² + drift²)     or, if the condition moves the variable, anything
+
+The drift is unknown. Each variable has its own, which is usually near a level that all share, so
+a few conditions with many variables tell as much as many conditions with a few. Its posterior is
+kept on a grid, and a p-value is the tail of the equation above, averaged over that posterior. The
+condition under test has no say in it, nor have those that force the same variables, so that a
+series of doses does not pass for drift.
+
+The baseline starts from an observed condition, and pools all that agree with it.
+All values are in units of the variable's spread within a condition.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import erfc, logsumexp, softmax
+
+Floats = NDArray[np.float64]
+
+DRIFTS = np.concatenate([[0, 0.002, 0.005, 0.009, 0.014], np.geomspace(0.02, 30, 48)])
+# The prior of the shared level: no drift at all, or a log-normal size.
+NO_DRIFT, USUAL_DRIFT, USUAL_LOG_WIDTH = 0.6, 0.12, 0.8
+# A variable's own drift lies near that level, or else follows a wide prior of its own.
+NEAR_LOG_WIDTH, APART, APART_LOG_WIDTH = 0.4, 0.02, 1.3
+# The chance that a condition moves a variable: at first, at most, and where nothing was forced.
+MOVED, MOST_MOVED, MOVED_UNFORCED = 0.3, 0.5, 0.03
+LEVEL = 0.05
+_STEPS = 5
+_CELLS_AT_ONCE = 20_000
+
+
+class Means(NamedTuple):
+    """Arrays of [condition, variable]. A mean that no row gives is NaN."""
+
+    value: Floats
+    variance: Floats
+    df: Floats
+    forced: NDArray[np.bool_]
+    votes: Floats
+    """The say that each has in the drift: less than 1 where several describe one variable."""
+
+
+class Departures(NamedTuple):
+    """Arrays of [condition, variable]. `margin` is half the 95% interval of `shift`."""
+
+    shift: Floats
+    margin: Floats
+    p_value: Floats
+
+
+def departures(means: Means, treatments: NDArray[np.int64]) -> Departures:
+    """`treatments` numbers the sets of variables that the conditions force, with -1 for none."""
+    conditions, variables = means.value.shape
+    blocks = np.array_split(np.arange(variables), -(-conditions * variables // _CELLS_AT_ONCE) or 1)
+    parts = [
+        _departures(Means(*(each[:, block] for each in means)), treatments)
+        for block in blocks
+        if len(block) or not variables
+    ]
+    return Departures(*map(np.hstack, zip(*parts, strict=True)))
+
+
+def _departures(means: Means, treatments: NDArray[np.int64]) -> Departures:
+    present, observed = ~np.isnan(means.value), treatments < 0
+    free = present & ~means.forced
+    anchor = _anchors(means, free, observed)
+    telling = free & ~anchor
+    groups = np.unique(
+        np.where(observed, -1 - np.arange(len(observed)), treatments), return_inverse=True
+    )[1]
+    # From here on, the last axis is the drift.
+    value = np.nan_to_num(means.value)[..., None]
+    error = np.where(present, means.variance, 1.0).clip(min=1e-8)[..., None]
+    own_df, own = np.where(present, means.df, 1.0)[..., None], error + DRIFTS**2
+    votes = (telling * means.votes / np.bincount(groups)[groups, None])[..., None]
+
+    unmoved = np.broadcast_to(anchor[..., None], own.shape).astype(np.float64)
+    moved = np.where(observed, MOVED_UNFORCED, MOVED)[:, None, None]
+    for _ in range(_STEPS):
+        shift, variance = _against_the_others(value, own, unmoved)
+        df = np.minimum(own_df * (own / error) ** 2, 1e6)
+        null = np.log1p(-moved) + _log_student(shift, variance, df)
+        either = np.logaddexp(null, np.log(moved) + _log_cauchy(shift, 1 + 9 * variance))
+        unmoved = np.where(anchor[..., None], 1.0, np.exp(null - either) * free[..., None])
+        evidence = either * votes
+        prior = _log_prior_from_other_variables(evidence.sum(axis=0))
+        belief = softmax(prior + evidence.sum(axis=0), axis=-1)
+        moved = _chances_of_moving(1 - (unmoved * belief).sum(axis=-1), telling, observed)
+
+    of_group = np.zeros((groups.max() + 1, *evidence.shape[1:]))
+    np.add.at(of_group, groups, evidence)
+    weights = softmax(prior + evidence.sum(axis=0) - of_group[groups], axis=-1)
+    # Unless two other conditions agree with the anchor, it is the baseline itself.
+    alone = anchor & ((unmoved * weights).sum(axis=(0, 2)) < 2.5)
+    shift[alone], variance[alone] = 0.0, own[alone]
+    p_value = _tail(shift, variance, df, weights).clip(np.finfo(float).tiny, 1)
+    found = (shift * weights).sum(axis=-1), _margin(variance, df, weights), p_value
+    return Departures(*(np.where(present, each, np.nan) for each in found))
+
+
+def _anchors(means: Means, free: NDArray[np.bool_], observed: NDArray[np.bool_]) -> NDArray:
+    """For each variable the middle one of the observed conditions, or else of all the free ones."""
+    eligible = ~np.isnan(means.value)
+    for better in free, free & observed[:, None]:
+        eligible = np.where(better.any(axis=0), better, eligible)
+    values = np.ma.array(means.value, mask=~eligible)
+    # Of two that are equally central, the first.
+    distance = abs(values - np.ma.median(values, axis=0)).round(9).filled(np.inf)
+    return np.arange(len(free))[:, None] == distance.argmin(axis=0)
+
+
+def _against_the_others(value: Floats, own: Floats, unmoved: Floats) -> tuple[Floats, Floats]:
+    """Each mean less the weighted mean of the other unmoved ones, and that difference's variance."""
+    weight = unmoved / own
+    others = (weight.sum(axis=0) - weight).clip(min=0) + 1e-6
+    baseline = ((weight * value).sum(axis=0) - weight * value + 1e-6 * value) / others
+    return value - baseline, own + 1 / others
+
+
+def _chances_of_moving(moved: Floats, telling: NDArray, observed: NDArray[np.bool_]) -> Floats:
+    """Each condition's share of moved variables, drawn towards that of all conditions."""
+    counts, totals = (moved * telling).sum(axis=1), telling.sum(axis=1)
+    usual = (counts[~observed].sum() + 10 * MOVED) / (totals[~observed].sum() + 10)
+    chances = np.minimum((counts + 10 * usual) / (totals + 10), MOST_MOVED)
+    return np.where(observed, MOVED_UNFORCED, chances)[:, None, None]
+
+
+def _log_normal_on_grid(median: Floats | float, log_width: float) -> Floats:
+    logs = np.log(DRIFTS.clip(min=1e-3))
+    density = np.exp(-0.5 * ((logs - np.log(median)) / log_width) ** 2) * np.gradient(logs)
+    return density / density.sum(axis=-1, keepdims=True)
+
+
+_WIDE_PRIOR = _log_normal_on_grid(USUAL_DRIFT, APART_LOG_WIDTH)
+_LEVEL_PRIOR = (_log_normal_on_grid(USUAL_DRIFT, USUAL_LOG_WIDTH) + _WIDE_PRIOR) / 2
+_LEVEL_PRIOR = (1 - NO_DRIFT) * _LEVEL_PRIOR + NO_DRIFT * (DRIFTS == 0)
+_NEAR_LEVEL = _log_normal_on_grid(DRIFTS.clip(min=1e-3)[:, None], NEAR_LOG_WIDTH)
+_DRIFT_GIVEN_LEVEL = (1 - APART) * _NEAR_LEVEL + APART * _WIDE_PRIOR
+
+
+def _log_prior_from_other_variables(evidence: Floats) -> Floats:
+    """As [variable, drift], from each variable's log likelihood of each drift."""
+    of_level = np.log(softmax(evidence, axis=-1) @ _DRIFT_GIVEN_LEVEL.T)
+    level = np.log(_LEVEL_PRIOR) + of_level.sum(axis=0) - of_level
+    return np.log(np.exp(level - logsumexp(level, axis=-1, keepdims=True)) @ _DRIFT_GIVEN_LEVEL)
+
+
+def _log_student(shift: Floats, variance: Floats, df: Floats) -> Floats:
+    squared = shift**2 / variance
+    return -0.5 * (np.log(2 * np.pi * variance) + (df + 1) * np.log1p(squared / df) + 0.5 / df)
+
+
+def _log_cauchy(shift: Floats, squared_scale: Floats) -> Floats:
+    return -np.log(np.pi * np.sqrt(squared_scale) * (1 + shift**2 / squared_scale))
+
+
+def _tail(shift: Floats, variance: Floats, df: Floats, weights: Floats) -> Floats:
+    """Both tails of Student's t, by Wallace's (1959) normal deviate, averaged over the drift."""
+    deviate = np.sqrt(df * np.log1p(shift**2 / variance / df)) * (8 * df + 1) / (8 * df + 3)
+    return (erfc(deviate / np.sqrt(2)) * weights).sum(axis=-1)
+
+
+def _margin(variance: Floats, df: Floats, weights: Floats) -> Floats:
+    """The shift whose p-value is LEVEL, by bisection of its logarithm."""
+    low, high = np.log(variance.min(axis=-1)) / 2, np.log(variance.max(axis=-1)) / 2 + 3
+    for _ in range(12):
+        middle = (low + high) / 2
+        inside = _tail(np.exp(middle)[..., None], variance, df, weights) > LEVEL
+        low, high = np.where(inside, middle, low), np.where(inside, high, middle)
+    return np.exp((low + high) / 2)
