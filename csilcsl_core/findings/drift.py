@@ -116,7 +116,7 @@ def _anchors(means: Means, free: NDArray[np.bool_], observed: NDArray[np.bool_])
 
 
 def _against_the_others(value: Floats, own: Floats, unmoved: Floats) -> tuple[Floats, Floats]:
-    """Each mean less the weighted mean of the other unmoved ones, and that difference's variance."""
+    """Each mean less the weighted mean of the other unmoved ones, and the variance of that."""
     weight = unmoved / own
     others = (weight.sum(axis=0) - weight).clip(min=0) + 1e-6
     baseline = ((weight * value).sum(axis=0) - weight * value + 1e-6 * value) / others

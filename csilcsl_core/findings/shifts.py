@@ -207,13 +207,17 @@ class _Numbers:
     def _spread(self) -> Departures:
         """Levene's figure, the mean distance from the mean, as twice its logarithm."""
         centres = (self.means.value * self.unit).T[:, self.design.of_row]
-        rows, mean, squares = self.design.moments(np.abs(self.values - centres) / self.unit[:, None])
+        rows, mean, squares = self.design.moments(
+            np.abs(self.values - centres) / self.unit[:, None]
+        )
         rows = np.where(rows >= FEWEST_FOR_SPREAD, rows, np.nan)
         mean = mean + 1 / rows
         # A normal law's figure stands in while the rows are few, as in a rare state's tail.
         variance = (squares / mean**2 + LEANING_ROWS * (np.pi / 2 - 1)) / (rows + LEANING_ROWS)
         value = 2 * np.log(mean - 0.25 / rows)
-        means = Means(value, 4 * variance / rows, rows + LEANING_ROWS, self.forced, self.means.votes)
+        means = Means(
+            value, 4 * variance / rows, rows + LEANING_ROWS, self.forced, self.means.votes
+        )
         return departures(means, self.design.treatments)
 
 

@@ -20,7 +20,16 @@ def test_two_conditions_give_the_difference_of_means_in_the_users_units():
     control, drug = 50 + 10 * noise(rng), 50 + 10 * (noise(rng) + np.array([-3, 2, 1.5, 0]))
     data = as_files([control, drug], ["", "x=low"])
     table = cl.responses(data)
-    assert list(table) == "condition forced variable shift low high p_value q_value".split()
+    assert list(table) == [
+        "condition",
+        "forced",
+        "variable",
+        "shift",
+        "low",
+        "high",
+        "p_value",
+        "q_value",
+    ]
     assert table.condition.tolist() == ["observed (day0.csv)"] * 4 + ["x=low (day1.csv)"] * 4
     assert table["shift"][4:].tolist() == pytest.approx((drug.mean() - control.mean()).tolist())
     assert moved(table) == {("x=low", "x"), ("x=low", "y"), ("x=low", "z")}
