@@ -13,11 +13,15 @@ class InputError(ValueError):
     ----------
     message : str
         Names the cause and the way out, in words fit to show to the user.
+    plain : str, optional
+        The same for a reader who writes no code, where `message` names an argument or a function.
 
     Attributes
     ----------
     args : tuple of str
         The message alone, which `str(error)` gives too.
+    plain : str
+        The message to show beside a form: it calls each field by its label.
 
     Examples
     --------
@@ -28,6 +32,10 @@ class InputError(ValueError):
     ...     print(error)
     Unknown network 'alram'. Did you mean 'alarm'?
     """
+
+    def __init__(self, message: str, plain: str | None = None) -> None:
+        super().__init__(message)
+        self.plain = plain or message
 
 
 def unknown_name(kind: str, name: object, known: Iterable[str], where: str = "") -> InputError:
@@ -55,7 +63,7 @@ def whole_number(name: str, value: object, lowest: int, highest: float = math.in
         if lowest <= number <= highest:
             return number
     span = f"of {lowest:,} or more" if highest == math.inf else f"from {lowest:,} to {highest:,}"
-    raise InputError(f"{name} must be a whole number {span}, not {value!r}.")
+    raise _refusal(f"{name} must be a whole number {span}", value)
 
 
 def real_number(name: str, value: object, lowest: float, highest: float) -> float:
@@ -64,4 +72,9 @@ def real_number(name: str, value: object, lowest: float, highest: float) -> floa
         number = float(value)
         if lowest <= number <= highest:
             return number
-    raise InputError(f"{name} must be a number from {lowest:g} to {highest:g}, not {value!r}.")
+    raise _refusal(f"{name} must be a number from {lowest:g} to {highest:g}", value)
+
+
+def _refusal(rule: str, value: object) -> InputError:
+    plain = f"{rule}, and cannot be left empty." if value is None else None
+    return InputError(f"{rule}, not {value!r}.", plain)

@@ -298,9 +298,11 @@ class Dataset:
     def _unknown(self, kind: str, name: object) -> InputError:
         coding = self._scheme().codings.get(str(name))
         if coding and coding.left_out:
+            cause = f"The {kind} {name!r} is left out: {coding.left_out.rstrip('.')}. To keep it,"
             return InputError(
-                f"The {kind} {name!r} is left out: {coding.left_out.rstrip('.')}. To keep it, "
-                f"set its bins: {{{name!r}: 3}}, or {{{name!r}: None}} for one state per value."
+                f"{cause} set its bins: {{{name!r}: 3}}, or {{{name!r}: None}} for one state per "
+                "value.",
+                f"{cause} give it a number of bins, or “none” for one state per value.",
             )
         return unknown_name(kind, name, self.variables)
 

@@ -26,6 +26,9 @@ class Pair:
 
     @property
     def oriented(self) -> bool:
+        """Whether it is told as an arrow. A likely link is so only if the arrow is likely too."""
+        if self.forward <= LIKELY < self.linked:
+            return False
         return self.forward >= ORIENTED_SHARE * self.linked
 
     def grade(self, truth: nx.DiGraph) -> str | None:

@@ -39,10 +39,13 @@ def check_count(n: int, max_parents: int) -> int:
     most = min(whole_number("max_parents", max_parents, 0), n - 1)
     count = n * sum(math.comb(n - 1, size) for size in range(most + 1))
     if count > MAX_FAMILIES:
-        raise InputError(
+        cause = (
             f"{n} variables with up to {most} parents make {count:,} families, which would "
-            f"need about {count * 100 / 1e9:,.1f} GB; the limit is {MAX_FAMILIES:,} families. "
-            "Lower max_parents or choose fewer variables."
+            f"need about {count * 100 / 1e9:,.1f} GB; the limit is {MAX_FAMILIES:,} families."
+        )
+        raise InputError(
+            f"{cause} Lower max_parents or choose fewer variables.",
+            f"{cause} Lower “Most parents” or “Largest local set”.",
         )
     return most
 

@@ -4,9 +4,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from csilcsl_core.data.coding.wording import listed
 from csilcsl_core.data.dataset import Dataset
 from csilcsl_core.planning.evidence import Evidence
-from csilcsl_core.planning.recommendation import recommend
+from csilcsl_core.planning.recommendation import Recommendation, recommend
 from csilcsl_core.planning.strategies import find_strategy
 from csilcsl_core.support.streams import Stream
 
@@ -16,6 +17,8 @@ from .rounds import Round
 from .settings import Settings
 
 __all__ = ["learn_round", "posterior_again"]
+
+_MOST_NAMED = 5
 
 
 def learn_round(
@@ -53,7 +56,7 @@ def learn_round(
         forced=forced,
         rows=len(data),
         posterior=found.posterior,
-        recommendation=recommend(find_strategy(settings.strategy), evidence),
+        recommendation=_advice(evidence, settings),
         left_out=found.left_out,
         entered=tuple(name for name in nodes if name not in before),
         left=tuple(name for name in before if name not in nodes),
@@ -68,6 +71,16 @@ def forced_in(data: Dataset, rows: slice) -> tuple[str, ...]:
     return tuple(dict.fromkeys(name for each in conditions for name in each.forced))
 
 
+def _advice(evidence: Evidence, settings: Settings) -> Recommendation:
+    if settings.neighbourhood == "fixed" and len(evidence.posterior.nodes) == 1:
+        reason = (
+            f"No experiment can help: the blanket of {evidence.target} is empty, and it is found "
+            "only once. Start from more observed rows, or use the adaptive method."
+        )
+        return Recommendation(None, {}, reason)
+    return recommend(find_strategy(settings.strategy), evidence)
+
+
 def _notes(data: Dataset, found: Neighbourhood, settings: Settings) -> Iterator[str]:
     nodes, rows = found.posterior.nodes, found.posterior.rows
     if len(nodes) == 1:
@@ -75,14 +88,14 @@ def _notes(data: Dataset, found: Neighbourhood, settings: Settings) -> Iterator[
     if found.left_out:
         yield (
             f"The local set holds {len(nodes)} variables, so these were left out: "
-            f"{', '.join(found.left_out)}."
+            f"{listed(found.left_out, _MOST_NAMED)}."
         )
     if settings.neighbourhood == "adaptive" and len(data.variables) <= settings.max_local:
         varying = [name for name, states in data.states.items() if len(states) > 1]
         if gappy := [name for name in varying if name not in nodes]:
             yield (
                 f"These have missing values and show no clear link to {nodes[0]}, so they stay "
-                f"outside the local set, where they cost no rows: {', '.join(gappy)}."
+                f"outside the local set, where they cost no rows: {listed(gappy, _MOST_NAMED)}."
             )
     if rows < len(data):
         yield (

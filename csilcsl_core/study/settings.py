@@ -3,6 +3,7 @@
 import dataclasses
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import chain
 from typing import Any, Literal, Self
 
 from csilcsl_core.errors import InputError, real_number, unknown_name, whole_number
@@ -35,6 +36,14 @@ class Option:
 
     def check(self, value: Any) -> Any:
         """`value` in its plain type, or an error that says what is allowed."""
+        try:
+            return self._checked(value)
+        except InputError as error:
+            if self.label:
+                error.plain = error.plain.replace(self.name, f"“{self.label}”", 1)
+            raise
+
+    def _checked(self, value: Any) -> Any:
         if value is None and self.none_means:
             return None
         if self.names_variables:
@@ -281,11 +290,19 @@ class Settings:
 
     def _check_names(self, variables: Collection[str]) -> None:
         """Refuse a name that is not among `variables`."""
-        self._knowledge.check_names(variables)
-        for setting, names in ("forceable", self.forceable or ()), ("costs", dict(self.costs)):
-            for name in names:
+        named = {
+            "required": chain(*self.required),
+            "forbidden": chain(*self.forbidden),
+            "tiers": chain(*self.tiers),
+            "forceable": self.forceable or (),
+            "costs": dict(self.costs),
+        }
+        for option in self.options():
+            for name in named.get(option.name, ()):
                 if name not in variables:
-                    raise unknown_name("variable", name, variables, f"in {setting}")
+                    error = unknown_name("variable", name, variables, f"in {option.name}")
+                    plain = unknown_name("variable", name, variables, f"in “{option.label}”")
+                    raise InputError(str(error), plain.plain)
 
     @classmethod
     def options(cls) -> tuple[Option, ...]:

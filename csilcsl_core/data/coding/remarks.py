@@ -22,6 +22,12 @@ def remarks(
         notes.append(f"Missing values: {listed(f'{n:,} in {v}' for v, n in gaps.items() if n)}.")
     if constant := [name for name, labels in states.items() if len(labels) == 1]:
         notes.append(f"Constant, and so independent of everything: {listed(constant)}.")
+    return notes + forcing_remarks(conditions)
+
+
+def forcing_remarks(conditions: Sequence[Condition]) -> list[str]:
+    """What cannot be learned from rows under these conditions alone."""
+    notes = []
     if all(condition.do for condition in conditions):
         notes.append(
             "There are no observed rows: every row forces something. A variable's causes are "

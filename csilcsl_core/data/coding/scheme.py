@@ -114,7 +114,7 @@ def _scheme_notes(scheme: Scheme) -> list[str]:
             cut.append(f"{name} is binned: {ranges(coding.cuts)}.")
     if len(cut) > _MOST_BIN_NOTES + 1:
         more = len(cut) - _MOST_BIN_NOTES
-        cut[_MOST_BIN_NOTES:] = [f"{more:,} more columns are binned: describe() has their cuts."]
+        cut[_MOST_BIN_NOTES:] = [f"{more:,} more columns are binned."]
     return notes + cut
 
 

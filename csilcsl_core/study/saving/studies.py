@@ -94,7 +94,7 @@ def _put_together(saved: Pieces) -> Contents:
 def read_study(file: File, **code: Any) -> Contents:
     """`code` gives the user's own strategy and score again, or None for each."""
     name, content = contents(file, limits.MAX_UNPACKED_BYTES, "saved study")
-    foreign = InputError(f"{name} is not a saved study. Choose a file that Study.save wrote.")
+    foreign = InputError(f"{name} is not a saved study. Choose a saved .csilcsl file.")
     if not content.startswith(b"PK"):
         raise foreign
     try:

@@ -12,6 +12,7 @@ def made_up(number, forward, backward, *, other="a", do=None, **changes):
     return cl.Round(
         number=number,
         do=do,
+        forced=(do,) if do else (),
         rows=20 + 200 * number,
         posterior=cl.Posterior.from_families(["t", other], [0, 2, 4], families, chances, 20),
         recommendation=cl.Recommendation(other, {other: 1.0}, ""),
@@ -39,7 +40,14 @@ def test_a_round_says_what_was_forced_and_why_what_moved_and_what_is_open():
 
 def test_a_round_names_who_joins_and_leaves():
     later = made_up(1, 0.95, 0, other="b", do="a", entered=("b",), left=("a",))
-    assert "b joins the local set; a leaves. b → t rises" in told(made_up(0, 0.1, 0.1), later)
+    assert "b joins the local set; a leaves. b → t comes in at 0.95" in told(
+        made_up(0, 1, 0), later
+    )
+
+
+def test_an_edge_does_not_fall_when_its_variable_only_leaves():
+    later = made_up(1, 0.01, 0, other="b", do="a", entered=("b",), left=("a",))
+    assert "a leaves. No edge inside it moves" in told(made_up(0, 1, 0), later)
 
 
 def test_evidence_counts_the_rows_and_tells_a_cause_from_its_effect():

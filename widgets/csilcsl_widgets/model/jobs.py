@@ -38,7 +38,7 @@ class Jobs(traitlets.HasTraits):
     def fail(self, error: Exception) -> None:
         self._on_failure()
         if isinstance(error, cl.InputError):
-            self.error = str(error)
+            self.error = error.plain
         else:
             _log.error("The dashboard could not finish an action.", exc_info=error)
             self.error = f"That did not work ({type(error).__name__}: {error}). The study is kept."

@@ -164,4 +164,4 @@ def _blaming_the_link() -> Iterator[None]:
     try:
         yield
     except cl.InputError as error:
-        raise cl.InputError(f"This link could not be opened. {error}") from error
+        raise cl.InputError(f"This link could not be opened. {error.plain}") from error

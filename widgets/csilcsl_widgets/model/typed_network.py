@@ -19,8 +19,8 @@ def typed_network(parameters: Mapping[str, str]) -> cl.Network:
     given = {**USUAL, **parameters}
     if len(given["arrows"]) > MOST_CHARACTERS:
         raise cl.InputError(
-            f"The page takes {MOST_CHARACTERS:,} characters of arrows. Build a larger network "
-            "with Network.from_edges, save it, and upload the file."
+            f"The page takes {MOST_CHARACTERS:,} characters of arrows. Open a larger network "
+            "from a file."
         )
     strength, seed = _STRENGTH.parse(given["strength"]), _SEED.parse(given["table_seed"])
     return cl.Network.from_edges(given["arrows"], strength=strength, seed=seed, name=NAME)

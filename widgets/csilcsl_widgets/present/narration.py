@@ -68,26 +68,29 @@ def _action(before: cl.Round, now: cl.Round, settings: cl.Settings | None) -> st
 
 
 def _moves(before: cl.Posterior, now: cl.Posterior) -> str:
-    """The two largest changes, the target's edges first. An edge outside the local set has 0."""
+    """The two largest changes, the target's edges first.
 
-    def belief(posterior: cl.Posterior, arc: tuple[str, str]) -> float:
-        return posterior.probability(*arc) if set(arc) <= set(posterior.nodes) else 0.0
-
+    A pair outside the local set has no probability, which is not a probability of 0. So the edges
+    of one who leaves do not fall, and those of one who joins do not rise: they come in.
+    """
     moves = []
-    for ends in {frozenset((p.cause, p.effect)) for p in (*pairs_of(before), *pairs_of(now))}:
-        first, second = sorted(ends)
-        ways = [(a, belief(before, a), belief(now, a)) for a in ((first, second), (second, first))]
-        # Where a pair turns round, the direction that gains is the news.
-        arc, old, new = max(ways, key=lambda way: max(1.5 * (way[2] - way[1]), way[1] - way[2]))
-        if abs(new - old) >= NOTICEABLE:
-            moves.append((abs(new - old) * (2 if now.nodes[0] in arc else 1), arc, old, new))
-    told = [
-        f"{cause} → {effect} {'rises' if new > old else 'falls'} from {old:.2f} to {new:.2f}"
-        for _, (cause, effect), old, new in sorted(moves, reverse=True)
-    ]
-    # One line less where the local set's change needs the room.
-    most = 2 if set(before.nodes) == set(now.nodes) else 1
-    return f"{', and '.join(told[:most]) or f'No edge moves by as much as {NOTICEABLE}'}."
+    for pair in pairs_of(now):
+        arc, back = (pair.cause, pair.effect), (pair.effect, pair.cause)
+        if set(arc) <= set(before.nodes):
+            ways = [(a, before.probability(*a), now.probability(*a)) for a in sorted([arc, back])]
+            # Where a pair turns round, the direction that gains is the news.
+            arc, old, new = max(ways, key=lambda way: max(1.5 * (way[2] - way[1]), way[1] - way[2]))
+            size = abs(new - old)
+            change = f"{'rises' if new > old else 'falls'} from {old:.2f} to {new:.2f}"
+        else:
+            size, change = pair.forward, f"comes in at {pair.forward:.2f}"
+        if size >= NOTICEABLE:
+            moves.append((size * (2 if now.nodes[0] in arc else 1), arc, change))
+    told = [f"{cause} → {effect} {change}" for _, (cause, effect), change in sorted(moves)[::-1]]
+    if set(before.nodes) == set(now.nodes):
+        return f"{', and '.join(told[:2]) or f'No edge moves by as much as {NOTICEABLE}'}."
+    # One line less, since the local set's change needs the room.
+    return f"{told[0] if told else f'No edge inside it moves by as much as {NOTICEABLE}'}."
 
 
 def _still_open(posterior: cl.Posterior) -> str:

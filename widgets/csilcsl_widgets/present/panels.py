@@ -22,7 +22,7 @@ def graph_panel(
         "adaptive": method_of(snapshot.settings) == "adaptive",
         "graded_by": graded_by,
         "finding": finding(shown.posterior),
-        "notes": [*shown.notes, *([missed] if missed else [])],
+        "notes": [*([missed] if missed else []), *shown.notes],
     }
 
 

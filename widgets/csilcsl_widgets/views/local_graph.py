@@ -37,7 +37,7 @@ class LocalGraph(View):
     _follows = ("shown", "chosen", "truth", "selected")
 
     _notes_on_data: tuple[str, ...] = (
-        "On real data an edge can be sure and wrong. The Your data tab, or cl.trust, checks each.",
+        "On real data an edge can be sure and wrong. The Your data tab checks each.",
     )
 
     _seated_for: cl.Posterior | None = None

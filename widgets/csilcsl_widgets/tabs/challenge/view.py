@@ -19,7 +19,7 @@ from csilcsl_widgets.views.chart import Chart
 from csilcsl_widgets.views.view import Content
 
 from .game import LAST_GAME, LEVELS, Game, Outcome
-from .words import errors, verdict, winner
+from .words import DRAW, errors, verdict, winner
 
 _LINKED = 0.4
 _SETTLED = 0.95
@@ -51,6 +51,7 @@ class Challenge(Chart):
         content: Content = {
             "levels": [[name, level.label] for name, level in LEVELS.items()],
             "last_game": LAST_GAME,
+            "draw": DRAW,
             "working": self._jobs > 0,
             "game": None,
             "outcome": None,

@@ -54,7 +54,8 @@ def verdict(outcome: Outcome) -> tuple[str, str]:
     you, it = mine[0 if won == "algorithm" else -1], its[0 if won == "player" else -1]
     headline = {"player": "You win", "algorithm": "The algorithm wins", None: "A draw"}[won]
     told = f"You {_told(you, truth)}. The algorithm {_told(it, truth)}."
-    return headline, f"{opening}{told} {baseline}"
+    margin = "" if won else f"Errors less than {DRAW} apart are a draw. "
+    return headline, f"{margin}{opening}{told} {baseline}"
 
 
 def _told(move: Move, truth: nx.DiGraph) -> str:

@@ -1,5 +1,6 @@
 """A race: what is entered for it, and the results as they arrive."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 
 import pandas as pd
@@ -134,6 +135,11 @@ class Race:
         if len(finals) < 2:
             return ""
         leader = finals.index[0]
+        printed = finals["mean"].map("{:z.2f}".format)
+        tied = finals.index[printed == printed[leader]]
+        if len(tied) > 1:
+            who = "All runners" if len(tied) == len(finals) > 2 else _named(tied, "runners")
+            return f"{who} tie for the lowest {MEASURES[measure]}, at {printed[leader]}."
         lead = f"“{leader}” has the lowest {MEASURES[measure]}."
         if self.entry.mixed and measure in ("l1_error", "entropy"):
             return (
@@ -144,11 +150,15 @@ class Race:
         gaps = _final(cl.mean_curves(last, baseline=leader), measure)
         if gaps["seeds"].min() < 2:
             return f"{lead} One seed cannot tell skill from luck."
-        close = [f"“{arm}”" for arm in finals.index[1:] if not gaps.at[arm, "low"] > 0]
+        close = [arm for arm in finals.index[1:] if not gaps.at[arm, "low"] > 0]
         if not close:
             return f"{lead} Paired by seed, every gap to it is larger than the noise."
-        others = " and ".join(close) if len(close) < 3 else f"{len(close)} of the others"
+        others = _named(close, "of the others")
         return f"{lead} Paired by seed, its lead over {others} could still be luck."
+
+
+def _named(arms: Collection[str], many: str) -> str:
+    return " and ".join(f"“{arm}”" for arm in arms) if len(arms) < 3 else f"{len(arms)} {many}"
 
 
 def _final(curves: pd.DataFrame, measure: str) -> pd.DataFrame:

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 import csilcsl_core as cl
-from csilcsl_core.data import looks_like_interventions, number_text
+from csilcsl_core.data import forcing_remarks, looks_like_interventions, number_text
 from csilcsl_core.findings import likely_pairs
 
 from .reading import Preview, Reading
@@ -19,9 +19,21 @@ def size_of(data: cl.Dataset) -> str:
     return f"{len(data):,} rows of {len(data.variables):,} variables"
 
 
-def notes(data: cl.Dataset) -> list[str]:
-    """The reader's notes, with the many that only give cut points last."""
-    return sorted(data.notes, key=lambda note: " is binned: " in note)
+def notes(data: cl.Dataset, earlier: cl.Dataset | None = None) -> list[str]:
+    """The reader's notes, with the many that only give cut points last.
+
+    A batch loses those that no longer hold once it has joined the `earlier` rows.
+    """
+    void = set()
+    if earlier is not None:
+        own, theirs = (
+            [each.conditions[number] for number in np.unique(each.condition_of_row)]
+            for each in (data, earlier)
+        )
+        void = {*forcing_remarks(own)} - {*forcing_remarks(own + theirs)}
+    return sorted(
+        (note for note in data.notes if note not in void), key=lambda note: " is binned: " in note
+    )
 
 
 def columns(preview: Preview) -> list[dict[str, Any]]:

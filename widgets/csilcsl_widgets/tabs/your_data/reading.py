@@ -124,7 +124,7 @@ def preview(reading: Reading, like: cl.Dataset | None = None) -> Preview:
         headers = _headers(reading.files, reading.sheet or None)
         if headers and (mended := reading.limited_to(headers, sheets)) != reading:
             return preview(mended, like)
-        return Preview(reading, None, str(error), headers, sheets)
+        return Preview(reading, None, error.plain, headers, sheets)
     header_of = {name: header for header, name in reading.names.items()}
     headers = tuple(header_of.get(name, name) for name in data.describe().column)
     if reading.intervention_column:

@@ -106,7 +106,7 @@ class BatchTables(_Tables):
             return {}
         study = self.workflow.study
         starts = [0, *(each.rows for each in study.rounds)]
-        return _described(self.workflow.batch) | {
+        return _described(self.workflow.batch, study.data) | {
             "mode": "batch",
             "recommended": study.recommend().do,
             "has_example": study.data.variables == example.VARIABLES,
@@ -128,7 +128,7 @@ class BatchTables(_Tables):
         self._read(lambda _: Reading().with_files(*files))
 
 
-def _described(preview: Preview) -> Content:
+def _described(preview: Preview, earlier: cl.Dataset | None = None) -> Content:
     reading, data = preview.reading, preview.data
     return {
         "files": [
@@ -142,7 +142,7 @@ def _described(preview: Preview) -> Content:
         "problem": preview.problem,
         "size": None if data is None else content.size_of(data),
         "conditions": [] if data is None else content.conditions(data),
-        "notes": [] if data is None else content.notes(data),
+        "notes": [] if data is None else content.notes(data, earlier),
         "levels": [] if data is None else _levels(data),
     }
 

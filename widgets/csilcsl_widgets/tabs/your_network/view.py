@@ -85,7 +85,7 @@ class NetworkEditor(Transfer):
         try:
             self._network = typed_network(self._typed)
         except cl.InputError as error:
-            self._problem = str(error)
+            self._problem = error.plain
         self._aim(target or self._target)
 
     def _aim(self, name: str) -> None:
