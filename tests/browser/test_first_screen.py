@@ -4,6 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 import csilcsl_core as cl
+from browser.layout import settle
 
 pytestmark = pytest.mark.browser
 
@@ -50,10 +51,6 @@ def expect_drawn(page, study, number=-1):
 def boxes(page, selector):
     script = "all => all.map(each => each.getBoundingClientRect().toJSON())"
     return page.locator(selector).evaluate_all(script)
-
-
-def settle(page):
-    page.evaluate("new Promise(done => requestAnimationFrame(() => requestAnimationFrame(done)))")
 
 
 def node_places(page):
@@ -132,7 +129,7 @@ def test_a_bad_link_settings_play_dragging_and_large_blankets(page, app_url):
     required = page.get_by_label("Required edges")
     required.fill("lung ->")
     required.press("Enter")
-    expect(page.get_by_role("alert")).to_contain_text("Cannot read required")
+    expect(page.get_by_role("alert")).to_contain_text("Cannot read “Required edges”")
     expect(required).to_have_value("lung ->")
     page.get_by_label("Most rounds").fill("2")
     page.get_by_label("Most rounds").press("Enter")

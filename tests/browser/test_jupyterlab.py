@@ -1,4 +1,5 @@
 import os
+import re
 
 import nbformat
 import pytest
@@ -47,6 +48,20 @@ def test_dashboards_work_in_jupyterlab_and_names_stay_text(lab_url, page):
     simulated.get_by_role("button", name="Step: force").click()
     expect(simulated.locator(".csi-graph .csi-readout")).to_have_text("round 1")
     expect(simulated.locator(".scatterlayer .trace").first.locator(".point")).to_have_count(2)
+
+    # Keys pressed in a widget belong to the widget, and none reaches the cell.
+    slider = simulated.get_by_role("slider", name="Round")
+    slider.press("ArrowDown")
+    expect(simulated.locator(".csi-graph .csi-readout")).to_have_text("round 0")
+    expect(slider).to_be_focused()
+    simulated.locator(".csi-graph h2").click()
+    for key in "mxs":
+        page.keyboard.press(key)
+    expect(simulated.locator(".csi-graph .csi-readout")).to_have_text("round 2")
+    simulated.get_by_label("Target", exact=True).press("m")
+    page.keyboard.press("x")
+    expect(page.locator(".jp-Cell")).to_have_class([re.compile("jp-CodeCell")])
+    expect(page.locator(".csi-dashboard")).to_have_count(2)
 
     expect(bare.locator(".csi-name")).to_have_text(["<b>x</b>", "$a$"])
     expect(bare.locator(".csi-masthead b")).to_have_text("<b>x</b>")

@@ -29,9 +29,13 @@ def test_a_student_follows_a_lesson_and_takes_a_report_home(page, app_url, asser
     assert download.value.suggested_filename == "sunburn-report.html"
     assert download.value.path().read_bytes() == export_bytes(study, "x.html")
 
+    press("Step: force sunburn")
+    expect(page.locator(".csi-study .csi-graph .csi-readout")).to_have_text("round 2")
     press("Back to the lesson")
     press("Show the explanation")
     expect(page.locator(".csi-answer")).to_contain_text("Not quite")
+    expect(page.get_by_label("It will claim that sunburn")).to_be_disabled()
+    expect(page.locator(".csi-means small")).to_have_text(["Your run, seed 0: 1.00"])
     assert_accessible(page)
     press("Next: Sure is not right")
     expect(page.locator(".csi-lesson h2")).to_be_focused()

@@ -7,26 +7,11 @@ import numpy as np
 
 from csilcsl_widgets.model import links
 from csilcsl_widgets.model.lessons import find_lesson
+from csilcsl_widgets.model.lessons.measures import MEASURES
 
 SEEDS = 40
 # The adaptive presets' results on all seeds, which take too long to play in every run of the tests.
 RECORDED = Path(__file__).with_name("adaptive_results.json")
-
-
-def belief(round_, cause, effect):
-    posterior = round_.posterior
-    return posterior.probability(cause, effect) if {cause, effect} <= {*posterior.nodes} else 0.0
-
-
-MEASURES = {
-    "direction": lambda last: belief(last, "rain", "wet"),
-    "leaf": lambda last: last.entropy,
-    "hidden": lambda last: (
-        belief(last, "ice_cream", "sunburn") + belief(last, "sunburn", "ice_cream")
-    ),
-    "sure": lambda last: last.l1_error,
-    "budget": lambda last: last.target_error,
-}
 
 
 @cache

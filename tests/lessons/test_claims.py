@@ -9,10 +9,10 @@ import numpy as np
 import pytest
 
 import csilcsl_core as cl
-from csilcsl_widgets.model import links
 from csilcsl_widgets.model.lessons import all_lessons
+from csilcsl_widgets.model.lessons.measures import belief
 from csilcsl_widgets.present.evidence import response
-from lessons.measured import RECORDED, SEEDS, belief, measured, played
+from lessons.measured import RECORDED, SEEDS, measured, played
 
 pytestmark = pytest.mark.slow
 
@@ -62,19 +62,23 @@ def test_forcing_a_leaf_teaches_little():
 
 def test_a_hidden_cause_fakes_an_edge():
     along = measured("hidden", 0, SEEDS, lambda last: belief(last, "ice_cream", "sunburn"))
-    turned = measured("hidden", 1, SEEDS, lambda last: belief(last, "sunburn", "ice_cream"))
     assert along.min() > 0.8
-    assert turned.min() > 0.9
+    for seed in range(SEEDS):
+        first = played("hidden", 1, seed).rounds[1]
+        assert first.do == "ice_cream"
+        assert belief(first, "sunburn", "ice_cream") > 0.9
     assert measured("hidden", 2, SEEDS).max() < 0.2
 
 
 def test_neither_follows_the_other_once_both_are_forced():
-    unmoved = 0
-    for seed in range(SEEDS):
-        study = links.read(f"lesson=hidden&preset=2&seed={seed}&do=ice_cream&do=sunburn").study()
+    def unmoved(seed):
+        data = played("hidden", 1, seed).data
         ways = ("ice_cream", "sunburn"), ("sunburn", "ice_cream")
-        unmoved += all(response(study.data, *way).reading.startswith("No sign") for way in ways)
-    assert unmoved >= 0.9 * SEEDS
+        return all(response(data, *way).reading.startswith("No sign") for way in ways)
+
+    assert played("hidden", 1, 0).rounds[2].do == "sunburn"
+    assert unmoved(0)
+    assert sum(map(unmoved, range(SEEDS))) >= 0.9 * SEEDS
 
 
 def test_sure_is_not_right():
@@ -84,7 +88,9 @@ def test_sure_is_not_right():
     assert np.median(measured("sure", 0, SEEDS, lambda last: last.entropy)) < 0.2
     assert np.mean(measured("sure", 0, SEEDS) > 0.9) > 0.9
     assert np.mean(measured("sure", 0, SEEDS, false_edge) > 0.99) > 0.75
-    assert false_edge(played("sure", 0, 0).rounds[-1]) > 0.99
+    on_screen = played("sure", 0, 0).rounds[-1]
+    assert false_edge(on_screen) > 0.99
+    assert max(on_screen.entropy, on_screen.target_error, abs(on_screen.l1_error - 1)) < 0.05
     assert measured("sure", 0, SEEDS, lambda last: last.target_error).mean() < 0.05
     assert measured("sure", 0, SEEDS, lambda last: "HR" in last.blanket).mean() < 0.1
 
@@ -97,7 +103,9 @@ def test_a_little_forcing_is_the_best_split_for_the_paper():
     assert {len(played("budget", number, 0).data) for number in range(4)} == {1000}
     none, some, most = (measured("budget", number, SEEDS) for number in range(3))
     assert some.mean() < 0.55 * min(none.mean(), most.mean())
-    assert some[0] < min(none[0], most[0])
+    assert some[0] < 0.5 * min(none[0], most[0])
+    assert "tub" not in played("budget", 2, 0).rounds[-1].blanket
+    assert "tub" in played("budget", 3, 0).rounds[-1].blanket
     assert measured("budget", 2, SEEDS, lambda last: "tub" in last.blanket).mean() < 0.35
     assert measured("budget", 3, ADAPTIVE_SEEDS).mean() < 0.6 * some.mean()
 

@@ -3,12 +3,18 @@ import { test } from "node:test";
 import {
   arrow,
   labelSpot,
+  lengthOf,
   overlaps,
   pathThrough,
   ring,
   route,
+  SHORTEST_EDGE,
   separate,
 } from "../../widgets/csilcsl_widgets/static/geometry.js";
+import { randomNumbers } from "./random.js";
+
+const FRAME = { width: 800, height: 500 };
+const LABEL = { w: 40, h: 18 };
 
 const pill = (x, y, w = 80, h = 30) => ({ x, y, w, h, halo: 5 });
 const distance = (a, b) => Math.hypot(a.x - b.x, a.y - b.y);
@@ -20,15 +26,6 @@ const line = (from, to) =>
     x: from.x + ((to.x - from.x) * i) / 100,
     y: from.y + ((to.y - from.y) * i) / 100,
   }));
-
-/** Repeatable numbers in [0, 1). */
-function randomNumbers(seed) {
-  let state = seed * 7919;
-  return () => {
-    state = (state * 48271) % 2147483647;
-    return state / 2147483647;
-  };
-}
 
 test("boxes overlap only when they do on both axes, the gap included", () => {
   assert.ok(overlaps(pill(0, 0), pill(79, 29)));
@@ -61,7 +58,7 @@ test("separated boxes lie apart and in the frame, and a fixed one stays", () => 
       { ...pill(400, 250), fixed: true },
       ...Array.from({ length: 10 }, () => pill(800 * random(), 500 * random(), 50 + 80 * random())),
     ];
-    separate(boxes, 800, 500, { x: 12, y: 20 });
+    assert.ok(separate(boxes, FRAME, { x: 12, y: 20 }));
     assert.deepEqual([boxes[0].x, boxes[0].y], [400, 250]);
     for (const [i, box] of boxes.entries()) {
       assert.ok(box.x >= box.w / 2 && box.x <= 800 - box.w / 2 && box.y >= box.h / 2 && box.y <= 500 - box.h / 2);
@@ -70,22 +67,43 @@ test("separated boxes lie apart and in the frame, and a fixed one stays", () => 
   }
 });
 
+test("boxes that cannot fit are reported", () => {
+  assert.ok(!separate([pill(50, 40), pill(60, 50)], { width: 100, height: 80 }, { x: 0, y: 0 }));
+});
+
 test("a free route is straight, from rim to rim", () => {
-  const boxes = [pill(0, 0), pill(300, 0)];
-  const points = route(...boxes, boxes);
-  assert.ok(points.every(({ y }) => y === 0));
-  near(points[0].x, 45, 3);
-  near(points.at(-1).x, 255, 3);
+  const pills = [pill(100, 100), pill(400, 100)];
+  const points = route(...pills, pills, FRAME);
+  for (const { y } of points) near(y, 100, 1e-9);
+  near(points[0].x, 145, 3);
+  near(points.at(-1).x, 355, 3);
 });
 
 test("a route bends round a pill in its way", () => {
-  const [from, to, obstacle] = [pill(0, 0), pill(400, 0), pill(200, 0)];
-  assert.ok(!covers(obstacle, route(from, to, [from, to, obstacle])));
+  const [from, to, obstacle] = [pill(100, 200), pill(500, 200), pill(300, 200)];
+  assert.ok(!covers(obstacle, route(from, to, [from, to, obstacle], FRAME)));
 });
 
 test("a route stops short of its end's tag", () => {
-  const [from, to] = [pill(0, 0), { ...pill(0, 200), tag: { x: 0, y: 178, w: 60, h: 17 } }];
-  assert.ok(!covers(to.tag, route(from, to, [from, to])));
+  const [from, to] = [pill(100, 100), { ...pill(100, 300), tag: { x: 100, y: 278, w: 60, h: 17 } }];
+  assert.ok(!covers(to.tag, route(from, to, [from, to], FRAME)));
+});
+
+test("a route between close pills bows until it can be seen, and stays in the frame", () => {
+  for (const w of [45, 80, 170]) {
+    for (const [dx, dy] of [
+      [w + 8, 0],
+      [0, 38],
+      [0, 50],
+      [w / 2, 46],
+      [w + 4, 20],
+    ]) {
+      const pills = [pill(w / 2 + 8, 35, w), pill(w / 2 + 8 + dx, 35 + dy, w)];
+      const points = route(...pills, pills, FRAME);
+      assert.ok(lengthOf(points) >= SHORTEST_EDGE, `${[w, dx, dy]}`);
+      assert.ok(points.every(({ x, y }) => x >= 0 && y >= 0));
+    }
+  }
 });
 
 test("an arrow's head ends at the tip, and its shaft inside the head", () => {
@@ -95,20 +113,26 @@ test("an arrow's head ends at the tip, and its shaft inside the head", () => {
 });
 
 test("a label takes the middle of a free edge", () => {
-  assert.deepEqual(labelSpot(line({ x: 0, y: 0 }, { x: 200, y: 0 }), 40, 18, [], []), { x: 100, y: 0, w: 40, h: 18 });
+  assert.deepEqual(labelSpot(line({ x: 0, y: 0 }, { x: 200, y: 0 }), LABEL, [], []), { x: 100, y: 0, ...LABEL });
 });
 
 test("a label slides along its edge, clear of a box and of a crossing", () => {
-  const [edge, crossing, taken] = [
-    line({ x: 0, y: 0 }, { x: 400, y: 0 }),
-    line({ x: 200, y: -50 }, { x: 200, y: 50 }),
-    pill(150, 0),
-  ];
-  const spot = labelSpot(edge, 40, 18, [taken], [crossing]);
+  const edge = line({ x: 0, y: 0 }, { x: 400, y: 0 });
+  const [crossing, taken] = [line({ x: 200, y: -50 }, { x: 200, y: 50 }), pill(150, 0)];
+  const spot = labelSpot(edge, LABEL, [taken], [crossing]);
   assert.equal(spot.y, 0);
   assert.ok(!overlaps(spot, taken) && !covers(spot, crossing));
 });
 
-test("a label with no room is left out", () => {
-  assert.equal(labelSpot(line({ x: 0, y: 0 }, { x: 50, y: 0 }), 40, 18, [pill(25, 0, 200, 200)], []), undefined);
+test("a label stands beside an edge that it would hide", () => {
+  const edge = line({ x: 0, y: 0 }, { x: 45, y: 0 });
+  const spot = labelSpot(edge, LABEL, [], []);
+  assert.ok(!covers(spot, edge) && Math.abs(spot.y) <= LABEL.h / 2 + 2);
+});
+
+test("a label is left out sooner than put on a box or on another edge", () => {
+  const edge = line({ x: 0, y: 0 }, { x: 100, y: 0 });
+  const crossings = [10, 40, 70, 100].map((x) => line({ x, y: -50 }, { x, y: 50 }));
+  assert.equal(labelSpot(edge, LABEL, [pill(50, 0, 200, 200)], []), undefined);
+  assert.equal(labelSpot(edge, LABEL, [], crossings), undefined);
 });

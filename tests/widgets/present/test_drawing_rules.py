@@ -68,3 +68,17 @@ def test_a_true_link_is_not_graded_while_its_direction_is_open():
     (round_,) = cl.Study(network, "a", cl.Settings.paper(observed_rows=500)).rounds
     (edge,) = graph_content(round_, {"b": 0}, network.graph)["edges"]
     assert (edge["oriented"], edge["verdict"]) == (False, None)
+
+
+def test_an_arrow_that_is_not_likely_is_not_told_as_a_likely_one():
+    assert not Pair("a", "b", 0.45, 0.1).oriented
+    assert Pair("a", "b", 0.45, 0.01).oriented  # Faint, and listed nowhere.
+
+
+def test_a_missed_arrow_points_the_true_way_with_its_own_probability():
+    rows = [[-1], [1], [-1], [0]]
+    found = cl.Posterior.from_families(["t", "a"], [0, 2, 4], rows, [0.7, 0.3, 0.98, 0.02], 20)
+    advice = cl.Recommendation(None, {}, "")
+    round_ = cl.Round(number=0, do=None, rows=20, posterior=found, recommendation=advice)
+    (edge,) = graph_content(round_, {"a": 0}, nx.DiGraph([("t", "a")]))["edges"]
+    assert (edge["cause"], edge["forward"], edge["verdict"]) == ("t", 0.02, "missed")

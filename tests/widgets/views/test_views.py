@@ -61,7 +61,7 @@ def test_the_truth_is_graded_only_when_asked_for():
     dashboard.study.run()
     dashboard.state.refresh()
     hidden = contents(dashboard)
-    assert not any(e["verdict"] or e["truly_backward"] for e in hidden["LocalGraph"]["edges"])
+    assert not any(e["verdict"] for e in hidden["LocalGraph"]["edges"])
     assert "error" not in json.dumps(hidden["EntropyCurve"])
     dashboard.state.truth = True
     graded = contents(dashboard)["LocalGraph"]

@@ -16,6 +16,40 @@ function html(tag, attributes = {}, ...children) {
 }
 var ruler = document.createElement("canvas").getContext("2d");
 
+// keyboard.js
+function keepKeys(panel2) {
+  panel2.tabIndex = -1;
+  panel2.addEventListener("focusin", ({ target }) => {
+    if (target instanceof Element) target.setAttribute("data-lm-suppress-shortcuts", "");
+  });
+}
+var enable = (button2, on) => button2.setAttribute("aria-disabled", `${!on}`);
+var whenEnabled = (action) => (event) => {
+  if (
+    /** @type {Element} */
+    event.currentTarget.getAttribute("aria-disabled") !== "true"
+  ) action();
+};
+var TAKES_LETTERS = "textarea, select, [contenteditable], input:not([type=range], [type=checkbox], [type=radio])";
+function shortcuts(panel2, controls) {
+  for (const [key, control] of Object.entries(controls)) {
+    control.setAttribute("aria-keyshortcuts", key);
+    control.title = `Shortcut: ${key}`;
+  }
+  function onKey(event) {
+    const { target, key = "", shiftKey, ctrlKey, metaKey, altKey, repeat } = event;
+    const control = controls[`${shiftKey ? "Shift+" : ""}${key.toUpperCase()}`];
+    if (!control?.offsetParent || ctrlKey || metaKey || altKey || repeat || !(target instanceof Element)) return;
+    const home = document.body.dataset.voila ? document.body : panel2.closest(".csi-dashboard") ?? panel2;
+    if (!home.contains(target) || target.closest(TAKES_LETTERS) || document.querySelector("dialog[open]")) return;
+    event.preventDefault();
+    if (control instanceof HTMLButtonElement) control.click();
+    else control.focus();
+  }
+  document.addEventListener("keydown", onKey);
+  return () => document.removeEventListener("keydown", onKey);
+}
+
 // theme.js
 var THEME_KEY = "csilcsl-theme";
 var DARK_SYSTEM = matchMedia("(prefers-color-scheme: dark)");
@@ -49,7 +83,7 @@ function follow(model, draw) {
 }
 function board(el, name, ...cards) {
   followTheme();
-  el.dataset.lmSuppressShortcuts = "";
+  keepKeys(el);
   el.classList.add("csi", `csi-${name}`);
   el.append(...cards);
 }
@@ -209,12 +243,12 @@ function explained(element, text) {
 
 // controls.js
 function render({ model, el }) {
-  const control = (label, action, attributes = {}) => html("button", { onclick: () => act(model, action), ...attributes }, label);
+  const control = (label, action, attributes = {}) => html("button", { onclick: whenEnabled(() => act(model, action)), ...attributes }, label);
   const step = control("Step", "step", { class: "csi-step csi-primary" });
   const bring = control("Add the new rows", "bring", { class: "csi-bring csi-primary", hidden: "" });
   const play = html("button", {
     class: "csi-play",
-    onclick: () => act(model, model.get("_content").playing ? "pause" : "play")
+    onclick: whenEnabled(() => act(model, model.get("_content").playing ? "pause" : "play"))
   });
   const [undo, reset] = [control("Undo", "undo"), control("Reset", "reset")];
   const { scrubber, showRound } = roundScrubber((number) => act(model, "show", { number }));
@@ -225,21 +259,24 @@ function render({ model, el }) {
   panel(el, "controls", "Controls", buttons, scrubber, aside, html("div", { class: "csi-telling" }, story, working, failure));
   follow(model, (content) => {
     const { progress, error, playing } = content;
-    step.textContent = step.title = content.step ?? "Step";
+    step.textContent = content.step ?? "Step";
+    step.title = `${step.textContent} (S)`;
     const ofData = content.can_step === false;
-    step.disabled = !content.can_step;
+    enable(step, content.can_step);
     step.hidden = play.hidden = reset.hidden = ofData;
     bring.hidden = !ofData || !content.data_tab;
     aside.classList.toggle("is-task", ofData);
     play.textContent = playing ? "Pause" : "Play";
-    play.disabled = !playing && !content.can_play;
-    undo.disabled = reset.disabled = !content.last;
+    enable(play, playing || content.can_play);
+    enable(undo, content.last);
+    enable(reset, content.last);
     showRound(content);
     explained(story, content.sentence ?? "");
     aside.textContent = content.aside ?? "";
     showActivity(content);
     story.hidden = Boolean(error || progress);
   });
+  return shortcuts(el, { S: step, P: play, U: undo, "Shift+R": reset, R: scrubber.firstChild });
 }
 var controls_default = { render };
 export {

@@ -26,14 +26,14 @@ var counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count ===
 
 // effect_sizes.js
 var percent = (share) => `${(100 * share).toFixed(1)}%`;
-function intervalCell([low, estimate, high], measured) {
+function intervalCell([low, estimate, high], measured, heading) {
   const track = html(
     "div",
     { class: `csi-interval${measured ? " is-measured" : ""}`, "aria-hidden": true },
     html("span", { style: `left: ${percent(low)}; width: ${percent(high - low)}` }),
     html("i", { style: `left: ${percent(estimate)}` })
   );
-  return html("td", {}, track, html("b", {}, estimate.toFixed(2)), " ", html("small", {}, `${low.toFixed(2)}–${high.toFixed(2)}`));
+  return html("td", { "data-heading": heading }, track, html("b", {}, estimate.toFixed(2)), " ", html("small", {}, `${low.toFixed(2)}–${high.toFixed(2)}`));
 }
 function effectGrid({ cause, effect, states, rows, cut_short }, tags) {
   const heading = (state) => html("th", { scope: "col" }, `${effect} = `, html("b", {}, state));
@@ -41,16 +41,16 @@ function effectGrid({ cause, effect, states, rows, cut_short }, tags) {
     "tr",
     {},
     html("th", { scope: "row" }, html("b", {}, state), html("small", {}, forced_rows ? `${counted(forced_rows, "row")} forced` : "never forced")),
-    ...cells.map((cell) => intervalCell(cell, forced_rows > 0))
+    ...cells.map((cell, i) => intervalCell(cell, forced_rows > 0, `${effect} = ${states[i]}`))
   );
   const head = html("tr", {}, html("th", { scope: "col" }, `Force ${cause} to`), ...states.map(heading));
-  const grid = html("table", { style: `min-width: ${110 + 105 * states.length}px` }, html("thead", {}, head), html("tbody", {}, ...rows.map(line)));
+  const grid = html("table", {}, html("thead", {}, head), html("tbody", {}, ...rows.map(line)));
   return html(
     "div",
-    { class: "csi-effect" },
+    { class: "csi-effect", style: `--states: ${states.length}` },
     html("div", { class: "csi-row" }, html("h3", {}, `${cause} → ${effect}`), ...tags),
     html("div", { class: "csi-scroll", role: "group", "aria-label": `The effect of ${cause} on ${effect}`, tabindex: 0 }, grid),
-    cut_short ? html("p", { class: "csi-caption" }, "Only the first states are shown. cl.effects(study) has them all.") : ""
+    cut_short ? html("p", { class: "csi-caption" }, "Only the first states are shown.") : ""
   );
 }
 
@@ -161,6 +161,14 @@ function explained(element, text) {
 // graph_key.js
 var VERDICT_SIGNS = { right: "✓", reversed: "⇄", false: "✕", missed: "?" };
 
+// keyboard.js
+function keepKeys(panel2) {
+  panel2.tabIndex = -1;
+  panel2.addEventListener("focusin", ({ target }) => {
+    if (target instanceof Element) target.setAttribute("data-lm-suppress-shortcuts", "");
+  });
+}
+
 // theme.js
 var THEME_KEY = "csilcsl-theme";
 var DARK_SYSTEM = matchMedia("(prefers-color-scheme: dark)");
@@ -194,7 +202,7 @@ function follow(model, draw) {
 }
 function board(el, name, ...cards) {
   followTheme();
-  el.dataset.lmSuppressShortcuts = "";
+  keepKeys(el);
   el.classList.add("csi", `csi-${name}`);
   el.append(...cards);
 }

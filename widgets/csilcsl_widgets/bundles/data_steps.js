@@ -19,6 +19,14 @@ var ruler = document.createElement("canvas").getContext("2d");
 // fields.js
 var counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 
+// keyboard.js
+function keepKeys(panel2) {
+  panel2.tabIndex = -1;
+  panel2.addEventListener("focusin", ({ target }) => {
+    if (target instanceof Element) target.setAttribute("data-lm-suppress-shortcuts", "");
+  });
+}
+
 // theme.js
 var THEME_KEY = "csilcsl-theme";
 var DARK_SYSTEM = matchMedia("(prefers-color-scheme: dark)");
@@ -52,7 +60,7 @@ function follow(model, draw) {
 }
 function board(el, name, ...cards) {
   followTheme();
-  el.dataset.lmSuppressShortcuts = "";
+  keepKeys(el);
   el.classList.add("csi", `csi-${name}`);
   el.append(...cards);
 }

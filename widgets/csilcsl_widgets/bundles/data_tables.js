@@ -253,6 +253,14 @@ function columnTable(choose) {
   return { element, search: filter.input, show };
 }
 
+// keyboard.js
+function keepKeys(panel2) {
+  panel2.tabIndex = -1;
+  panel2.addEventListener("focusin", ({ target }) => {
+    if (target instanceof Element) target.setAttribute("data-lm-suppress-shortcuts", "");
+  });
+}
+
 // theme.js
 var THEME_KEY = "csilcsl-theme";
 var DARK_SYSTEM = matchMedia("(prefers-color-scheme: dark)");
@@ -286,7 +294,7 @@ function follow(model, draw) {
 }
 function board(el, name, ...cards) {
   followTheme();
-  el.dataset.lmSuppressShortcuts = "";
+  keepKeys(el);
   el.classList.add("csi", `csi-${name}`);
   el.append(...cards);
 }

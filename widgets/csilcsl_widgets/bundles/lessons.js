@@ -29,6 +29,14 @@ function reconcile(parent, items, keyOf, create, update) {
 }
 var ruler = document.createElement("canvas").getContext("2d");
 
+// keyboard.js
+function keepKeys(panel) {
+  panel.tabIndex = -1;
+  panel.addEventListener("focusin", ({ target }) => {
+    if (target instanceof Element) target.setAttribute("data-lm-suppress-shortcuts", "");
+  });
+}
+
 // theme.js
 var THEME_KEY = "csilcsl-theme";
 var DARK_SYSTEM = matchMedia("(prefers-color-scheme: dark)");
@@ -59,6 +67,12 @@ function follow(model, draw) {
   model.on("change:_content", redraw);
   redraw();
   act(model, "resend");
+}
+function board(el, name, ...cards) {
+  followTheme();
+  keepKeys(el);
+  el.classList.add("csi", `csi-${name}`);
+  el.append(...cards);
 }
 
 // parts.js
@@ -207,24 +221,27 @@ function presetList(lesson, progress, model) {
   };
   return html("ul", { class: "csi-presets" }, ...lesson.presets.map(entry));
 }
-function meanBars({ measure, presets }) {
+function meanBars({ lesson: { measure, presets }, results }) {
   const most = Math.max(1, ...presets.map(({ mean }) => mean));
-  const bar = ({ label, mean }) => html(
-    "li",
-    {},
-    label,
-    html("span", {}, html("span", { style: `width: ${100 * mean / most}%` })),
-    html("b", {}, mean.toFixed(most > 1 ? 1 : 2))
-  );
-  const caption = html("figcaption", {}, html("b", {}, measure), html("p", { class: "csi-caption" }, "At the end of each study, as the mean of 40 seeds."));
-  return html("figure", { class: "csi-means" }, caption, html("ul", {}, ...presets.map(bar)));
+  const longest = Math.max(most, ...results.map((own) => own?.value ?? 0));
+  const along = (value) => `${100 * value / longest}%`;
+  const bar = ({ label, mean }, i) => {
+    const own = results[i];
+    const mark = own ? html("i", { style: `left: ${along(own.value)}` }) : "";
+    const yours = own ? html("small", {}, `Your run, seed ${own.seed}: ${own.value.toFixed(2)}`) : "";
+    const track = html("span", {}, html("span", { style: `width: ${along(mean)}` }), mark);
+    return html("li", {}, html("div", {}, label, yours), track, html("b", {}, mean.toFixed(most > 1 ? 1 : 2)));
+  };
+  const key = "A bar is the mean of 40 seeds, at the end of each study. One seed can end far from it: a dot marks each study that you play to its end.";
+  return [html("figcaption", {}, html("b", {}, measure), html("p", { class: "csi-caption" }, key)), html("ul", {}, ...presets.map(bar))];
 }
-function lessonPage({ lesson, picture, titles }, progress, model) {
+function lessonPage({ lesson, picture, titles }, progress, model, means) {
+  const guesses = prediction(lesson, progress, drawAnswer);
   const verdict = html("p", { class: "csi-answer", tabindex: -1 });
   const following = titles[titles.findIndex(([name]) => name === lesson.name) + 1];
   const onward = following ? [button(`Next: ${following[1]}`, () => act(model, "lesson", { name: following[0] }))] : [];
   const words = html("div", {}, verdict, ...lesson.explanation.map((text) => explained(html("p"), text)));
-  const explanation = html("div", { class: "csi-explanation" }, words, html("div", {}, meanBars(lesson), ...onward));
+  const explanation = html("div", { class: "csi-explanation" }, words, html("div", {}, means, ...onward));
   const reveal = button("Show the explanation", onReveal, "csi-button csi-primary");
   function onReveal() {
     progress.revealed = true;
@@ -237,34 +254,34 @@ function lessonPage({ lesson, picture, titles }, progress, model) {
     const lead = right ? "✓ As you predicted" : progress.guess === void 0 ? "The answer" : "Not quite. The answer";
     verdict.replaceChildren(html("b", {}, `${lead}: `), `${lesson.choices[lesson.answer]}.`);
     verdict.classList.toggle("is-predicted", right);
+    guesses.disabled = progress.revealed;
     [reveal.hidden, explanation.hidden] = [progress.revealed, !progress.revealed];
   }
   drawAnswer();
   return [
     opening(lesson, picture),
-    stepCard(1, "Predict", prediction(lesson, progress, drawAnswer)),
+    stepCard(1, "Predict", guesses),
     stepCard(2, "Try it", presetList(lesson, progress, model)),
     stepCard(3, "Understand", reveal, explanation)
   ];
 }
 function render({ model, el }) {
-  followTheme();
   const menu = html("nav", { "aria-label": "Lessons" });
   const page = html("div", { class: "csi-lesson" });
-  el.dataset.lmSuppressShortcuts = "";
-  el.classList.add("csi", "csi-lessons");
-  el.append(menu, page);
+  board(el, "lessons", menu, page);
+  const means = html("figure", { class: "csi-means" });
   const progressOf = /* @__PURE__ */ new Map();
   let open = null;
   follow(model, (content) => {
     const { titles, lesson } = content;
+    means.replaceChildren(...meanBars(content));
     if (lesson.name === open) return;
     open = lesson.name;
     const create = ([name, title]) => button(title, () => act(model, "lesson", { name }), null);
     reconcile(menu, titles, ([name]) => name, create, (node, [name]) => node.setAttribute("aria-current", name === open));
     if (!progressOf.has(open)) progressOf.set(open, { tried: /* @__PURE__ */ new Set(), revealed: false });
     const hadFocus = page.contains(document.activeElement);
-    page.replaceChildren(...lessonPage(content, progressOf.get(open), model));
+    page.replaceChildren(...lessonPage(content, progressOf.get(open), model, means));
     page.scrollTop = 0;
     if (hadFocus) page.querySelector("h2").focus();
   });

@@ -51,6 +51,14 @@ function roving(group, items = () => [...group.children]) {
   return settle;
 }
 
+// keyboard.js
+function keepKeys(panel) {
+  panel.tabIndex = -1;
+  panel.addEventListener("focusin", ({ target }) => {
+    if (target instanceof Element) target.setAttribute("data-lm-suppress-shortcuts", "");
+  });
+}
+
 // theme.js
 var THEME_KEY = "csilcsl-theme";
 var DARK_SYSTEM = matchMedia("(prefers-color-scheme: dark)");
@@ -93,6 +101,12 @@ function follow(model, draw) {
   model.on("change:_content", redraw);
   redraw();
   act(model, "resend");
+}
+function board(el, name, ...cards) {
+  followTheme();
+  keepKeys(el);
+  el.classList.add("csi", `csi-${name}`);
+  el.append(...cards);
 }
 
 // parts.js
@@ -181,13 +195,11 @@ function addressKeeper(model) {
   };
 }
 function render({ model, el }) {
-  followTheme();
   const question = html("p");
   const strip = html("div", { class: "csi-tabs", role: "tablist", "aria-label": "Views" });
   const [copy, theme] = [linkButton(model), themeButton()];
-  el.dataset.lmSuppressShortcuts = "";
-  el.classList.add("csi", "csi-masthead", "is-opening");
-  el.append(logo(), html("h1", {}, "CSI-LCSL"), question, strip, reportButton(model), copy, theme);
+  el.classList.add("is-opening");
+  board(el, "masthead", logo(), html("h1", {}, "CSI-LCSL"), question, strip, reportButton(model), copy, theme);
   const pagesId = uniqueId();
   let waiting;
   function labelPages() {

@@ -27,7 +27,8 @@ function textWidth(text, size, within) {
 function shorten(text, most) {
   const letters = [...text];
   if (letters.length <= most) return text;
-  return `${letters.slice(0, most - 7).join("")}…${letters.slice(-6).join("")}`;
+  const end = Math.min(6, Math.floor(most / 3));
+  return `${letters.slice(0, most - end - 1).join("")}…${letters.slice(-end).join("")}`;
 }
 function onResize(element, draw) {
   const observer = new ResizeObserver(() => element.clientWidth && draw());
@@ -42,6 +43,7 @@ function pointIn(element, { clientX, clientY }) {
 
 // geometry.js
 var clamp = (value, low, high) => Math.max(low, Math.min(high, value));
+var distance = (a, b) => Math.sqrt((a.x - b.x) ** 2 + (a.y - b.y) ** 2);
 function overlaps(a, b, gap = 0) {
   return Math.abs(a.x - b.x) < (a.w + b.w) / 2 + gap && Math.abs(a.y - b.y) < (a.h + b.h) / 2 + gap;
 }
@@ -49,11 +51,10 @@ function pathThrough(points) {
   return points.map(({ x, y }, i) => `${i ? "L" : "M"}${x.toFixed(1)},${y.toFixed(1)}`).join("");
 }
 function arrow(points, length) {
-  const tip = points.at(-1);
-  const far = (point) => Math.hypot(tip.x - point.x, tip.y - point.y);
-  const shaft = points.filter((point) => far(point) >= length);
+  const tip = points[points.length - 1];
+  const shaft = points.filter((point) => distance(tip, point) >= length);
   const from = shaft.at(-1) ?? points[0];
-  const scale = length / (far(from) || 1);
+  const scale = length / (distance(tip, from) || 1);
   const [dx, dy] = [(tip.x - from.x) * scale, (tip.y - from.y) * scale];
   const corner = (side) => ({ x: tip.x - dx - side * dy, y: tip.y - dy + side * dx });
   return {
@@ -61,6 +62,7 @@ function arrow(points, length) {
     head: `${pathThrough([tip, corner(0.45), corner(-0.45)])}Z`
   };
 }
+var LABEL_STOPS = Array.from({ length: 21 }, (_, i) => 0.5 + 0.04 * Math.ceil(i / 2) * (-1) ** i);
 
 // map_drawing.js
 var DEEPEST_ZOOM = 16;
@@ -190,6 +192,14 @@ function zoomableMap(stage, model, paint, onPick, margin = 16) {
   return { zoomButtons: [zoomOut, zoomIn], draw, dispose: onResize(stage, draw) };
 }
 
+// keyboard.js
+function keepKeys(panel2) {
+  panel2.tabIndex = -1;
+  panel2.addEventListener("focusin", ({ target }) => {
+    if (target instanceof Element) target.setAttribute("data-lm-suppress-shortcuts", "");
+  });
+}
+
 // theme.js
 var THEME_KEY = "csilcsl-theme";
 var DARK_SYSTEM = matchMedia("(prefers-color-scheme: dark)");
@@ -223,7 +233,7 @@ function follow(model, draw) {
 }
 function board(el, name, ...cards) {
   followTheme();
-  el.dataset.lmSuppressShortcuts = "";
+  keepKeys(el);
   el.classList.add("csi", `csi-${name}`);
   el.append(...cards);
 }

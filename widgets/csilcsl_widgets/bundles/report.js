@@ -40,7 +40,8 @@ function textWidth(text, size, within) {
 function shorten(text, most) {
   const letters = [...text];
   if (letters.length <= most) return text;
-  return `${letters.slice(0, most - 7).join("")}…${letters.slice(-6).join("")}`;
+  const end = Math.min(6, Math.floor(most / 3));
+  return `${letters.slice(0, most - end - 1).join("")}…${letters.slice(-end).join("")}`;
 }
 function onResize(element, draw) {
   const observer = new ResizeObserver(() => element.clientWidth && draw());
@@ -68,6 +69,14 @@ function roving(group, items = () => [...group.children]) {
     settle();
   });
   return settle;
+}
+
+// keyboard.js
+function keepKeys(panel2) {
+  panel2.tabIndex = -1;
+  panel2.addEventListener("focusin", ({ target }) => {
+    if (target instanceof Element) target.setAttribute("data-lm-suppress-shortcuts", "");
+  });
 }
 
 // theme.js
@@ -118,7 +127,7 @@ function follow(model, draw) {
 }
 function board(el, name, ...cards) {
   followTheme();
-  el.dataset.lmSuppressShortcuts = "";
+  keepKeys(el);
   el.classList.add("csi", `csi-${name}`);
   el.append(...cards);
 }
@@ -332,12 +341,13 @@ function renderChart({ model, el }) {
 
 // geometry.js
 var clamp = (value, low, high) => Math.max(low, Math.min(high, value));
+var distance = (a, b) => Math.sqrt((a.x - b.x) ** 2 + (a.y - b.y) ** 2);
 function overlaps(a, b, gap = 0) {
   return Math.abs(a.x - b.x) < (a.w + b.w) / 2 + gap && Math.abs(a.y - b.y) < (a.h + b.h) / 2 + gap;
 }
 function outsidePill(point, box) {
   const along = Math.max(Math.abs(point.x - box.x) - (box.w - box.h) / 2, 0);
-  return Math.hypot(along, point.y - box.y) - box.h / 2;
+  return Math.sqrt(along ** 2 + (point.y - box.y) ** 2) - box.h / 2;
 }
 function ring(rx, ry, crowding) {
   const steps = 360;
@@ -348,30 +358,34 @@ function ring(rx, ry, crowding) {
   let length = 0;
   const reached = points.map((point, i) => {
     const before = points[Math.max(i - 1, 0)];
-    return length += Math.hypot((point.x - before.x) / crowding, point.y - before.y);
+    length += Math.hypot((point.x - before.x) / crowding, point.y - before.y);
+    return length;
   });
   return (turn) => points[reached.findIndex((far) => far >= turn * length)];
 }
-function separate(boxes, width, height, gap) {
-  for (let pass = 0, moved = true; moved && pass < 200; pass++) {
-    moved = false;
+function separate(boxes, { width, height }, gap) {
+  for (let pass = 0; pass < 200; pass++) {
+    for (const box of boxes) {
+      box.x = clamp(box.x, box.w / 2 + 8, width - box.w / 2 - 8);
+      box.y = clamp(box.y, box.h / 2 + 20, height - box.h / 2 - 18);
+    }
+    let moved = false;
     for (const [i, a] of boxes.entries()) {
       for (const b of boxes.slice(i + 1)) {
         const dx = (a.w + b.w) / 2 + gap.x - Math.abs(a.x - b.x);
         const dy = (a.h + b.h) / 2 + gap.y - Math.abs(a.y - b.y);
         if (dx <= 0 || dy <= 0 || a.fixed && b.fixed) continue;
-        const [axis, depth] = dx < dy ? ["x", dx] : ["y", dy];
-        const push = (a[axis] < b[axis] ? -1 : 1) * (depth / 2 + 0.5);
+        const jammed = pass >= 30 && pass % 10 === 0;
+        const axis = dx < dy !== jammed ? "x" : "y";
+        const push = (a[axis] < b[axis] ? -1 : 1) * ((axis === "x" ? dx : dy) / 2 + 0.5);
         if (!a.fixed) a[axis] += push;
         if (!b.fixed) b[axis] -= push;
         moved = true;
       }
     }
-    for (const box of boxes) {
-      box.x = clamp(box.x, box.w / 2 + 8, width - box.w / 2 - 8);
-      box.y = clamp(box.y, box.h / 2 + 20, height - box.h / 2 - 18);
-    }
+    if (!moved) return true;
   }
+  return false;
 }
 function arc(from, to, bend, steps) {
   const cx = (from.x + to.x) / 2 - bend * (to.y - from.y);
@@ -382,30 +396,45 @@ function arc(from, to, bend, steps) {
     return { x: a * from.x + b * cx + c * to.x, y: a * from.y + b * cy + c * to.y };
   });
 }
+var lengthOf = (points) => points.slice(1).reduce((sum, point, i) => sum + distance(point, points[i]), 0);
+var SHORTEST_EDGE = 38;
 var BENDS = [0, 0.08, -0.08, 0.16, -0.16, 0.24, -0.24, 0.34, -0.34, 0.46, -0.46, 0.6, -0.6];
-function route(from, to, boxes) {
-  const others = boxes.filter((box) => box !== from && box !== to);
-  let best = { bend: 0, cost: Infinity };
-  for (const bend of BENDS) {
-    let cost = 0;
-    for (const point of arc(from, to, bend, 24)) {
-      for (const box of others) cost += Math.max(0, 18 - outsidePill(point, box));
+var BOWS = [0.5, -0.5, 0.75, -0.75, 1, -1, 1.3, -1.3, 1.8, -1.8];
+function waysBetween(from, to, close) {
+  const end = (box, side) => ({ x: box.x + side * (box.w - box.h) / 2, y: box.y });
+  const ways = (bends, sides2) => bends.flatMap((bend) => sides2.map(([a, b]) => [end(from, a), end(to, b), bend]));
+  const sides = [0, -1, 1].flatMap((a) => [0, -1, 1].map((b) => [a, b]));
+  return [...ways(BENDS, [[0, 0]]), ...close ? ways(BOWS, sides) : []];
+}
+function route(from, to, pills, { width, height }) {
+  const others = pills.filter((pill) => pill !== from && pill !== to);
+  const isClear = (point, pill) => outsidePill(point, pill) > pill.halo && !(pill.tag && outsidePill(point, pill.tag) < 3);
+  const inView = (way) => arc(...way, 120).filter((point) => isClear(point, from) && isClear(point, to));
+  const close = lengthOf(inView([from, to, 0])) < 2 * SHORTEST_EDGE;
+  let best = { points: (
+    /** @type {Point[]} */
+    []
+  ), cost: Infinity };
+  for (const way of waysBetween(from, to, close)) {
+    const points = inView(way);
+    let cost = 20 * Math.max(0, SHORTEST_EDGE - lengthOf(points));
+    for (const point of points.filter((_, i) => i % 5 === 0)) {
+      cost += 5 * Math.max(0, 4 - point.x, 4 - point.y, point.x + 4 - width, point.y + 4 - height);
+      for (const pill of others) cost += Math.max(0, 18 - outsidePill(point, pill));
     }
-    if (cost < best.cost) best = { bend, cost };
+    if (cost < best.cost) best = { points, cost };
     if (cost === 0) break;
   }
-  const clear = (point, box) => outsidePill(point, box) > box.halo && !(box.tag && outsidePill(point, box.tag) < 3);
-  return arc(from, to, best.bend, 120).filter((point) => clear(point, from) && clear(point, to));
+  return best.points;
 }
 function pathThrough(points) {
   return points.map(({ x, y }, i) => `${i ? "L" : "M"}${x.toFixed(1)},${y.toFixed(1)}`).join("");
 }
 function arrow(points, length) {
-  const tip = points.at(-1);
-  const far = (point) => Math.hypot(tip.x - point.x, tip.y - point.y);
-  const shaft = points.filter((point) => far(point) >= length);
+  const tip = points[points.length - 1];
+  const shaft = points.filter((point) => distance(tip, point) >= length);
   const from = shaft.at(-1) ?? points[0];
-  const scale = length / (far(from) || 1);
+  const scale = length / (distance(tip, from) || 1);
   const [dx, dy] = [(tip.x - from.x) * scale, (tip.y - from.y) * scale];
   const corner = (side) => ({ x: tip.x - dx - side * dy, y: tip.y - dy + side * dx });
   return {
@@ -413,14 +442,21 @@ function arrow(points, length) {
     head: `${pathThrough([tip, corner(0.45), corner(-0.45)])}Z`
   };
 }
-var LABEL_STOPS = [0.5, 0.42, 0.58, 0.34, 0.66, 0.26, 0.74, 0.18, 0.82];
-function labelSpot(points, w, h, taken, others) {
-  const isFree = (spot) => !taken.some((box) => overlaps(spot, box, 2));
-  const isCrossed = (spot) => others.some((other) => other.some((point) => overlaps(spot, { ...point, w: 4, h: 4 })));
+var LABEL_STOPS = Array.from({ length: 21 }, (_, i) => 0.5 + 0.04 * Math.ceil(i / 2) * (-1) ** i);
+function labelSpot(points, { w, h }, taken, others) {
+  const isFree = (spot, gap) => !taken.some((box) => overlaps(spot, box, 2)) && !others.some(
+    (other) => other.some(({ x, y }) => Math.abs(x - spot.x) < w / 2 + gap && Math.abs(y - spot.y) < h / 2 + gap)
+  );
   const along = LABEL_STOPS.map((t) => ({ ...points[Math.round(t * (points.length - 1))], w, h }));
-  const beside = [-1, 1, -1.5, 1.5].map((far) => ({ ...along[0], y: along[0].y + far * (h / 2 + 12) }));
-  const free = along.filter(isFree);
-  return free.find((spot) => !isCrossed(spot)) ?? free[0] ?? beside.find((spot) => isFree(spot) && !isCrossed(spot));
+  const [first, last] = [points[0], points[points.length - 1]];
+  const span = distance(first, last) || 1;
+  const [ux, uy] = [(last.x - first.x) / span, (last.y - first.y) / span];
+  const aside = (Math.abs(uy) * w + Math.abs(ux) * h) / 2 + 2;
+  const beside = along.flatMap(
+    (spot) => [1, -1].map((side) => ({ ...spot, x: spot.x + side * aside * uy, y: spot.y - side * aside * ux }))
+  );
+  const on = lengthOf(points) > Math.min(w / Math.abs(ux), h / Math.abs(uy)) + 24 ? along : [];
+  return on.find((spot) => isFree(spot, 2)) ?? beside.find((spot) => isFree(spot, 5));
 }
 
 // graph_key.js
@@ -458,54 +494,185 @@ function graphLegend(graded) {
   return [entry(target, term("target")), line("at-target", term("edge", "cause to effect")), open, html("li", {}, html("b", {}, "0.95"), term("probability"))];
 }
 
+// graph_edges.js
+var HAIRLINE = 0.25;
+var linked = (edge) => Math.min(1, edge.forward + edge.backward);
+var hasHead = (edge) => edge.oriented || edge.verdict === "missed";
+var belief = (edge) => hasHead(edge) ? edge.forward : linked(edge);
+function edgeClasses({ oriented, doubted, verdict }, atTarget) {
+  return [
+    oriented ? "is-oriented" : "is-open",
+    atTarget && "at-target",
+    doubted && "is-doubted",
+    verdict && `is-${verdict}`
+  ].filter(Boolean).join(" ");
+}
+function edgeReadings(edge) {
+  return [
+    [`${edge.cause} → ${edge.effect}`, edge.forward.toFixed(3)],
+    [`${edge.effect} → ${edge.cause}`, edge.backward.toFixed(3)],
+    ["no edge", (1 - linked(edge)).toFixed(3)],
+    ...edge.doubted ? [["checks", "untrustworthy"]] : [],
+    ...edge.verdict ? [["against the truth", edge.verdict]] : []
+  ];
+}
+var edgePaths = () => ["csi-shaft", "csi-head", "csi-reach"].map((name) => svg("path", { class: name }));
+function shapeEdge(group, edge, fontSize) {
+  const missed = edge.verdict === "missed";
+  const strength = belief(edge);
+  const width = missed ? 2.5 : edge.doubted ? 1.5 : 1.1 + strength ** 1.5 * fontSize / 5;
+  const { shaft, head } = hasHead(edge) ? arrow(edge.points, 8 + 1.9 * width) : { shaft: edge.points, head: "" };
+  group.style.setProperty("--width", `${width}px`);
+  group.style.setProperty("--strength", `${missed ? 1 : 0.2 + 0.8 * strength ** 1.3}`);
+  for (const [i, d] of [pathThrough(shaft), head, pathThrough(edge.points)].entries())
+    setAttributes(group.children[i], { d });
+}
+function headBox(points) {
+  const tip = points[points.length - 1];
+  const middle = points.findLast(({ x, y }) => Math.hypot(x - tip.x, y - tip.y) >= 8) ?? tip;
+  return { ...middle, w: 16, h: 16 };
+}
+function placeNumbers(edges, boxes, target, sizeOf) {
+  const crowded = edges.length > 14;
+  const least = crowded ? 0.5 : edges.length > 6 ? 0.2 : 0;
+  const isBold = (edge) => belief(edge) > 0.5 || Boolean(edge.verdict);
+  const heads = edges.filter((edge) => isBold(edge) && hasHead(edge));
+  const taken = [...boxes, ...heads.map(({ points }) => headBox(points))];
+  return edges.toReversed().flatMap((edge) => {
+    if (belief(edge) < least && !edge.verdict) return [];
+    if (edge.doubted && crowded && edge.cause !== target && edge.effect !== target) return [];
+    const sign = edge.verdict ? VERDICT_SIGNS[edge.verdict] : edge.doubted ? "!" : "";
+    const text = `${sign} ${belief(edge).toFixed(2)}`.trim();
+    const clearOf = (rivals) => labelSpot(
+      edge.points,
+      sizeOf(text),
+      taken,
+      rivals.map(({ points }) => points)
+    );
+    const others = edges.filter((other) => other !== edge);
+    let spot = clearOf(others);
+    if (isBold(edge)) spot ??= clearOf(others.filter((other) => other.verdict || belief(other) >= HAIRLINE));
+    if (!spot) return [];
+    taken.push(spot);
+    return { edge, text, spot };
+  });
+}
+
+// graph_layout.js
+var SMALLEST_FONT = 11;
+var SQUEEZES = [
+  { shrink: 0, letters: 22, gap: { x: 12, y: 20 } },
+  { shrink: 2, letters: 22, gap: { x: 10, y: 18 } },
+  { shrink: 3, letters: 17, gap: { x: 10, y: 18 } },
+  { shrink: 4, letters: 13, gap: { x: 8, y: 16 } },
+  { shrink: 8, letters: 11, gap: { x: 6, y: 8 } },
+  { shrink: 8, letters: 9, gap: { x: 4, y: 3 } }
+];
+function startingPlaces({ widest, fontSize, count }, { width, height }) {
+  const ry = Math.max(height / 2 - fontSize - 22, 20);
+  const rx = clamp(width / 2 - widest / 2 - 14, 20, ry * 1.6);
+  const seatAt = ring(rx, ry, clamp(count / 7, 1, 2.6));
+  return ({ seat, spot }) => {
+    if (spot) return { x: spot.x * width, y: spot.y * height };
+    const offset = seat === void 0 ? { x: 0, y: 0 } : seatAt(seat);
+    return { x: width / 2 + offset.x, y: height / 2 + offset.y };
+  };
+}
+function layOut(nodes, frame, letter, fit) {
+  const room = Math.sqrt(frame.width * frame.height / Math.max(nodes.length, 7));
+  const usualFont = clamp(Math.round(room / 10.5), 12, 19);
+  for (let squeeze = 0; ; squeeze++) {
+    const { shrink, letters, gap } = SQUEEZES[squeeze];
+    const fontSize = Math.max(usualFont - shrink, SMALLEST_FONT);
+    const h = fontSize * 2.1;
+    const sizes = nodes.map(({ name }) => {
+      const { label, width } = letter(name, letters, fontSize);
+      return { name, label, w: Math.max(width + h * 0.8, h * 1.5), h };
+    });
+    const widths = sizes.map(({ w }) => w).sort((a, b) => a - b);
+    const widest = Math.min(widths[widths.length - 1], 1.25 * widths[Math.floor(widths.length / 2)]);
+    const ringFit = fit ?? { widest, fontSize, count: nodes.length };
+    const startOf = startingPlaces(ringFit, frame);
+    const boxes = nodes.map((node, i) => ({ ...sizes[i], ...startOf(node), fixed: node.fixed }));
+    if (separate(boxes, frame, gap) || squeeze === SQUEEZES.length - 1) return { boxes, fontSize, fit: ringFit };
+  }
+}
+
 // graph.js
 var KEY_MOVES = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
-var linked = (edge) => Math.min(1, edge.forward + edge.backward);
-var belief = (edge) => edge.oriented ? edge.forward : linked(edge);
-var pairKey = (edge) => JSON.stringify([edge.cause, edge.effect].sort());
 var GraphDrawing = class {
   /**
-   * Draws into the element `stage`. `onPick` gets the name of a clicked node, and `onSelect`,
-   * if given, the two names of a clicked edge.
+   * Draws into the element `stage`.
+   * @param {HTMLElement} stage
+   * @param {(name: string) => void} onPick Gets the name of a clicked node.
+   * @param {(pair: string[]) => void} [onSelect] Gets the two names of a clicked edge.
    */
   constructor(stage, onPick, onSelect) {
     this.stage = stage;
     this.onPick = onPick;
     this.onSelect = onSelect;
     this.dragged = /* @__PURE__ */ new Map();
+    this.boxes = {};
+    this.fit = void 0;
+    this.fontSize = 12;
     this.layers = { hidden: svg("g"), edges: svg("g"), numbers: svg("g"), nodes: svg("g") };
     this.settleEdges = roving(this.layers.edges, () => [...this.layers.edges.children].reverse());
     this.tooltip = html("div", { class: "csi-tooltip", role: "tooltip", hidden: "" });
     stage.classList.add("csi-drawing");
-    stage.append(svg("svg", { role: "group", "aria-label": "Edges and variables" }, ...Object.values(this.layers)), this.tooltip);
+    stage.append(
+      svg("svg", { role: "group", "aria-label": "Edges and variables" }, ...Object.values(this.layers)),
+      this.tooltip
+    );
     this.dispose = onResize(stage, () => {
-      this.fit = null;
+      this.fit = void 0;
       this.draw();
     });
   }
+  /** @param {Graph} graph */
   show(graph) {
     if (graph.arrangement !== this.graph?.arrangement) {
       this.dragged.clear();
-      this.fit = null;
+      this.fit = void 0;
     }
     this.graph = graph;
     this.tooltip.hidden = true;
     this.draw();
   }
-  draw() {
-    if (!this.graph || !this.stage.clientWidth) return;
-    const boxes = this.placeNodes();
-    const all = [...boxes.values()];
-    const edges = this.graph.edges.map((edge) => ({ ...edge, points: this.routeEdge(edge, boxes, all) })).filter((edge) => edge.points.length > 1).sort((a, b) => belief(a) - belief(b));
-    reconcile(this.layers.nodes, all, (box) => box.name, (box) => this.createNode(box.name), (node, box) => this.updateNode(node, box));
-    reconcile(this.layers.edges, edges, pairKey, () => this.createEdge(), (node, edge) => this.updateEdge(node, edge));
-    if (this.onSelect) this.settleEdges();
-    this.drawNumbers(edges, all);
-    this.drawHiddenArcs(boxes, all);
+  get frame() {
+    return { width: this.stage.clientWidth, height: this.stage.clientHeight };
   }
-  drawHiddenArcs(boxes, all) {
-    const arcs = (this.graph.hidden_arcs ?? []).flatMap(([cause, effect]) => {
-      const points = route(boxes.get(cause), boxes.get(effect), all);
+  draw() {
+    const { graph, layers } = this;
+    if (!graph || !this.stage.clientWidth) return;
+    const boxes = this.placeNodes(graph);
+    this.boxes = Object.fromEntries(boxes.map((box) => [box.name, box]));
+    const edges = graph.edges.map((edge) => ({
+      ...edge,
+      points: this.routeBetween(edge.cause, edge.effect),
+      classes: edgeClasses(edge, !graph.graded && (edge.cause === graph.target || edge.effect === graph.target))
+    })).filter((edge) => edge.points.length > 1).sort((a, b) => belief(a) - belief(b));
+    reconcile(
+      layers.nodes,
+      boxes,
+      (box) => box.name,
+      (box) => this.createNode(box.name),
+      (node, box) => this.updateNode(node, box, graph)
+    );
+    reconcile(
+      layers.edges,
+      edges,
+      (edge) => JSON.stringify([edge.cause, edge.effect].sort()),
+      () => this.createEdge(),
+      (node, edge) => this.updateEdge(node, edge, graph)
+    );
+    if (this.onSelect) this.settleEdges();
+    this.drawNumbers(edges, boxes, graph);
+    this.drawHiddenArcs(graph.hidden_arcs ?? []);
+  }
+  /** @param {string[][]} arcs */
+  drawHiddenArcs(arcs) {
+    const drawn = arcs.flatMap(([cause, effect]) => {
+      const points = this.routeBetween(cause, effect);
       if (points.length < 2) return [];
       const { shaft, head } = arrow(points, 12);
       return svg(
@@ -515,50 +682,51 @@ var GraphDrawing = class {
         svg("path", { class: "csi-head", d: head })
       );
     });
-    this.layers.hidden.replaceChildren(...arcs);
+    this.layers.hidden.replaceChildren(...drawn);
   }
-  placeNodes() {
-    const { clientWidth: width, clientHeight: height } = this.stage;
-    const { target, hidden_nodes: hidden = [] } = this.graph;
-    const nodes = [...this.graph.nodes, ...hidden];
-    const room = Math.sqrt(width * height / Math.max(nodes.length, 7));
-    this.fontSize = clamp(Math.round(room / 10.5), 12, 19);
-    const boxes = nodes.map(({ name, seat }) => {
-      const label = shorten(name, 22);
-      const h = this.fontSize * 2.1;
-      const w = Math.max(textWidth(label, this.fontSize, this.stage) + h * 0.8, h * 1.5);
-      return { name, label, seat, w, h, halo: name === target ? 8 : 5, fixed: name === target };
+  /**
+   * Where a node would like to be, unless it was dragged. The target keeps the centre of the ring.
+   * @param {Seated} node
+   * @returns {Seated}
+   */
+  seated({ name, seat }) {
+    return name === this.graph?.target ? { name, fixed: true } : { name, seat };
+  }
+  /**
+   * @param {Graph} graph
+   * @returns {NodeBox[]}
+   */
+  placeNodes(graph) {
+    const { frame, stage, dragged } = this;
+    const nodes = [...graph.nodes, ...graph.hidden_nodes ?? []].map(
+      (node) => dragged.has(node.name) ? { name: node.name, spot: dragged.get(node.name), fixed: true } : this.seated(node)
+    );
+    const letter = (name, letters, fontSize2) => {
+      const label = shorten(name, letters);
+      return { label, width: textWidth(label, fontSize2, stage) };
+    };
+    const { boxes, fontSize, fit } = layOut(nodes, frame, letter, this.fit);
+    [this.fontSize, this.fit] = [fontSize, fit];
+    return boxes.map((box, i) => {
+      const hidden = i >= graph.nodes.length;
+      const roles = hidden ? ["hidden"] : rolesOf(box.name, graph).map(String);
+      const side = box.y > frame.height / 2 + box.h ? 1 : -1;
+      const w = textWidth(roles.join(" · "), 12, stage) + 12;
+      const tag = { x: clamp(box.x, w / 2, frame.width - w / 2), y: box.y + side * (box.h / 2 + 7), w, h: 17 };
+      return { ...box, halo: box.name === graph.target ? 8 : 5, hidden, roles, tag: roles.length ? tag : null };
     });
-    this.fit ??= { widest: Math.max(...boxes.map((box) => box.w)), fontSize: this.fontSize, count: nodes.length };
-    const ry = Math.max(height / 2 - this.fit.fontSize - 22, 20);
-    const rx = clamp(width / 2 - this.fit.widest / 2 - 14, 20, ry * 1.6);
-    const seatAt = ring(rx, ry, clamp(this.fit.count / 7, 1, 2.6));
-    for (const box of boxes) {
-      const offset = box.name === target ? { x: 0, y: 0 } : seatAt(box.seat);
-      const dropped = this.dragged.get(box.name);
-      box.x = dropped ? dropped.x * width : width / 2 + offset.x;
-      box.y = dropped ? dropped.y * height : height / 2 + offset.y;
-      box.fixed ||= Boolean(dropped);
-    }
-    separate(boxes, width, height, { x: 12, y: 20 });
-    for (const box of boxes) this.placeTag(box, height);
-    this.boxes = new Map(boxes.map((box) => [box.name, box]));
-    return this.boxes;
   }
-  /** A tag sits on the side away from the centre, where the fewest edges arrive. */
-  placeTag(box, height) {
-    box.hidden = !this.graph.nodes.some(({ name }) => name === box.name);
-    box.roles = box.hidden ? ["hidden"] : rolesOf(box.name, this.graph);
-    const words = box.roles.join(" · ");
-    const side = box.y > height / 2 + box.h ? 1 : -1;
-    box.tag = words ? { words, x: box.x, y: box.y + side * (box.h / 2 + 7), w: textWidth(words, 12, this.stage) + 12, h: 17 } : null;
+  /**
+   * Routed in one order, so that an edge keeps its curve when it turns round.
+   * @param {string} cause
+   * @param {string} effect
+   */
+  routeBetween(cause, effect) {
+    const [first, second] = [cause, effect].sort();
+    const points = route(this.boxes[first], this.boxes[second], Object.values(this.boxes), this.frame);
+    return cause === first ? points : points.reverse();
   }
-  routeEdge(edge, boxes, all) {
-    const [first, second] = [edge.cause, edge.effect].sort();
-    const points = route(boxes.get(first), boxes.get(second), all);
-    const tail = edge.verdict === "missed" && edge.truly_backward ? edge.effect : edge.cause;
-    return tail === first ? points : points.reverse();
-  }
+  /** @param {string} name */
   createNode(name) {
     const node = svg(
       "g",
@@ -570,11 +738,11 @@ var GraphDrawing = class {
       svg("g", { class: "csi-tag" }, svg("rect", { height: 17, y: -8.5, rx: 4 }), svg("text"))
     );
     let grip = null;
-    const pick = () => node.classList.contains("is-hidden") || this.onPick(name);
+    const pick = () => node.classList.contains("is-inert") || this.onPick(name);
     return setAttributes(node, {
       onpointerdown: (event) => {
         if (event.button) return;
-        const { x, y } = this.boxes.get(name);
+        const { x, y } = this.boxes[name];
         grip = { x, y, from: pointIn(this.stage, event), moved: false };
         node.setPointerCapture(event.pointerId);
       },
@@ -583,15 +751,15 @@ var GraphDrawing = class {
         const at = pointIn(this.stage, event);
         const [dx, dy] = [at.x - grip.from.x, at.y - grip.from.y];
         grip.moved ||= Math.hypot(dx, dy) > 4;
-        if (grip.moved) this.move(name, grip.x + dx, grip.y + dy);
+        if (grip.moved) this.move(name, { x: grip.x + dx, y: grip.y + dy });
       },
       onclick: () => {
         if (!grip?.moved) pick();
         grip = null;
       },
       onkeydown: (event) => {
-        const [box, step] = [this.boxes.get(name), KEY_MOVES[event.key]];
-        if (step) this.move(name, box.x + 12 * step[0], box.y + 12 * step[1]);
+        const [box, step] = [this.boxes[name], KEY_MOVES[event.key]];
+        if (step) this.move(name, { x: box.x + 12 * step[0], y: box.y + 12 * step[1] });
         else if (event.key === "Enter" || event.key === " ") pick();
         else return;
         event.preventDefault();
@@ -599,44 +767,57 @@ var GraphDrawing = class {
       }
     });
   }
-  move(name, x, y) {
-    this.dragged.set(name, { x: x / this.stage.clientWidth, y: y / this.stage.clientHeight });
+  /**
+   * @param {string} name
+   * @param {Point} to
+   */
+  move(name, to) {
+    this.dragged.set(name, { x: to.x / this.frame.width, y: to.y / this.frame.height });
     this.draw();
   }
-  updateNode(node, box) {
-    const { target, forced, recommended, chosen } = this.graph;
+  /**
+   * @param {SVGElement} node
+   * @param {NodeBox} box
+   * @param {Graph} graph
+   */
+  updateNode(node, box, { target, forced, recommended, chosen, forceable }) {
     const { name, w, h, roles, hidden } = box;
-    const next = name === (chosen ?? recommended);
+    const refused = !hidden && forceable?.includes(name) === false;
+    const states = {
+      "is-target": name === target,
+      "is-forced": forced.includes(name),
+      "is-next": name === (chosen ?? recommended),
+      "is-new": roles.includes("new"),
+      "is-hidden": hidden,
+      "is-inert": hidden || refused
+    };
     setAttributes(node, {
       class: "csi-node",
       transform: `translate(${box.x.toFixed(1)},${box.y.toFixed(1)})`,
-      "aria-label": [name, ...name === target ? ["target"] : [], ...roles].join(", "),
+      "aria-label": [name, name === target && "target", ...roles, refused && "cannot be forced"].filter(Boolean).join(", "),
       "aria-pressed": name === chosen
     });
-    node.classList.toggle("is-target", name === target);
-    node.classList.toggle("is-forced", forced.includes(name));
-    node.classList.toggle("is-next", next);
-    node.classList.toggle("is-new", roles.includes("new"));
-    node.classList.toggle("is-hidden", hidden);
-    const [, halo, pill, label, tag] = node.children;
-    const around = (gap) => ({ x: -w / 2 - gap, y: -h / 2 - gap, width: w + 2 * gap, height: h + 2 * gap, rx: h / 2 + gap });
+    for (const [state, on] of Object.entries(states)) node.classList.toggle(state, on);
+    const [title, halo, pill, label, tag] = node.children;
+    const around = (gap) => ({
+      x: -w / 2 - gap,
+      y: -h / 2 - gap,
+      width: w + 2 * gap,
+      height: h + 2 * gap,
+      rx: h / 2 + gap
+    });
+    title.textContent = refused ? `${name} cannot be forced` : name;
     setAttributes(halo, around(4));
     setAttributes(pill, around(0));
     setAttributes(label, { "font-size": this.fontSize }).textContent = box.label;
     setAttributes(tag, { display: box.tag ? null : "none" });
-    tag.lastChild.textContent = box.tag?.words ?? "";
+    tag.children[1].textContent = roles.join(" · ");
     if (!box.tag) return;
-    setAttributes(tag, { transform: `translate(0,${box.tag.y - box.y})` });
+    setAttributes(tag, { transform: `translate(${box.tag.x - box.x},${box.tag.y - box.y})` });
     setAttributes(tag.firstChild, { x: -box.tag.w / 2, width: box.tag.w });
   }
   createEdge() {
-    const node = svg(
-      "g",
-      { role: this.onSelect ? "button" : "img" },
-      svg("path", { class: "csi-shaft" }),
-      svg("path", { class: "csi-head" }),
-      svg("path", { class: "csi-reach" })
-    );
+    const node = svg("g", { role: this.onSelect ? "button" : "img" }, ...edgePaths());
     node.addEventListener("keydown", (event) => {
       if (event.key !== "Enter" && event.key !== " ") return;
       event.preventDefault();
@@ -644,70 +825,56 @@ var GraphDrawing = class {
     });
     return this.withTooltip(node);
   }
-  updateEdge(node, edge) {
-    const missed = edge.verdict === "missed";
-    const strength = belief(edge);
-    const width = missed ? 2.5 : edge.doubted ? 1.5 : 1.1 + strength ** 1.5 * this.fontSize / 5;
-    const { shaft, head } = edge.oriented || missed ? arrow(edge.points, 8 + 1.9 * width) : { shaft: edge.points, head: "" };
+  /**
+   * @param {EdgeElement} node
+   * @param {DrawnEdge} edge
+   * @param {Graph} graph
+   */
+  updateEdge(node, edge, { selected }) {
     node.edge = edge;
+    const readings = this.readings(edge).map((row) => row.join(" "));
     setAttributes(node, {
-      class: `csi-edge ${this.edgeClasses(edge)}`,
-      "aria-label": this.readings(edge).map((row) => row.join(" ")).join(", "),
-      "aria-pressed": this.onSelect && [edge.cause, edge.effect].every((name) => this.graph.selected?.includes(name))
+      class: `csi-edge ${edge.classes}`,
+      "aria-label": readings.join(", "),
+      "aria-pressed": this.onSelect && [edge.cause, edge.effect].every((name) => selected?.includes(name))
     });
-    node.style.setProperty("--width", `${width}px`);
-    node.style.setProperty("--strength", missed ? 1 : 0.2 + 0.8 * strength ** 1.3);
-    node.children[0].setAttribute("d", pathThrough(shaft));
-    node.children[1].setAttribute("d", head);
-    node.children[2].setAttribute("d", pathThrough(edge.points));
+    shapeEdge(node, edge, this.fontSize);
   }
-  edgeClasses(edge) {
-    const { target, graded } = this.graph;
-    const atTarget = !graded && [edge.cause, edge.effect].includes(target);
-    return [edge.oriented ? "is-oriented" : "is-open", atTarget && "at-target", edge.doubted && "is-doubted", edge.verdict && `is-${edge.verdict}`].filter(Boolean).join(" ");
-  }
-  /** The likeliest edges choose first. One that finds no room keeps its number for the tooltip. */
-  drawNumbers(edges, boxes) {
-    const taken = [...boxes, ...boxes.flatMap((box) => box.tag ?? [])];
+  /**
+   * @param {DrawnEdge[]} edges
+   * @param {NodeBox[]} boxes
+   * @param {Graph} graph
+   */
+  drawNumbers(edges, boxes, { target }) {
     const size = clamp(this.fontSize - 2, 12, 16);
-    const least = edges.length > 14 ? 0.5 : edges.length > 6 ? 0.2 : 0;
-    const strong = edges.filter((edge) => belief(edge) > 0.5);
-    taken.push(...strong.filter((edge) => edge.oriented).map((edge) => ({ ...edge.points.at(-1), w: 22, h: 22 })));
-    const numbers = [];
-    for (const edge of [...edges].reverse()) {
-      if (belief(edge) < least && !edge.verdict) continue;
-      if (edge.doubted && edges.length > 14 && ![edge.cause, edge.effect].includes(this.graph.target)) continue;
-      const text = `${VERDICT_SIGNS[edge.verdict] ?? (edge.doubted ? "!" : "")} ${belief(edge).toFixed(2)}`.trim();
-      const [w, h] = [textWidth(text, size, this.stage) + 8, size + 5];
-      const spot = labelSpot(edge.points, w, h, taken, strong.filter((other) => other !== edge).map((other) => other.points));
-      if (!spot) continue;
-      taken.push(spot);
+    const sizeOf = (text) => ({ w: textWidth(text, size, this.stage) + 8, h: size + 5 });
+    const taken = [...boxes, ...boxes.flatMap((box) => box.tag ?? [])];
+    const numbers = placeNumbers(edges, taken, target, sizeOf).map(({ edge, text, spot: { x, y, w, h } }) => {
       const node = svg(
         "g",
-        { class: `csi-number ${this.edgeClasses(edge)}`, transform: `translate(${spot.x},${spot.y})`, "aria-hidden": true },
+        { class: `csi-number ${edge.classes}`, transform: `translate(${x},${y})`, "aria-hidden": true },
         svg("rect", { x: -w / 2, y: -h / 2, width: w, height: h, rx: 5 }),
         svg("text", { "font-size": size }, text)
       );
       node.classList.toggle("is-faint", belief(edge) < 0.5 && !edge.verdict);
       node.edge = edge;
-      numbers.push(this.withTooltip(node));
-    }
+      return this.withTooltip(node);
+    });
     this.layers.numbers.replaceChildren(...numbers);
   }
+  /** @param {Edge} edge */
   readings(edge) {
-    return [
-      [`${edge.cause} → ${edge.effect}`, edge.forward.toFixed(3)],
-      [`${edge.effect} → ${edge.cause}`, edge.backward.toFixed(3)],
-      ["no edge", (1 - linked(edge)).toFixed(3)],
-      ...edge.doubted ? [["checks", "untrustworthy"]] : [],
-      ...edge.verdict ? [["against the truth", edge.verdict]] : []
-    ];
+    return edgeReadings(edge);
   }
+  /** @param {EdgeElement} node */
   withTooltip(node) {
     const { tooltip, stage } = this;
     return setAttributes(node, {
       onpointermove: (event) => {
-        const cells = this.readings(node.edge).flatMap(([what, value]) => [html("span", {}, what), html("b", {}, value)]);
+        const cells = this.readings(node.edge).flatMap(([what, value]) => [
+          html("span", {}, what),
+          html("b", {}, value)
+        ]);
         tooltip.replaceChildren(...cells);
         tooltip.hidden = false;
         const { x, y } = pointIn(stage, event);
@@ -715,7 +882,9 @@ var GraphDrawing = class {
         tooltip.style.left = `${clamp(x - tooltip.offsetWidth / 2, 0, stage.clientWidth - tooltip.offsetWidth)}px`;
         tooltip.style.top = `${above < 0 ? y + 18 : above}px`;
       },
-      onpointerleave: () => tooltip.hidden = true,
+      onpointerleave: () => {
+        tooltip.hidden = true;
+      },
       onclick: () => this.onSelect?.([node.edge.cause, node.edge.effect])
     });
   }

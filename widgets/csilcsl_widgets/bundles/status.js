@@ -16,6 +16,14 @@ function html(tag, attributes = {}, ...children) {
 }
 var ruler = document.createElement("canvas").getContext("2d");
 
+// keyboard.js
+function keepKeys(panel2) {
+  panel2.tabIndex = -1;
+  panel2.addEventListener("focusin", ({ target }) => {
+    if (target instanceof Element) target.setAttribute("data-lm-suppress-shortcuts", "");
+  });
+}
+
 // theme.js
 var THEME_KEY = "csilcsl-theme";
 var DARK_SYSTEM = matchMedia("(prefers-color-scheme: dark)");
@@ -49,7 +57,7 @@ function follow(model, draw) {
 }
 function board(el, name, ...cards) {
   followTheme();
-  el.dataset.lmSuppressShortcuts = "";
+  keepKeys(el);
   el.classList.add("csi", `csi-${name}`);
   el.append(...cards);
 }

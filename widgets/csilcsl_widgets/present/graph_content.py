@@ -48,14 +48,15 @@ def _edge(pair: Pair, truth: nx.DiGraph | None) -> dict[str, Any]:
     grade = None if truth is None else pair.grade(truth)
     if grade in ("right", "reversed") and not pair.oriented:
         grade = None  # A true link at 0.52 against 0.48 has earned neither.
+    if grade == "missed" and truth is not None and truth.has_edge(pair.effect, pair.cause):
+        pair = Pair(pair.effect, pair.cause, pair.backward, pair.forward)  # Drawn the true way.
     return {
         "cause": pair.cause,
         "effect": pair.effect,
         "forward": round(pair.forward, 4),
         "backward": round(pair.backward, 4),
-        "oriented": pair.oriented,
+        "oriented": pair.oriented or grade == "missed",
         "verdict": grade,
-        "truly_backward": truth is not None and truth.has_edge(pair.effect, pair.cause),
     }
 
 

@@ -30,14 +30,14 @@ function spreadOut(nodes, width, height) {
 
 /** A graph with no target at its centre: each node starts at its `spot` in the unit square. */
 class SpottedDrawing extends GraphDrawing {
-  placeNodes() {
+  placeNodes(graph) {
     const { clientWidth: width, clientHeight: height } = this.stage;
     const frame = [width, height, this.graph.arrangement].join();
     if (frame !== this.spottedFor) {
       for (const { name, x, y } of spreadOut(this.graph.nodes, width, height)) this.dragged.set(name, { x: x / width, y: y / height });
     }
     this.spottedFor = frame;
-    return super.placeNodes();
+    return super.placeNodes(graph);
   }
 }
 
@@ -111,7 +111,7 @@ function render({ model, el }) {
   const [rules, slots] = [html("p"), html("ol", { class: "csi-slots", "aria-label": "Your experiments" })];
   const spent = ({ game }) => game && game.played.length === game.level.experiments;
   const go = button("", () => act(model, spent(model.get("_content")) ? "reveal" : "force"), "csi-button csi-primary csi-game-move");
-  const scoring = explained(html("p"), "Then the algorithm plays with the same budget, and the truth is revealed. The lower L1 error wins.");
+  const scoring = html("p");
   const hint = html("details", {}, html("summary", {}, "A hint"), html("p", { class: "csi-caption" }, HINT));
   const turn = card("Find the direction of every arrow", rules, slots, go, scoring, hint);
 
@@ -142,6 +142,7 @@ function render({ model, el }) {
       `A secret network joins ${variables} variables. ${observed} observed rows show its links, but cannot settle which way they point. ` +
         `You get ${experiments} experiments of ${batch} rows.`,
     );
+    explained(scoring, `Then the algorithm plays with the same budget, and the truth is revealed. The lower L1 error wins, but errors less than ${content.draw} apart are a draw.`);
     drawSlots(slots, game);
     go.textContent = spent(content) ? "Reveal the truth" : game.graph.chosen ? `Force ${game.graph.chosen}` : "Force…";
     // Not `disabled`, which would drop the keyboard's focus after each experiment.

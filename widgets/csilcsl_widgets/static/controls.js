@@ -1,17 +1,18 @@
 import { activity } from "./activity.js";
 import { html } from "./dom.js";
+import { enable, shortcuts, whenEnabled } from "./keyboard.js";
 import { act, follow, panel } from "./panel.js";
 import { roundScrubber } from "./scrubber.js";
 import { explained } from "./terms.js";
 
 function render({ model, el }) {
   const control = (label, action, attributes = {}) =>
-    html("button", { onclick: () => act(model, action), ...attributes }, label);
+    html("button", { onclick: whenEnabled(() => act(model, action)), ...attributes }, label);
   const step = control("Step", "step", { class: "csi-step csi-primary" });
   const bring = control("Add the new rows", "bring", { class: "csi-bring csi-primary", hidden: "" });
   const play = html("button", {
     class: "csi-play",
-    onclick: () => act(model, model.get("_content").playing ? "pause" : "play"),
+    onclick: whenEnabled(() => act(model, model.get("_content").playing ? "pause" : "play")),
   });
   const [undo, reset] = [control("Undo", "undo"), control("Reset", "reset")];
   const { scrubber, showRound } = roundScrubber((number) => act(model, "show", { number }));
@@ -24,16 +25,18 @@ function render({ model, el }) {
 
   follow(model, (content) => {
     const { progress, error, playing } = content;
-    step.textContent = step.title = content.step ?? "Step";
+    step.textContent = content.step ?? "Step";
+    step.title = `${step.textContent} (S)`;
     const ofData = content.can_step === false;
-    step.disabled = !content.can_step;
+    enable(step, content.can_step);
     // Reset would throw away every batch that the user has brought.
     step.hidden = play.hidden = reset.hidden = ofData;
     bring.hidden = !ofData || !content.data_tab;
     aside.classList.toggle("is-task", ofData);
     play.textContent = playing ? "Pause" : "Play";
-    play.disabled = !playing && !content.can_play;
-    undo.disabled = reset.disabled = !content.last;
+    enable(play, playing || content.can_play);
+    enable(undo, content.last);
+    enable(reset, content.last);
     showRound(content);
 
     explained(story, content.sentence ?? "");
@@ -41,6 +44,7 @@ function render({ model, el }) {
     showActivity(content);
     story.hidden = Boolean(error || progress);
   });
+  return shortcuts(el, { S: step, P: play, U: undo, "Shift+R": reset, R: scrubber.firstChild });
 }
 
 export default { render };

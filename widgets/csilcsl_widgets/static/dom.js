@@ -47,7 +47,8 @@ export function textWidth(text, size, within) {
 export function shorten(text, most) {
   const letters = [...text];
   if (letters.length <= most) return text;
-  return `${letters.slice(0, most - 7).join("")}…${letters.slice(-6).join("")}`;
+  const end = Math.min(6, Math.floor(most / 3));
+  return `${letters.slice(0, most - end - 1).join("")}…${letters.slice(-end).join("")}`;
 }
 
 /** Calls `draw` when the element's size changes. Returns the way to stop. */

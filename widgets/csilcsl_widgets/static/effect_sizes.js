@@ -4,14 +4,14 @@ import { counted } from "./fields.js";
 
 const percent = (share) => `${(100 * share).toFixed(1)}%`;
 
-function intervalCell([low, estimate, high], measured) {
+function intervalCell([low, estimate, high], measured, heading) {
   const track = html(
     "div",
     { class: `csi-interval${measured ? " is-measured" : ""}`, "aria-hidden": true },
     html("span", { style: `left: ${percent(low)}; width: ${percent(high - low)}` }),
     html("i", { style: `left: ${percent(estimate)}` }),
   );
-  return html("td", {}, track, html("b", {}, estimate.toFixed(2)), " ", html("small", {}, `${low.toFixed(2)}–${high.toFixed(2)}`));
+  return html("td", { "data-heading": heading }, track, html("b", {}, estimate.toFixed(2)), " ", html("small", {}, `${low.toFixed(2)}–${high.toFixed(2)}`));
 }
 
 /** `tags` follow the title: the edge's verdict, and whether its direction is open. */
@@ -22,15 +22,15 @@ export function effectGrid({ cause, effect, states, rows, cut_short }, tags) {
       "tr",
       {},
       html("th", { scope: "row" }, html("b", {}, state), html("small", {}, forced_rows ? `${counted(forced_rows, "row")} forced` : "never forced")),
-      ...cells.map((cell) => intervalCell(cell, forced_rows > 0)),
+      ...cells.map((cell, i) => intervalCell(cell, forced_rows > 0, `${effect} = ${states[i]}`)),
     );
   const head = html("tr", {}, html("th", { scope: "col" }, `Force ${cause} to`), ...states.map(heading));
-  const grid = html("table", { style: `min-width: ${110 + 105 * states.length}px` }, html("thead", {}, head), html("tbody", {}, ...rows.map(line)));
+  const grid = html("table", {}, html("thead", {}, head), html("tbody", {}, ...rows.map(line)));
   return html(
     "div",
-    { class: "csi-effect" },
+    { class: "csi-effect", style: `--states: ${states.length}` },
     html("div", { class: "csi-row" }, html("h3", {}, `${cause} → ${effect}`), ...tags),
     html("div", { class: "csi-scroll", role: "group", "aria-label": `The effect of ${cause} on ${effect}`, tabindex: 0 }, grid),
-    cut_short ? html("p", { class: "csi-caption" }, "Only the first states are shown. cl.effects(study) has them all.") : "",
+    cut_short ? html("p", { class: "csi-caption" }, "Only the first states are shown.") : "",
   );
 }

@@ -1,64 +1,119 @@
 // Draws a local graph from plain data. It knows nothing of widgets, so any page can use it.
 import { html, onResize, pointIn, reconcile, roving, setAttributes, shorten, svg, textWidth } from "./dom.js";
-import { arrow, clamp, labelSpot, pathThrough, ring, route, separate } from "./geometry.js";
-import { VERDICT_SIGNS, rolesOf } from "./graph_key.js";
+import { arrow, clamp, pathThrough, route } from "./geometry.js";
+import { belief, edgeClasses, edgePaths, edgeReadings, placeNumbers, shapeEdge } from "./graph_edges.js";
+import { rolesOf } from "./graph_key.js";
+import { layOut } from "./graph_layout.js";
 
+/** @import { Box, Pill, Point } from "./geometry.js" */
+/** @import { DrawnEdge, Edge } from "./graph_edges.js" */
+/** @import { Placed, RingFit, Seated } from "./graph_layout.js" */
+
+/**
+ * @typedef {object} Graph One round, from present/graph_content.py.
+ * @property {Seated[]} nodes
+ * @property {Edge[]} edges
+ * @property {string | null} target
+ * @property {string[]} forced
+ * @property {string | null} recommended
+ * @property {string | null} chosen
+ * @property {unknown} arrangement When it changes, the nodes take their seats anew.
+ * @property {Seated[]} [hidden_nodes]
+ * @property {string[][]} [hidden_arcs]
+ * @property {string[] | null} [forceable] The variables that can be picked, if not all.
+ * @property {string[] | null} [selected]
+ * @property {boolean} [graded]
+ */
+/** @typedef {Placed & Pill & {hidden: boolean, roles: string[], tag: Box | null}} NodeBox */
+/** @typedef {SVGElement & {edge: DrawnEdge}} EdgeElement */
+
+/** @type {Record<string, number[]>} */
 const KEY_MOVES = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
-
-const linked = (edge) => Math.min(1, edge.forward + edge.backward);
-const belief = (edge) => (edge.oriented ? edge.forward : linked(edge));
-const pairKey = (edge) => JSON.stringify([edge.cause, edge.effect].sort());
 
 export class GraphDrawing {
   /**
-   * Draws into the element `stage`. `onPick` gets the name of a clicked node, and `onSelect`,
-   * if given, the two names of a clicked edge.
+   * Draws into the element `stage`.
+   * @param {HTMLElement} stage
+   * @param {(name: string) => void} onPick Gets the name of a clicked node.
+   * @param {(pair: string[]) => void} [onSelect] Gets the two names of a clicked edge.
    */
   constructor(stage, onPick, onSelect) {
     this.stage = stage;
     this.onPick = onPick;
     this.onSelect = onSelect;
+    /** @type {Map<string, Point>} Places in the unit square. */
     this.dragged = new Map();
+    /** @type {Record<string, NodeBox>} */
+    this.boxes = {};
+    /** @type {RingFit | undefined} */
+    this.fit = undefined;
+    this.fontSize = 12;
     this.layers = { hidden: svg("g"), edges: svg("g"), numbers: svg("g"), nodes: svg("g") };
     // The likeliest edge is drawn last, and reached first.
     this.settleEdges = roving(this.layers.edges, () => [...this.layers.edges.children].reverse());
     this.tooltip = html("div", { class: "csi-tooltip", role: "tooltip", hidden: "" });
     stage.classList.add("csi-drawing");
-    stage.append(svg("svg", { role: "group", "aria-label": "Edges and variables" }, ...Object.values(this.layers)), this.tooltip);
+    stage.append(
+      svg("svg", { role: "group", "aria-label": "Edges and variables" }, ...Object.values(this.layers)),
+      this.tooltip,
+    );
     this.dispose = onResize(stage, () => {
-      this.fit = null;
+      this.fit = undefined;
       this.draw();
     });
   }
 
+  /** @param {Graph} graph */
   show(graph) {
     if (graph.arrangement !== this.graph?.arrangement) {
       this.dragged.clear();
-      this.fit = null;
+      this.fit = undefined;
     }
     this.graph = graph;
     this.tooltip.hidden = true;
     this.draw();
   }
 
-  draw() {
-    if (!this.graph || !this.stage.clientWidth) return;
-    const boxes = this.placeNodes();
-    const all = [...boxes.values()];
-    const edges = this.graph.edges
-      .map((edge) => ({ ...edge, points: this.routeEdge(edge, boxes, all) }))
-      .filter((edge) => edge.points.length > 1)
-      .sort((a, b) => belief(a) - belief(b));
-    reconcile(this.layers.nodes, all, (box) => box.name, (box) => this.createNode(box.name), (node, box) => this.updateNode(node, box));
-    reconcile(this.layers.edges, edges, pairKey, () => this.createEdge(), (node, edge) => this.updateEdge(node, edge));
-    if (this.onSelect) this.settleEdges();
-    this.drawNumbers(edges, all);
-    this.drawHiddenArcs(boxes, all);
+  get frame() {
+    return { width: this.stage.clientWidth, height: this.stage.clientHeight };
   }
 
-  drawHiddenArcs(boxes, all) {
-    const arcs = (this.graph.hidden_arcs ?? []).flatMap(([cause, effect]) => {
-      const points = route(boxes.get(cause), boxes.get(effect), all);
+  draw() {
+    const { graph, layers } = this;
+    if (!graph || !this.stage.clientWidth) return;
+    const boxes = this.placeNodes(graph);
+    this.boxes = Object.fromEntries(boxes.map((box) => [box.name, box]));
+    const edges = graph.edges
+      .map((edge) => ({
+        ...edge,
+        points: this.routeBetween(edge.cause, edge.effect),
+        classes: edgeClasses(edge, !graph.graded && (edge.cause === graph.target || edge.effect === graph.target)),
+      }))
+      .filter((edge) => edge.points.length > 1)
+      .sort((a, b) => belief(a) - belief(b));
+    reconcile(
+      layers.nodes,
+      boxes,
+      (/** @type {NodeBox} */ box) => box.name,
+      (/** @type {NodeBox} */ box) => this.createNode(box.name),
+      (/** @type {SVGElement} */ node, /** @type {NodeBox} */ box) => this.updateNode(node, box, graph),
+    );
+    reconcile(
+      layers.edges,
+      edges,
+      (/** @type {Edge} */ edge) => JSON.stringify([edge.cause, edge.effect].sort()),
+      () => this.createEdge(),
+      (/** @type {EdgeElement} */ node, /** @type {DrawnEdge} */ edge) => this.updateEdge(node, edge, graph),
+    );
+    if (this.onSelect) this.settleEdges();
+    this.drawNumbers(edges, boxes, graph);
+    this.drawHiddenArcs(graph.hidden_arcs ?? []);
+  }
+
+  /** @param {string[][]} arcs */
+  drawHiddenArcs(arcs) {
+    const drawn = arcs.flatMap(([cause, effect]) => {
+      const points = this.routeBetween(cause, effect);
       if (points.length < 2) return [];
       const { shaft, head } = arrow(points, 12);
       return svg(
@@ -68,56 +123,57 @@ export class GraphDrawing {
         svg("path", { class: "csi-head", d: head }),
       );
     });
-    this.layers.hidden.replaceChildren(...arcs);
+    this.layers.hidden.replaceChildren(...drawn);
   }
 
-  placeNodes() {
-    const { clientWidth: width, clientHeight: height } = this.stage;
-    const { target, hidden_nodes: hidden = [] } = this.graph;
-    const nodes = [...this.graph.nodes, ...hidden];
-    const room = Math.sqrt((width * height) / Math.max(nodes.length, 7));
-    this.fontSize = clamp(Math.round(room / 10.5), 12, 19);
-    const boxes = nodes.map(({ name, seat }) => {
-      const label = shorten(name, 22);
-      const h = this.fontSize * 2.1;
-      const w = Math.max(textWidth(label, this.fontSize, this.stage) + h * 0.8, h * 1.5);
-      return { name, label, seat, w, h, halo: name === target ? 8 : 5, fixed: name === target };
+  /**
+   * Where a node would like to be, unless it was dragged. The target keeps the centre of the ring.
+   * @param {Seated} node
+   * @returns {Seated}
+   */
+  seated({ name, seat }) {
+    return name === this.graph?.target ? { name, fixed: true } : { name, seat };
+  }
+
+  /**
+   * @param {Graph} graph
+   * @returns {NodeBox[]}
+   */
+  placeNodes(graph) {
+    const { frame, stage, dragged } = this;
+    const nodes = [...graph.nodes, ...(graph.hidden_nodes ?? [])].map((node) =>
+      dragged.has(node.name) ? { name: node.name, spot: dragged.get(node.name), fixed: true } : this.seated(node),
+    );
+    /** @type {import("./graph_layout.js").Lettering} */
+    const letter = (name, letters, fontSize) => {
+      const label = shorten(name, letters);
+      return { label, width: textWidth(label, fontSize, stage) };
+    };
+    const { boxes, fontSize, fit } = layOut(nodes, frame, letter, this.fit);
+    [this.fontSize, this.fit] = [fontSize, fit];
+    return boxes.map((box, i) => {
+      const hidden = i >= graph.nodes.length;
+      const roles = hidden ? ["hidden"] : rolesOf(box.name, graph).map(String);
+      // A tag sits on the side away from the centre, where the fewest edges arrive.
+      const side = box.y > frame.height / 2 + box.h ? 1 : -1;
+      const w = textWidth(roles.join(" · "), 12, stage) + 12;
+      const tag = { x: clamp(box.x, w / 2, frame.width - w / 2), y: box.y + side * (box.h / 2 + 7), w, h: 17 };
+      return { ...box, halo: box.name === graph.target ? 8 : 5, hidden, roles, tag: roles.length ? tag : null };
     });
-    // The ring keeps its first fit, so that no node moves when others come and go.
-    this.fit ??= { widest: Math.max(...boxes.map((box) => box.w)), fontSize: this.fontSize, count: nodes.length };
-    const ry = Math.max(height / 2 - this.fit.fontSize - 22, 20);
-    const rx = clamp(width / 2 - this.fit.widest / 2 - 14, 20, ry * 1.6);
-    const seatAt = ring(rx, ry, clamp(this.fit.count / 7, 1, 2.6));
-    for (const box of boxes) {
-      const offset = box.name === target ? { x: 0, y: 0 } : seatAt(box.seat);
-      const dropped = this.dragged.get(box.name);
-      box.x = dropped ? dropped.x * width : width / 2 + offset.x;
-      box.y = dropped ? dropped.y * height : height / 2 + offset.y;
-      box.fixed ||= Boolean(dropped);
-    }
-    separate(boxes, width, height, { x: 12, y: 20 });
-    for (const box of boxes) this.placeTag(box, height);
-    this.boxes = new Map(boxes.map((box) => [box.name, box]));
-    return this.boxes;
   }
 
-  /** A tag sits on the side away from the centre, where the fewest edges arrive. */
-  placeTag(box, height) {
-    box.hidden = !this.graph.nodes.some(({ name }) => name === box.name);
-    box.roles = box.hidden ? ["hidden"] : rolesOf(box.name, this.graph);
-    const words = box.roles.join(" · ");
-    const side = box.y > height / 2 + box.h ? 1 : -1;
-    box.tag = words ? { words, x: box.x, y: box.y + side * (box.h / 2 + 7), w: textWidth(words, 12, this.stage) + 12, h: 17 } : null;
+  /**
+   * Routed in one order, so that an edge keeps its curve when it turns round.
+   * @param {string} cause
+   * @param {string} effect
+   */
+  routeBetween(cause, effect) {
+    const [first, second] = [cause, effect].sort();
+    const points = route(this.boxes[first], this.boxes[second], Object.values(this.boxes), this.frame);
+    return cause === first ? points : points.reverse();
   }
 
-  routeEdge(edge, boxes, all) {
-    // Routed in one order, so that an edge keeps its curve when it turns round.
-    const [first, second] = [edge.cause, edge.effect].sort();
-    const points = route(boxes.get(first), boxes.get(second), all);
-    const tail = edge.verdict === "missed" && edge.truly_backward ? edge.effect : edge.cause;
-    return tail === first ? points : points.reverse();
-  }
-
+  /** @param {string} name */
   createNode(name) {
     const node = svg(
       "g",
@@ -128,29 +184,30 @@ export class GraphDrawing {
       svg("text", { class: "csi-name" }),
       svg("g", { class: "csi-tag" }, svg("rect", { height: 17, y: -8.5, rx: 4 }), svg("text")),
     );
+    /** @type {(Point & {from: Point, moved: boolean}) | null} */
     let grip = null;
-    const pick = () => node.classList.contains("is-hidden") || this.onPick(name);
+    const pick = () => node.classList.contains("is-inert") || this.onPick(name);
     return setAttributes(node, {
-      onpointerdown: (event) => {
+      onpointerdown: (/** @type {PointerEvent} */ event) => {
         if (event.button) return;
-        const { x, y } = this.boxes.get(name);
+        const { x, y } = this.boxes[name];
         grip = { x, y, from: pointIn(this.stage, event), moved: false };
         node.setPointerCapture(event.pointerId);
       },
-      onpointermove: (event) => {
+      onpointermove: (/** @type {PointerEvent} */ event) => {
         if (!grip || !node.hasPointerCapture(event.pointerId)) return;
         const at = pointIn(this.stage, event);
         const [dx, dy] = [at.x - grip.from.x, at.y - grip.from.y];
         grip.moved ||= Math.hypot(dx, dy) > 4;
-        if (grip.moved) this.move(name, grip.x + dx, grip.y + dy);
+        if (grip.moved) this.move(name, { x: grip.x + dx, y: grip.y + dy });
       },
       onclick: () => {
         if (!grip?.moved) pick();
         grip = null;
       },
-      onkeydown: (event) => {
-        const [box, step] = [this.boxes.get(name), KEY_MOVES[event.key]];
-        if (step) this.move(name, box.x + 12 * step[0], box.y + 12 * step[1]);
+      onkeydown: (/** @type {KeyboardEvent} */ event) => {
+        const [box, step] = [this.boxes[name], KEY_MOVES[event.key]];
+        if (step) this.move(name, { x: box.x + 12 * step[0], y: box.y + 12 * step[1] });
         else if (event.key === "Enter" || event.key === " ") pick();
         else return;
         event.preventDefault();
@@ -159,48 +216,64 @@ export class GraphDrawing {
     });
   }
 
-  move(name, x, y) {
-    this.dragged.set(name, { x: x / this.stage.clientWidth, y: y / this.stage.clientHeight });
+  /**
+   * @param {string} name
+   * @param {Point} to
+   */
+  move(name, to) {
+    this.dragged.set(name, { x: to.x / this.frame.width, y: to.y / this.frame.height });
     this.draw();
   }
 
-  updateNode(node, box) {
-    const { target, forced, recommended, chosen } = this.graph;
+  /**
+   * @param {SVGElement} node
+   * @param {NodeBox} box
+   * @param {Graph} graph
+   */
+  updateNode(node, box, { target, forced, recommended, chosen, forceable }) {
     const { name, w, h, roles, hidden } = box;
-    const next = name === (chosen ?? recommended);
+    const refused = !hidden && forceable?.includes(name) === false;
+    const states = {
+      "is-target": name === target,
+      "is-forced": forced.includes(name),
+      "is-next": name === (chosen ?? recommended),
+      "is-new": roles.includes("new"),
+      "is-hidden": hidden,
+      "is-inert": hidden || refused,
+    };
     setAttributes(node, {
       class: "csi-node",
       transform: `translate(${box.x.toFixed(1)},${box.y.toFixed(1)})`,
-      "aria-label": [name, ...(name === target ? ["target"] : []), ...roles].join(", "),
+      "aria-label": [name, name === target && "target", ...roles, refused && "cannot be forced"]
+        .filter(Boolean)
+        .join(", "),
       "aria-pressed": name === chosen,
     });
-    node.classList.toggle("is-target", name === target);
-    node.classList.toggle("is-forced", forced.includes(name));
-    node.classList.toggle("is-next", next);
-    node.classList.toggle("is-new", roles.includes("new"));
-    node.classList.toggle("is-hidden", hidden);
-    const [, halo, pill, label, tag] = node.children;
-    const around = (gap) => ({ x: -w / 2 - gap, y: -h / 2 - gap, width: w + 2 * gap, height: h + 2 * gap, rx: h / 2 + gap });
+    for (const [state, on] of Object.entries(states)) node.classList.toggle(state, on);
+    const [title, halo, pill, label, tag] = node.children;
+    /** @param {number} gap */
+    const around = (gap) => ({
+      x: -w / 2 - gap,
+      y: -h / 2 - gap,
+      width: w + 2 * gap,
+      height: h + 2 * gap,
+      rx: h / 2 + gap,
+    });
+    title.textContent = refused ? `${name} cannot be forced` : name;
     setAttributes(halo, around(4));
     setAttributes(pill, around(0));
     setAttributes(label, { "font-size": this.fontSize }).textContent = box.label;
 
     setAttributes(tag, { display: box.tag ? null : "none" });
-    tag.lastChild.textContent = box.tag?.words ?? "";
+    tag.children[1].textContent = roles.join(" · ");
     if (!box.tag) return;
-    setAttributes(tag, { transform: `translate(0,${box.tag.y - box.y})` });
+    setAttributes(tag, { transform: `translate(${box.tag.x - box.x},${box.tag.y - box.y})` });
     setAttributes(tag.firstChild, { x: -box.tag.w / 2, width: box.tag.w });
   }
 
   createEdge() {
-    const node = svg(
-      "g",
-      { role: this.onSelect ? "button" : "img" },
-      svg("path", { class: "csi-shaft" }),
-      svg("path", { class: "csi-head" }),
-      svg("path", { class: "csi-reach" }),
-    );
-    node.addEventListener("keydown", (event) => {
+    const node = svg("g", { role: this.onSelect ? "button" : "img" }, ...edgePaths());
+    node.addEventListener("keydown", (/** @type {KeyboardEvent} */ event) => {
       if (event.key !== "Enter" && event.key !== " ") return;
       event.preventDefault();
       this.onSelect?.([node.edge.cause, node.edge.effect]);
@@ -208,78 +281,60 @@ export class GraphDrawing {
     return this.withTooltip(node);
   }
 
-  updateEdge(node, edge) {
-    const missed = edge.verdict === "missed";
-    const strength = belief(edge);
-    const width = missed ? 2.5 : edge.doubted ? 1.5 : 1.1 + (strength ** 1.5 * this.fontSize) / 5;
-    const { shaft, head } =
-      edge.oriented || missed ? arrow(edge.points, 8 + 1.9 * width) : { shaft: edge.points, head: "" };
+  /**
+   * @param {EdgeElement} node
+   * @param {DrawnEdge} edge
+   * @param {Graph} graph
+   */
+  updateEdge(node, edge, { selected }) {
     node.edge = edge;
+    const readings = this.readings(edge).map((row) => row.join(" "));
     setAttributes(node, {
-      class: `csi-edge ${this.edgeClasses(edge)}`,
-      "aria-label": this.readings(edge).map((row) => row.join(" ")).join(", "),
-      "aria-pressed": this.onSelect && [edge.cause, edge.effect].every((name) => this.graph.selected?.includes(name)),
+      class: `csi-edge ${edge.classes}`,
+      "aria-label": readings.join(", "),
+      "aria-pressed": this.onSelect && [edge.cause, edge.effect].every((name) => selected?.includes(name)),
     });
-    node.style.setProperty("--width", `${width}px`);
-    node.style.setProperty("--strength", missed ? 1 : 0.2 + 0.8 * strength ** 1.3);
-    node.children[0].setAttribute("d", pathThrough(shaft));
-    node.children[1].setAttribute("d", head);
-    node.children[2].setAttribute("d", pathThrough(edge.points));
+    shapeEdge(node, edge, this.fontSize);
   }
 
-  edgeClasses(edge) {
-    const { target, graded } = this.graph;
-    const atTarget = !graded && [edge.cause, edge.effect].includes(target);
-    return [edge.oriented ? "is-oriented" : "is-open", atTarget && "at-target", edge.doubted && "is-doubted", edge.verdict && `is-${edge.verdict}`]
-      .filter(Boolean)
-      .join(" ");
-  }
-
-  /** The likeliest edges choose first. One that finds no room keeps its number for the tooltip. */
-  drawNumbers(edges, boxes) {
-    const taken = [...boxes, ...boxes.flatMap((box) => box.tag ?? [])];
+  /**
+   * @param {DrawnEdge[]} edges
+   * @param {NodeBox[]} boxes
+   * @param {Graph} graph
+   */
+  drawNumbers(edges, boxes, { target }) {
     const size = clamp(this.fontSize - 2, 12, 16);
-    const least = edges.length > 14 ? 0.5 : edges.length > 6 ? 0.2 : 0;
-    const strong = edges.filter((edge) => belief(edge) > 0.5);
-    // An arrowhead says more than a number, so none may cover it.
-    taken.push(...strong.filter((edge) => edge.oriented).map((edge) => ({ ...edge.points.at(-1), w: 22, h: 22 })));
-    const numbers = [];
-    for (const edge of [...edges].reverse()) {
-      if (belief(edge) < least && !edge.verdict) continue;
-      if (edge.doubted && edges.length > 14 && ![edge.cause, edge.effect].includes(this.graph.target)) continue;
-      const text = `${VERDICT_SIGNS[edge.verdict] ?? (edge.doubted ? "!" : "")} ${belief(edge).toFixed(2)}`.trim();
-      const [w, h] = [textWidth(text, size, this.stage) + 8, size + 5];
-      const spot = labelSpot(edge.points, w, h, taken, strong.filter((other) => other !== edge).map((other) => other.points));
-      if (!spot) continue;
-      taken.push(spot);
+    /** @param {string} text */
+    const sizeOf = (text) => ({ w: textWidth(text, size, this.stage) + 8, h: size + 5 });
+    const taken = [...boxes, ...boxes.flatMap((box) => box.tag ?? [])];
+    const numbers = placeNumbers(edges, taken, target, sizeOf).map(({ edge, text, spot: { x, y, w, h } }) => {
       const node = svg(
         "g",
-        { class: `csi-number ${this.edgeClasses(edge)}`, transform: `translate(${spot.x},${spot.y})`, "aria-hidden": true },
+        { class: `csi-number ${edge.classes}`, transform: `translate(${x},${y})`, "aria-hidden": true },
         svg("rect", { x: -w / 2, y: -h / 2, width: w, height: h, rx: 5 }),
         svg("text", { "font-size": size }, text),
       );
       node.classList.toggle("is-faint", belief(edge) < 0.5 && !edge.verdict);
       node.edge = edge;
-      numbers.push(this.withTooltip(node));
-    }
+      return this.withTooltip(node);
+    });
     this.layers.numbers.replaceChildren(...numbers);
   }
 
+  /** @param {Edge} edge */
   readings(edge) {
-    return [
-      [`${edge.cause} → ${edge.effect}`, edge.forward.toFixed(3)],
-      [`${edge.effect} → ${edge.cause}`, edge.backward.toFixed(3)],
-      ["no edge", (1 - linked(edge)).toFixed(3)],
-      ...(edge.doubted ? [["checks", "untrustworthy"]] : []),
-      ...(edge.verdict ? [["against the truth", edge.verdict]] : []),
-    ];
+    return edgeReadings(edge);
   }
 
+  /** @param {EdgeElement} node */
   withTooltip(node) {
     const { tooltip, stage } = this;
     return setAttributes(node, {
-      onpointermove: (event) => {
-        const cells = this.readings(node.edge).flatMap(([what, value]) => [html("span", {}, what), html("b", {}, value)]);
+      onpointermove: (/** @type {PointerEvent} */ event) => {
+        const cells = this.readings(node.edge).flatMap(([what, value]) => [
+          html("span", {}, what),
+          html("b", {}, value),
+        ]);
         tooltip.replaceChildren(...cells);
         tooltip.hidden = false;
         const { x, y } = pointIn(stage, event);
@@ -287,7 +342,9 @@ export class GraphDrawing {
         tooltip.style.left = `${clamp(x - tooltip.offsetWidth / 2, 0, stage.clientWidth - tooltip.offsetWidth)}px`;
         tooltip.style.top = `${above < 0 ? y + 18 : above}px`;
       },
-      onpointerleave: () => (tooltip.hidden = true),
+      onpointerleave: () => {
+        tooltip.hidden = true;
+      },
       onclick: () => this.onSelect?.([node.edge.cause, node.edge.effect]),
     });
   }

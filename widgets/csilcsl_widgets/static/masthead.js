@@ -1,7 +1,7 @@
 import { html, reconcile, roving, setAttributes, svg } from "./dom.js";
-import { act, follow } from "./panel.js";
+import { act, board, follow } from "./panel.js";
 import { button, copyText, uniqueId } from "./parts.js";
-import { followTheme, isDark, onThemeChange, switchTheme } from "./theme.js";
+import { isDark, onThemeChange, switchTheme } from "./theme.js";
 import { acceptDownloads } from "./transfer.js";
 
 const SERVED = Boolean(document.body.dataset.voila);
@@ -70,13 +70,11 @@ function addressKeeper(model) {
 }
 
 function render({ model, el }) {
-  followTheme();
   const question = html("p");
   const strip = html("div", { class: "csi-tabs", role: "tablist", "aria-label": "Views" });
   const [copy, theme] = [linkButton(model), themeButton()];
-  el.dataset.lmSuppressShortcuts = "";
-  el.classList.add("csi", "csi-masthead", "is-opening");
-  el.append(logo(), html("h1", {}, "CSI-LCSL"), question, strip, reportButton(model), copy, theme);
+  el.classList.add("is-opening");
+  board(el, "masthead", logo(), html("h1", {}, "CSI-LCSL"), question, strip, reportButton(model), copy, theme);
 
   // The pages are in a plain Box, which Python cannot give a role, and which may be drawn later.
   const pagesId = uniqueId();

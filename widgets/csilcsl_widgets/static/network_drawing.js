@@ -1,13 +1,11 @@
 // A known network: the local graph's pills and arrows, in layers and without probabilities.
-import { separate } from "./geometry.js";
 import { GraphDrawing } from "./graph.js";
 
 export class NetworkDrawing extends GraphDrawing {
   /** `places` are [name, x, y] in the unit square. `strength`, from 0 to 1, weighs the arrows. */
   showNetwork({ places, arcs }, hidden, target, strength) {
-    const nodes = places.map(([name]) => ({ name, seat: 0 }));
+    const nodes = places.map(([name, x, y]) => ({ name, spot: { x, y } }));
     const unseen = (arc) => arc.some((name) => hidden.includes(name));
-    this.places = new Map(places.map(([name, x, y]) => [name, { x, y }]));
     this.show({
       arrangement: JSON.stringify(places),
       target,
@@ -20,16 +18,8 @@ export class NetworkDrawing extends GraphDrawing {
     });
   }
 
-  placeNodes() {
-    const { clientWidth: width, clientHeight: height } = this.stage;
-    const boxes = [...super.placeNodes().values()];
-    for (const box of boxes) {
-      const { x, y } = this.dragged.get(box.name) ?? this.places.get(box.name);
-      Object.assign(box, { x: x * width, y: y * height, fixed: this.dragged.has(box.name) });
-    }
-    separate(boxes, width, height, { x: 12, y: 14 });
-    for (const box of boxes) this.placeTag(box, height);
-    return this.boxes;
+  seated(node) {
+    return node;
   }
 
   drawNumbers() {}

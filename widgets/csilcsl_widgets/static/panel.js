@@ -1,5 +1,6 @@
 // The link between a panel and its view in Python.
 import { html } from "./dom.js";
+import { keepKeys } from "./keyboard.js";
 import { followTheme } from "./theme.js";
 
 export function act(model, action, values = {}) {
@@ -20,7 +21,7 @@ export function follow(model, draw) {
 /** Fills `el` with several cards. */
 export function board(el, name, ...cards) {
   followTheme();
-  el.dataset.lmSuppressShortcuts = ""; // Or JupyterLab takes the arrow keys.
+  keepKeys(el);
   el.classList.add("csi", `csi-${name}`);
   el.append(...cards);
 }
