@@ -1,14 +1,19 @@
 """The bundled networks. NOTICE.md gives their sources and licence."""
 
+import gzip
 import io
+import json
 import os
 from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
 from pathlib import PurePath
 
+import numpy as np
+
 from csilcsl_core.errors import InputError, unknown_name
 from csilcsl_core.networks.formats.files import File, network_from_bytes, read_network
+from csilcsl_core.networks.linear import LinearNetwork, Values, standardised
 from csilcsl_core.networks.network import Network
 
 from .teaching import TEACHING
@@ -20,7 +25,7 @@ __all__ = ["TEACHING", "Entry", "bundled_networks", "load_network"]
 class Entry:
     """A bundled network. `target` is a good variable to study first.
 
-    `group` is a heading for a picker: "Published" or "Teaching".
+    `group` is a heading for a picker: "Published", "Continuous" or "Teaching".
     """
 
     name: str
@@ -28,6 +33,10 @@ class Entry:
     description: str
     target: str
     group: str = "Published"
+
+    @property
+    def continuous(self) -> bool:
+        return self.group == "Continuous"
 
 
 _ENTRIES = (
@@ -49,6 +58,10 @@ _ENTRIES = (
     Entry("win95pts", "Win95pts", "Troubleshooting a printer under Windows 95.", "PTROFFLINE"),
     Entry("andes", "Andes", "What a physics student knows, as a tutor models it.", "SNode_47"),
     Entry("pigs", "Pigs", "The inheritance of one gene through a pedigree of pigs.", "p82277591"),
+    Entry("magic-niab", "MAGIC-NIAB", "Genetic markers and traits of wheat.", "MIL", "Continuous"),
+    Entry("ecoli70", "ECOLI70", "Gene activity in E. coli under stress.", "lacA", "Continuous"),
+    Entry("magic-irri", "MAGIC-IRRI", "Genetic markers and traits of rice.", "HT", "Continuous"),
+    Entry("arth150", "ARTH150", "Gene activity in thale cress through a day.", "539", "Continuous"),
     Entry(
         "chain", "Chain", "Rain wets the path, and a wet path makes people slip.", "wet", "Teaching"
     ),
@@ -64,8 +77,13 @@ _ENTRIES = (
 )
 
 
-def bundled_networks() -> tuple[Entry, ...]:
+def bundled_networks(*, continuous: bool = False) -> tuple[Entry, ...]:
     """The bundled networks, group by group, and roughly from small to large.
+
+    Parameters
+    ----------
+    continuous : bool, default False
+        List the continuous networks too. They have no tables.
 
     Returns
     -------
@@ -78,7 +96,7 @@ def bundled_networks() -> tuple[Entry, ...]:
     >>> [entry.name for entry in bundled_networks() if entry.group == "Teaching"]
     ['chain', 'fork', 'collider', 'confounded']
     """
-    return _ENTRIES
+    return tuple(entry for entry in _ENTRIES if continuous or not entry.continuous)
 
 
 def load_network(name_or_path: File) -> Network:
@@ -119,13 +137,28 @@ def load_network(name_or_path: File) -> Network:
 
 @cache
 def _bundled(entry: Entry) -> Network:
+    folder = files(__package__) / "networks"
+    if entry.continuous:
+        return _linear(entry, (folder / f"{entry.name}.json.gz").read_bytes())
     if entry.name in TEACHING:
         net = Network.from_edges(**TEACHING[entry.name])
     else:
-        folder = files(__package__) / "networks"
         file = next(file for file in folder.iterdir() if file.name.startswith(f"{entry.name}.bif"))
         net = network_from_bytes(file.read_bytes(), file.name)
     states = dict(net.graph.nodes(data="states"))
     parents = {variable: net.parents(variable) for variable in states}
     tables = {variable: net.table(variable) for variable in states}
     return Network(states, parents, tables, entry.name, entry.description, hidden=net.hidden)
+
+
+def _linear(entry: Entry, content: bytes) -> Network:
+    """A published linear Gaussian network, with each variable rescaled to mean 0 and variance 1."""
+    published = json.loads(gzip.decompress(content))
+    equations = {name: published["cpds"][name] for name in published["nodes"]}
+    parents = {name: equation["parents"] for name, equation in equations.items()}
+
+    def equation(name: str, _: Values, scales: Values) -> tuple[Values, float]:
+        slopes = [equations[name]["coefficients"][parent][0] for parent in parents[name]]
+        return np.array(slopes) * scales, equations[name]["variance"][0] ** 0.5
+
+    return LinearNetwork(*standardised(parents, equation), entry.name, entry.description)

@@ -121,6 +121,9 @@ def checked_tables(
     parents: Mapping[str, tuple[str, ...]],
     tables: Mapping[str, ArrayLike],
 ) -> dict[str, NDArray[np.float64]]:
+    for variable in tables:
+        if variable not in states:
+            raise unknown_name("variable", variable, states, "in parents or tables")
     for variable in states:
         if variable not in tables:
             raise InputError(f"{variable!r} has no probability table. Give it one.")

@@ -12,7 +12,7 @@ import os
 from collections.abc import Mapping, Sequence
 from functools import partial
 from types import MappingProxyType
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, Self
 
 import networkx as nx
 import numpy as np
@@ -30,6 +30,7 @@ from .hidden import visible_blanket, visible_graph
 
 Seed = int | np.random.SeedSequence | np.random.Generator
 Do = str | Mapping[str, str | None] | None
+Forced = Mapping[str, str | None]
 
 
 class Network(ShowsItself):
@@ -54,6 +55,9 @@ class Network(ShowsItself):
     ----------
     name, description : str
         As given.
+    continuous : bool
+        Whether its variables are real numbers. Then its states are the levels "low", "medium" and
+        "high", and `weights(name)` and `noise(name)` take the place of `table(name)`.
     variables : tuple of str
         The visible variables: the columns of a sample.
     states : mapping of str to tuple of str
@@ -76,6 +80,8 @@ class Network(ShowsItself):
     ['wet', 'wet', 'wet']
     """
 
+    continuous = False
+
     def __init__(
         self,
         states: Mapping[str, Sequence[str]],
@@ -86,8 +92,20 @@ class Network(ShowsItself):
         *,
         hidden: str | Sequence[str] = (),
     ) -> None:
+        self._set_structure(states, parents, name, description, hidden)
+        self._tables = checked_tables(self._states, self._parents, tables)
+        self._cumulative = {v: _cumulative(table) for v, table in self._tables.items()}
+
+    def _set_structure(
+        self,
+        states: Mapping[str, Sequence[str]],
+        parents: Mapping[str, Sequence[str]],
+        name: str,
+        description: str,
+        hidden: str | Sequence[str],
+    ) -> None:
         self._states = checked_states(states)
-        for variable in (*parents, *tables):
+        for variable in parents:
             if variable not in states:
                 raise unknown_name("variable", variable, states, "in parents or tables")
         self._parents = {v: checked_parents(self._states, v, parents.get(v, ())) for v in states}
@@ -96,7 +114,6 @@ class Network(ShowsItself):
         nx.set_node_attributes(self._graph, self._states, "states")
         nx.set_node_attributes(self._graph, {v: v in self._hidden for v in states}, "hidden")
         self._visible_graph = visible_graph(self._graph)
-        self._tables = checked_tables(self._states, self._parents, tables)
         self._name = name
         self._description = description
         self._variables = tuple(self._visible_graph)
@@ -105,7 +122,6 @@ class Network(ShowsItself):
         self._column = {v: i for i, v in enumerate((*self._variables, *self._hidden))}
         # Ties are broken by position, so that a seed's rows do not depend on networkx's habits.
         self._order = tuple(nx.lexicographical_topological_sort(self._graph, self._column.get))
-        self._cumulative = {v: _cumulative(table) for v, table in self._tables.items()}
 
     @staticmethod
     def from_edges(
@@ -117,6 +133,7 @@ class Network(ShowsItself):
         hidden: str | Sequence[str] = (),
         seed: int = 0,
         name: str = "network",
+        continuous: bool = False,
     ) -> "Network":
         """A network from its arrows alone, with tables made up to fit them.
 
@@ -138,6 +155,9 @@ class Network(ShowsItself):
             Varies the generated tables a little.
         name : str, default "network"
             What the network is called.
+        continuous : bool, default False
+            Make each variable a real number: a weighted sum of its parents, plus noise. Its
+            correlation with that sum is 0.96 × `strength`. It takes no `states` or `tables`.
 
         Examples
         --------
@@ -145,9 +165,29 @@ class Network(ShowsItself):
         >>> net.variables, net.hidden
         (('ice cream', 'sunburn', 'pain'), ('sun',))
         """
-        from .generated import network_from_edges  # It builds on this module.
+        from . import generated  # It builds on this module.
 
-        return network_from_edges(edges, states, tables, strength, hidden, seed, name)
+        if not continuous:
+            return generated.network_from_edges(edges, states, tables, strength, hidden, seed, name)
+        if states or tables:
+            raise InputError("A continuous network has no states or tables. Leave them out.")
+        return generated.linear_network_from_edges(edges, strength, hidden, seed, name)
+
+    def hide(self, names: str | Sequence[str]) -> Self:
+        """The same network with these variables hidden too: they act, but nobody measures them.
+
+        Parameters
+        ----------
+        names : str or sequence of str
+            The variables to hide.
+
+        Examples
+        --------
+        >>> Network.from_edges("ice cream <- sun -> sunburn").hide("sun").variables
+        ('ice cream', 'sunburn')
+        """
+        more = [name for name in checked_hidden(self._states, names) if name not in self._hidden]
+        return type(self)(*self._arguments(), hidden=(*self._hidden, *more)) if more else self
 
     @property
     def name(self) -> str:
@@ -209,25 +249,38 @@ class Network(ShowsItself):
             How many.
         do : str or mapping of str to str, optional
             What to force: a variable's name, or a mapping from names to states. A variable
-            forced with no state gets one drawn uniformly in each row.
+            forced with no state gets one drawn uniformly in each row. In a continuous network
+            it is drawn from N(−1.5, 1).
         seed : int, SeedSequence or Generator, default 0
             One seed gives the same rows, in any process.
         """
+        return self._sample(*self._request(rows, do, seed))
+
+    def _request(self, rows: int, do: Do, seed: Seed) -> tuple[int, Forced, np.random.Generator]:
+        """The arguments of `sample`, checked."""
+        most = min(limits.MAX_ROWS, limits.MAX_CELLS // len(self._states))
+        return whole_number("rows", rows, 0, most), self._checked_do(do), _generator(seed)
+
+    def _sample(self, rows: int, forced: Forced, rng: np.random.Generator) -> Dataset:
+        tables = {name: forcing_table(self._states[name], state) for name, state in forced.items()}
+        return self._rows_from(tables, rows, forced, rng)
+
+    def _rows_from(
+        self, tables: Mapping[str, NDArray], rows: int, forced: Forced, rng: np.random.Generator
+    ) -> Dataset:
+        """Rows drawn with `tables` in place of the usual ones. One of one axis has no parents."""
         width = len(self._states)
-        rows = whole_number("rows", rows, 0, min(limits.MAX_ROWS, limits.MAX_CELLS // width))
-        forced = self._checked_do(do)
-        generator = _generator(seed)
         codes = np.empty((width, rows), np.int16)
         uniforms = np.empty(rows)
         for done, variable in enumerate(self._order):
             if rows * width > 10_000_000:
                 progress.report("Drawing rows", done / width)
             parents, cumulative = self._parents[variable], self._cumulative[variable]
-            if variable in forced:
-                parents, cumulative = (), _forcing(self._states[variable], forced[variable])
+            if (table := tables.get(variable)) is not None:
+                parents, cumulative = parents[: table.ndim - 1], _cumulative(table)
             columns = np.array([self._column[parent] for parent in parents], np.int64)
             sizes = np.array([len(self._states[parent]) for parent in parents], np.int64)
-            generator.random(out=uniforms)
+            rng.random(out=uniforms)
             _draw(codes, columns, sizes, cumulative, uniforms, codes[self._column[variable]])
         return Dataset.from_codes(
             self._visible_states, codes[: len(self._variables)], forced or None
@@ -265,13 +318,16 @@ class Network(ShowsItself):
 
     def __reduce__(self) -> tuple[Any, ...]:
         # Through the constructor, because pickled arrays come back writable.
-        build = partial(Network, hidden=self._hidden)
-        return build, (self._states, self._parents, self._tables, self._name, self._description)
+        return partial(type(self), hidden=self._hidden), self._arguments()
+
+    def _arguments(self) -> tuple[Any, ...]:
+        return self._states, self._parents, self._tables, self._name, self._description
 
     def __repr__(self) -> str:
         arcs = self._graph.number_of_edges()
         hidden = f" and {len(self._hidden)} hidden" if self._hidden else ""
-        return f"<Network {self._name!r}: {len(self._variables)} variables{hidden}, {arcs} arcs>"
+        count = f"{len(self._variables)}{' continuous' * self.continuous} variables"
+        return f"<Network {self._name!r}: {count}{hidden}, {arcs} arcs>"
 
 
 def _generator(seed: Seed) -> np.random.Generator:
@@ -286,9 +342,10 @@ def _cumulative(table: NDArray[np.float64]) -> NDArray[np.float64]:
     return np.ascontiguousarray(sums / sums[:, -1:])
 
 
-def _forcing(states: tuple[str, ...], state: str | None) -> NDArray[np.float64]:
-    """The running sums that replace a forced variable's own."""
-    return _cumulative(np.array([state in (None, each) for each in states], np.float64))
+def forcing_table(states: tuple[str, ...], state: str | None) -> NDArray[np.float64]:
+    """The table that replaces a forced variable's own."""
+    chosen = np.array([state in (None, each) for each in states], np.float64)
+    return chosen / chosen.sum()
 
 
 @kernel

@@ -10,6 +10,7 @@ class Stream(IntEnum):
     BLANKET_ROWS = 1
     STRATEGY = 2
     SEARCH = 3
+    FAULTS = 4
 
     def generator(self, seed: int, round_number: int) -> np.random.Generator:
         return np.random.default_rng(np.random.SeedSequence(seed, spawn_key=(self, round_number)))
