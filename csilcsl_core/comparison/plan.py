@@ -7,6 +7,7 @@ from itertools import islice, product
 from typing import NamedTuple, Self
 
 from csilcsl_core.errors import InputError, unknown_name, whole_number
+from csilcsl_core.networks.faults import with_faults
 from csilcsl_core.networks.network import Network
 from csilcsl_core.planning.strategies import STRATEGIES, StrategyFunction, find_strategy
 from csilcsl_core.study.settings import Settings
@@ -22,6 +23,7 @@ MAX_RESULT_ROWS = 5_000_000
 CIRCUMSTANCES = (
     *("observed_rows", "batch_rows", "max_rounds", "seed"),
     *("required", "forbidden", "tiers", "forceable", "costs"),
+    *("hide", "faults"),
 )
 
 
@@ -63,6 +65,9 @@ class Plan:
         labelled = _labelled_arms(arms, settings or Settings())
         first_seed = (settings or next(iter(labelled.values()))).seed
         plan = cls(network, _targets(network, targets), labelled, seed_list(seeds, first_seed))
+        for each in labelled.values():
+            with_faults(network, each.faults, each.seed)
+            _targets(network.hide(tuple(each.hide)), plan.targets)
         rounds = sum(each.max_rounds + 1 for each in labelled.values())
         if (rows := rounds * len(plan.targets) * len(plan.seeds)) > MAX_RESULT_ROWS:
             raise InputError(
@@ -106,6 +111,8 @@ def _targets(network: Network, targets: str | Iterable[str]) -> tuple[str, ...]:
     if not names:
         raise InputError("There is no target. Name one or more variables.")
     for name in names:
+        if name in network.hidden:
+            raise InputError(f"{name!r} is hidden, so it cannot be a target. Pick another.")
         if name not in network.variables:
             raise unknown_name("target", name, network.variables)
         if len(network.states[name]) < 2:

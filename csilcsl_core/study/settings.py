@@ -8,6 +8,7 @@ from typing import Any, Literal, Self
 
 from csilcsl_core.errors import InputError, real_number, unknown_name, whole_number
 from csilcsl_core.limits import MAX_LOCAL_SET, MAX_ROWS
+from csilcsl_core.networks.faults import FAULTS
 from csilcsl_core.planning.cautions import SETTLED_NATS
 from csilcsl_core.planning.strategies import STRATEGIES, StrategyFunction
 from csilcsl_core.posterior.knowledge import Knowledge
@@ -22,7 +23,7 @@ class Option:
     name: str
     label: str
     help: str
-    kind: Literal["choice", "int", "float", "bool", "edges", "tiers", "names", "costs"]
+    kind: Literal["choice", "several", "int", "float", "bool", "edges", "tiers", "names", "costs"]
     choices: tuple[str, ...] = ()
     lowest: float = 0
     highest: float = 0
@@ -48,6 +49,8 @@ class Option:
             return None
         if self.names_variables:
             return notation.checked(self.kind, self.name, value)
+        if self.kind == "several":
+            return self._some_choices(value)
         if self.kind == "int":
             return whole_number(self.name, value, int(self.lowest), self.highest)
         if self.kind == "float":
@@ -60,12 +63,26 @@ class Option:
             raise unknown_name(self.name, value, self.choices)
         return value
 
+    def _some_choices(self, value: Any) -> tuple[str, ...]:
+        """Any of the choices, in their usual order. "all" and "none" stand for what they say."""
+        if isinstance(value, str):
+            value = [word.strip() for word in value.split(",") if word.strip()]
+        if not isinstance(value, Iterable) or isinstance(value, Mapping):
+            raise InputError(
+                f"{self.name} must be a list such as {[*self.choices]}, not {value!r}."
+            )
+        words = [str(word).lower().replace(" ", "_").replace("-", "_") for word in value]
+        for word in words:
+            if word not in (*self.choices, "all", "none"):
+                raise unknown_name("choice", word, self.choices, f"in {self.name}")
+        return tuple(choice for choice in self.choices if choice in words or "all" in words)
+
     def parse(self, text: str) -> Any:
         """The checked value of this option as typed on a command line or in a link."""
         words = {"none": None, "true": True, "false": False}
         if self.names_variables and text.strip().lower() == "none":
             return self.check(None if self.none_means else ())
-        if self.kind == "choice" or self.names_variables:
+        if self.kind in ("choice", "several") or self.names_variables:
             return self.check(text)
         if text.lower() in words:
             return self.check(words[text.lower()])
@@ -79,6 +96,8 @@ class Option:
         """The text that `parse` reads back as `value`."""
         if value is None or isinstance(value, bool):
             return str(value).lower()
+        if self.kind == "several":
+            return ",".join(value)
         return notation.written(self.kind, value) if self.names_variables else str(value)
 
 
@@ -134,6 +153,11 @@ class Settings:
         The variables that an experiment can force. None allows all.
     costs : mapping, or text
         The cost of forcing each variable. It is 1 for the others.
+    hide : collection of str, or text
+        Variables of a simulated network that act on the others, but are never measured or forced.
+    faults : collection of str, or text
+        The faults of a simulated laboratory: "bent", "soft", "drift", "side_effects", or "all".
+        A discrete network takes only "soft" and "side_effects".
 
     Attributes
     ----------
@@ -270,6 +294,23 @@ class Settings:
     )
     costs: Mapping[str, float] | Iterable[tuple[str, float]] = _option(
         (), "Costs", "The cost of forcing each, such as: diet = 3, drug = 10. Else 1.", "costs"
+    )
+    hide: Collection[str] = _option(
+        (),
+        "Hide variables",
+        "Variables that still act on the others, but are never measured or forced.",
+        "names",
+        simulation_only=True,
+    )
+    faults: Collection[str] = _option(
+        (),
+        "Faults of the laboratory",
+        "bent: curved relations and skewed readings. soft: a forced variable still feels its "
+        "causes. drift: each batch shifts the readings. side_effects: forcing one variable lowers "
+        "two others. all: the four together. A discrete network takes only soft and side_effects.",
+        "several",
+        choices=FAULTS,
+        simulation_only=True,
     )
 
     def __post_init__(self) -> None:

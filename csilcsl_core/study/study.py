@@ -9,6 +9,7 @@ from csilcsl_core.data.dataset import Dataset, Extent
 from csilcsl_core.data.experiment import Do, Experiment
 from csilcsl_core.data.reading.tables import File
 from csilcsl_core.errors import InputError, whole_number
+from csilcsl_core.networks.faults import with_faults
 from csilcsl_core.networks.laboratory import Laboratory
 from csilcsl_core.networks.network import Network
 from csilcsl_core.planning.recommendation import Recommendation
@@ -46,7 +47,9 @@ class Study(ShowsItself):
     target, settings
         As given.
     network : Network or None
-        The network that makes the rows.
+        The network that makes the rows, with the variables of `settings.hide` hidden.
+    given_network : Network or None
+        The same before they were hidden.
     rounds : tuple of Round
         The record of each round so far.
     data : Dataset
@@ -91,7 +94,12 @@ class Study(ShowsItself):
     @property
     def network(self) -> Network | None:
         """The network that makes the rows, or None in a study of data."""
-        return self._laboratory if isinstance(self._laboratory, Network) else None
+        return self._network
+
+    @property
+    def given_network(self) -> Network | None:
+        """The network before the variables of `settings.hide` were hidden."""
+        return self._source if isinstance(self._source, Network) else None
 
     @property
     def rounds(self) -> tuple[Round, ...]:
@@ -169,13 +177,14 @@ class Study(ShowsItself):
         """A new study of the same batches, round by round. This one stays as it is.
 
         `bins` is as in `Dataset.rebin`, and takes its cut points from the rows of all rounds.
+        A simulated study keeps its laboratory: what is hidden, its faults, and then its seed.
         """
         whole = self.data if bins is None else self.data.rebin(bins)
-        if self.network is not None and whole.states != self.data.states:
+        if self.network and not self.network.continuous and whole.states != self.data.states:
             raise InputError("Simulated rows cannot be binned. Leave out bins=.")
         study = object.__new__(type(self))
         target = self.target if target is None else target
-        study._begin(target, self.settings if settings is None else settings, self._laboratory)
+        study._begin(target, self._with_own_laboratory(settings or self.settings), self._source)
         _check_target(whole, target)
         for number, record in enumerate(self.rounds):
             study._learn(self.data_at(number) if bins is None else whole.take(slice(record.rows)))
@@ -184,7 +193,7 @@ class Study(ShowsItself):
     def save(self, file: File) -> None:
         """Write the data, the settings and every round to a path or an open binary file."""
         write_study(
-            file, Contents(self.target, self.settings, self.network, self._history, self.data)
+            file, Contents(self.target, self.settings, self.given_network, self._history, self.data)
         )
 
     @classmethod
@@ -201,20 +210,39 @@ class Study(ShowsItself):
         """
         study = object.__new__(cls)
         saved = read_study(file, strategy=strategy, score=score)
-        study._target, study._settings, study._laboratory, study._history, study._data = saved
+        study._begin(saved.target, saved.settings, saved.network)
+        study._history, study._data = saved.history, saved.data
         return study
 
     def __repr__(self) -> str:
         return f"<Study of {self.target!r} at {self.rounds[-1]!r}>"
 
-    def _begin(self, target: str, settings: Settings | None, laboratory: Laboratory | None) -> None:
+    def _begin(self, target: str, settings: Settings | None, source: Laboratory | None) -> None:
         if not isinstance(settings, Settings | None):
             raise InputError(f"settings must be a Settings, not {type(settings).__name__}.")
         self._target = target
         self._settings = settings or Settings()
-        self._laboratory = laboratory
+        self._source = self._laboratory = source
+        self._network = None
+        if isinstance(source, Network):
+            self._network = source.hide(tuple(self.settings.hide))
+            self._laboratory = with_faults(self._network, self.settings.faults, self.settings.seed)
+            if target in self._network.hidden:
+                raise InputError(f"{target!r} is hidden, so it cannot be the target. Pick another.")
+        elif source is not None and (self.settings.hide or self.settings.faults):
+            raise InputError("Only a Network can hide variables or take faults. Leave them out.")
         # The rows are held once, in `_data`: each round keeps only how far they reached.
         self._history: list[tuple[Round, Extent]] = []
+
+    def _with_own_laboratory(self, settings: Settings) -> Settings:
+        """`settings` with the laboratory that made this study's rows."""
+        if self.network is None or not isinstance(settings, Settings):
+            return settings
+        own = self.settings
+        if settings.hide not in ((), own.hide) or settings.faults not in ((), own.faults):
+            raise InputError("Other faults or hidden variables need new rows. Begin a new study.")
+        seed = own.seed if own.faults else settings.seed
+        return settings.replace(hide=own.hide, faults=own.faults, seed=seed)
 
     def _simulate(self, rows: int, do: Mapping[str, str | None] | None, stream: Stream) -> Dataset:
         if self._laboratory is None:

@@ -35,6 +35,7 @@ class Pieces:
     conditions: tuple[Condition, ...]
     condition_of_row: NDArray
     as_read: Table | None
+    linear_network: Network | None
 
 
 def check(saved: Pieces) -> None:
@@ -52,8 +53,9 @@ def check(saved: Pieces) -> None:
     require((saved.as_read is None) == (last.scheme is None), "its values as read are missing")
     if saved.as_read is not None:
         _check_table(saved.as_read, last.rows)
-    if saved.network is not None:
-        require(saved.network.variables == tuple(last.states), "its network does not fit its rows")
+    if network := saved.network or saved.linear_network:
+        visible = network.hide(tuple(saved.settings.hide)).variables
+        require(visible == tuple(last.states), "its network does not fit its rows")
     start, highest = 0, np.full(len(last.states), -1)
     for number, (record, extent) in enumerate(saved.history):
         require(record.number == number, "its rounds are out of order")

@@ -17,6 +17,7 @@ from csilcsl_core.data.coding.scheme import Scheme
 from csilcsl_core.data.coding.table import Column, Table
 from csilcsl_core.data.conditions import Condition
 from csilcsl_core.data.dataset import Extent
+from csilcsl_core.networks.linear import LinearNetwork
 from csilcsl_core.networks.network import Network
 from csilcsl_core.planning.recommendation import Recommendation
 from csilcsl_core.posterior import Posterior
@@ -54,6 +55,8 @@ class SavedSettings(Part):
     tiers: tuple[Texts, ...]
     forceable: Texts | None
     costs: tuple[tuple[str, float], ...]
+    hide: Texts = ()
+    faults: Texts = ()
 
 
 @saves(Network)
@@ -71,6 +74,21 @@ class SavedNetwork(Part):
         parents = {name: network.parents(name) for name in states}
         tables = {name: network.table(name) for name in states}
         return cls(states, parents, tables, network.name, network.description, network.hidden)
+
+
+@saves(LinearNetwork)
+class SavedLinearNetwork(Part):
+    weights: dict[str, dict[str, float]]
+    noise: dict[str, float]
+    name: str
+    description: str
+    hidden: Texts
+
+    @classmethod
+    def of(cls, network: LinearNetwork) -> Self:
+        weights = {name: network.weights(name) for name in network.graph}
+        noise = {name: network.noise(name) for name in network.graph}
+        return cls(weights, noise, network.name, network.description, network.hidden)
 
 
 @saves(Posterior)
@@ -167,3 +185,4 @@ class SavedStudy(Part):
     conditions: tuple[SavedCondition, ...]
     condition_of_row: Array
     as_read: SavedTable | None
+    linear_network: SavedLinearNetwork | None = None

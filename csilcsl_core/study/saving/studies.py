@@ -64,11 +64,12 @@ def write_study(file: File, study: Contents) -> None:
 
 
 def _taken_apart(study: Contents) -> Pieces:
-    data = study.data
+    data, continuous = study.data, bool(study.network and study.network.continuous)
     return Pieces(
         target=study.target,
         settings=study.settings,
-        network=study.network,
+        network=None if continuous else study.network,
+        linear_network=study.network if continuous else None,
         history=tuple(study.history),
         codes=data.codes,
         conditions=data.conditions,
@@ -88,7 +89,8 @@ def _put_together(saved: Pieces) -> Contents:
         (replace(record, forced=forced_in(data, slice(before.rows, record.rows))), extent)
         for (before, _), (record, extent) in pairwise(saved.history)
     ]
-    return Contents(saved.target, saved.settings, saved.network, history, data)
+    network = saved.network or saved.linear_network
+    return Contents(saved.target, saved.settings, network, history, data)
 
 
 def read_study(file: File, **code: Any) -> Contents:

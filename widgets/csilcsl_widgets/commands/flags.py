@@ -6,7 +6,7 @@ import csilcsl_core as cl
 
 
 def add_network(parser: argparse.ArgumentParser) -> None:
-    names = ", ".join(entry.name for entry in cl.bundled_networks())
+    names = ", ".join(entry.name for entry in cl.bundled_networks(continuous=True))
     parser.add_argument("network", metavar="NETWORK", help=f"a network file, or one of: {names}")
 
 
@@ -26,6 +26,7 @@ def add_settings(parser: argparse.ArgumentParser, simulation: bool = True) -> No
         none = f" none: {option.none_means}." if option.none_means else ""
         placeholder = {"int": "N", "float": "X", "bool": "{true,false}"}
         placeholder |= {"edges": "EDGES", "tiers": "TIERS", "names": "NAMES", "costs": "COSTS"}
+        placeholder["several"] = option.name.upper()
         group.add_argument(
             "--" + option.name.replace("_", "-"),
             metavar=placeholder.get(option.kind, "{" + ",".join(option.choices) + "}"),
