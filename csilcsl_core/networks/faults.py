@@ -97,16 +97,21 @@ class _FaultyLinear(_Faulty):
             rng = Stream.FAULTS.generator(seed, 0)
             self._knees = {edge: rng.uniform(-1, 1) for edge in network.graph.edges}
             self._skews = {name: rng.uniform(0.3, 1) for name in network.graph}
-            usual = self._readings(_ROWS_FOR_CUTS, {}, rng)
+            usual = self._read(self._values(_ROWS_FOR_CUTS, {}, rng))
             self._cuts = {name: quantile_cuts(usual[name], len(LEVELS)) for name in usual}
 
     def _sample(self, rows: int, forced: Forced, rng: np.random.Generator) -> Dataset:
-        readings = self._readings(rows, forced, rng)
+        values = self._values(rows, forced, rng)
         if "drift" in self._faults:
-            readings = {name: values + rng.normal(0, _DRIFT) for name, values in readings.items()}
-        return real_rows(readings, self._cuts, forced)
+            values = {name: each + rng.normal(0, _DRIFT) for name, each in values.items()}
+        return real_rows(self._read(values), self._cuts, forced)
 
-    def _readings(self, rows: int, forced: Forced, rng: np.random.Generator) -> dict[str, Values]:
+    def _read(self, values: dict[str, Values]) -> dict[str, Values]:
+        if "bent" not in self._faults:
+            return values
+        return {name: np.exp(self._skews[name] * each) for name, each in values.items()}
+
+    def _values(self, rows: int, forced: Forced, rng: np.random.Generator) -> dict[str, Values]:
         hit = self.side_effects(forced)
 
         def draw(name: str, values: Mapping[str, Values]) -> Values:
@@ -118,10 +123,7 @@ class _FaultyLinear(_Faulty):
             pull = sum(weight * self._felt(p, name, values[p]) for p, weight in weights)
             return pull + self._network.noise(name) * self._noise(rows, rng) + shift
 
-        values = self._network._drawn(draw)
-        if "bent" in self._faults:
-            return {name: np.exp(self._skews[name] * each) for name, each in values.items()}
-        return values
+        return self._network._drawn(draw)
 
     def _felt(self, parent: str, child: str, values: Values) -> Values:
         if "bent" not in self._faults:
