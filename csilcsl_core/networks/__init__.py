@@ -1,5 +1,6 @@
 """Networks with a known graph, which stand in for a laboratory."""
 
+from .faults import possible_faults
 from .hidden import visible_blanket, visible_graph
 
-__all__ = ["visible_blanket", "visible_graph"]
+__all__ = ["possible_faults", "visible_blanket", "visible_graph"]

@@ -25,7 +25,6 @@ from .linear import FORCING, LEVELS, THIRDS, LinearNetwork, Values, real_rows
 from .network import Do, Forced, Network, Seed, forcing_table
 
 FAULTS = ("bent", "soft", "drift", "side_effects")
-CONTINUOUS_ONLY = ("bent", "drift")
 
 _DRIFT = 0.25
 _SIDE_EFFECT = -1.0
@@ -35,13 +34,18 @@ _TAKES = 0.5
 _ROWS_FOR_CUTS = 2000
 
 
+def possible_faults(network: Network) -> tuple[str, ...]:
+    """Those of `FAULTS` that `network` can take. The others need real readings."""
+    return FAULTS if network.continuous else ("soft", "side_effects")
+
+
 def with_faults(network: Network, faults: Collection[str], seed: int) -> Laboratory:
     """The laboratory that runs `network` with these of `FAULTS`."""
     if not faults:
         return network
     if isinstance(network, LinearNetwork):
         return _FaultyLinear(network, faults, seed)
-    if unfit := [fault for fault in CONTINUOUS_ONLY if fault in faults]:
+    if unfit := [fault for fault in faults if fault not in possible_faults(network)]:
         raise InputError(
             f"{network.name} is discrete, so it cannot take the fault {unfit[0]}, which needs real "
             "readings. It can take soft forcing and side effects. For all four, choose a "

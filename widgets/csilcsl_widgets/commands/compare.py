@@ -18,6 +18,7 @@ from csilcsl_core.comparison import (
 )
 from csilcsl_core.planning import find_strategy
 from csilcsl_widgets.comparison_figures import overview_figure, with_margin
+from csilcsl_widgets.present.laboratory import circumstances
 
 from . import flags, output, results
 
@@ -79,7 +80,8 @@ def execute(options: argparse.Namespace) -> None:
 
 def _plan(options: argparse.Namespace) -> Plan:
     settings, network = flags.settings(options), cl.load_network(options.network)
-    targets = options.target or [v for v in network.variables if len(network.states[v]) > 1]
+    visible = network.hide(tuple(settings.hide)).states
+    targets = options.target or [name for name, states in visible.items() if len(states) > 1]
     arms: Any = options.strategies and [
         name.strip() for given in options.strategies for name in given.split(",")
     ]
@@ -110,8 +112,8 @@ def _lead(plan: Plan) -> str:
     settings = next(iter(plan.arms.values()))
     budget = (
         f"{settings.observed_rows:,} observed rows, then up to {settings.max_rounds:,} × "
-        f"{settings.batch_rows:,}."
-    )
+        f"{settings.batch_rows:,}. {circumstances(plan.network, settings)}"
+    ).rstrip()
     if len(plan.seeds) == 1:
         return f"{budget} One seed, so no intervals."
     return f"{budget} Means of {len(plan.seeds):,} seeds, with 95% intervals."

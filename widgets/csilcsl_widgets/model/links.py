@@ -75,7 +75,7 @@ def read(query: str) -> Visit | None:
 
 def write(snapshot: Snapshot, shown: int, truth: bool, tab: str, lesson: str | None = None) -> str:
     """The query that reopens this study. An `InputError` says why none can."""
-    network, settings = snapshot.network, snapshot.settings
+    network, settings = snapshot.given_network, snapshot.settings
     if network is None:
         raise cl.InputError("A link cannot carry your data. Save the study as a file instead.")
     if not (snapshot.link or is_bundled(network)) or callable(settings.strategy):

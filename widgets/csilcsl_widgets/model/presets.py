@@ -5,6 +5,7 @@ from typing import Any
 
 import csilcsl_core as cl
 from csilcsl_core.errors import unknown_name
+from csilcsl_core.networks import possible_faults
 
 METHODS: dict[str, Callable[[], cl.Settings]] = {
     "paper": cl.Settings.paper,
@@ -23,8 +24,9 @@ def method_settings(method: str) -> cl.Settings:
 
 
 def switched(settings: cl.Settings, method: str) -> cl.Settings:
-    """The settings of `method`, keeping the seed and what the user knows about the variables."""
-    return method_settings(method).replace(seed=settings.seed, **_naming_variables(settings))
+    """The settings of `method`, keeping the laboratory and what is known about the variables."""
+    kept = {"seed": settings.seed, "faults": settings.faults, **_naming_variables(settings)}
+    return method_settings(method).replace(**kept)
 
 
 def without_names(settings: cl.Settings) -> cl.Settings:
@@ -32,9 +34,15 @@ def without_names(settings: cl.Settings) -> cl.Settings:
     return settings.replace(**_naming_variables(cl.Settings()))
 
 
+def moved_to(network: cl.Network, settings: cl.Settings) -> cl.Settings:
+    """`without_names`, and without the faults that `network` cannot take."""
+    faults = [fault for fault in settings.faults if fault in possible_faults(network)]
+    return without_names(settings).replace(faults=faults)
+
+
 def bundled(name: str) -> tuple[cl.Network, str]:
     """A bundled network and its usual target. A page must not be able to open a path."""
-    targets = {entry.name: entry.target for entry in cl.bundled_networks()}
+    targets = {entry.name: entry.target for entry in cl.bundled_networks(continuous=True)}
     if name.casefold() not in targets:
         raise unknown_name("network", name, targets)
     return cl.load_network(name), targets[name.casefold()]
@@ -42,7 +50,7 @@ def bundled(name: str) -> tuple[cl.Network, str]:
 
 def is_bundled(network: cl.Network) -> bool:
     """A user's own network may bear a bundled one's name."""
-    names = [entry.name for entry in cl.bundled_networks()]
+    names = [entry.name for entry in cl.bundled_networks(continuous=True)]
     return network.name in names and cl.load_network(network.name) is network
 
 

@@ -21,6 +21,8 @@ class Snapshot:
     """An accepted graph to grade a study of data against."""
     link: Mapping[str, str] | None = None
     """The parameters of a link that make the network again."""
+    given_network: cl.Network | None = None
+    """The network before the settings hid any of its variables."""
 
     @classmethod
     def of(
@@ -43,6 +45,7 @@ class Snapshot:
             study.stop_reason,
             reference,
             link,
+            study.given_network,
         )
 
     @property

@@ -149,10 +149,10 @@ class StudyState(traitlets.HasTraits):
 
         def begin() -> cl.Study:
             old = self.study
-            source, usual_target, settings = old.network, old.target, old.settings
+            source, usual_target, settings = old.given_network, old.target, old.settings
             if network is not None:
                 source, usual_target = presets.bundled(network)
-                settings = presets.without_names(settings)
+                settings = presets.moved_to(source, settings)
             if method is not None:
                 settings = presets.switched(settings, method)
             settings = caps.checked(settings.replace(**changes))

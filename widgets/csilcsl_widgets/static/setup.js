@@ -1,5 +1,6 @@
 import { html, reconcile, setAttributes } from "./dom.js";
 import { GLOSSARY } from "./glossary.js";
+import { laboratoryForm } from "./laboratory_form.js";
 import { act, follow, panel } from "./panel.js";
 import { fillSelect, labelled, segments } from "./parts.js";
 import { explained, term } from "./terms.js";
@@ -58,9 +59,10 @@ function render({ model, el }) {
   const budget = html("p", { class: "csi-caption csi-budget" });
   const about = html("p", { class: "csi-caption csi-about" });
   const form = html("div", { class: "csi-options" });
+  const laboratory = laboratoryForm(change);
   const warning = html("p", { class: "csi-caption" }, "A change starts the study again from round 0.");
   const summary = html("summary", {}, "More settings");
-  const more = html("details", {}, summary, html("div", { class: "csi-sheet" }, warning, form));
+  const more = html("details", {}, summary, html("div", { class: "csi-sheet" }, warning, laboratory.element, form));
   const truth = html("input", { type: "checkbox", onchange: () => act(model, "truth", { on: truth.checked }) });
   const truthSwitch = html("label", { class: "csi-switch" }, truth, "Show the truth");
   panel(el, "setup", "Set up the study", methods.element, budget, network, about, ...pickers, more, truthSwitch);
@@ -91,6 +93,7 @@ function render({ model, el }) {
     about.textContent = about.title = content.pickers.network.help;
     const create = (option) => (option.kind === "text" ? createNames(option, model) : createOption(option, change));
     reconcile(form, content.options, ({ name }) => name, create, (field, option) => updateOption(field, option, content.refused));
+    laboratory.show(content.laboratory);
     truth.checked = content.truth;
     truth.disabled = !content.graded_by;
     truthSwitch.title = GLOSSARY[content.graded_by]?.means ?? "A study of data has no known truth.";

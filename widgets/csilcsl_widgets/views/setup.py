@@ -3,13 +3,17 @@
 from collections.abc import Callable
 
 import csilcsl_core as cl
+from csilcsl_core.networks import possible_faults
 from csilcsl_core.study import Option
 from csilcsl_widgets.assets import script, stylesheet
 from csilcsl_widgets.model.presets import is_bundled, method_of
 from csilcsl_widgets.model.snapshot import Snapshot
+from csilcsl_widgets.present.laboratory import FAULT_WORDS, circumstances
 from csilcsl_widgets.present.narration import budget
 
 from .view import Content, View
+
+_OWN_CONTROLS = ("strategy", "hide", "faults")
 
 
 class Setup(View):
@@ -56,8 +60,9 @@ class Setup(View):
             "options": [
                 _field(option, snapshot.settings)
                 for option in cl.Settings.options()
-                if option.name != "strategy" and (simulated or not option.simulation_only)
+                if option.name not in _OWN_CONTROLS and (simulated or not option.simulation_only)
             ],
+            "laboratory": snapshot.network and _laboratory(snapshot.network, snapshot),
             "truth": self._graded(snapshot),
             "graded_by": "truth" if simulated else snapshot.reference is not None and "reference",
             "busy": self.state.busy,
@@ -77,14 +82,36 @@ class Setup(View):
 
 
 def _network_picker(snapshot: Snapshot) -> Content:
-    choices = [[entry.name, entry.title, entry.group] for entry in cl.bundled_networks()]
-    network = snapshot.network
+    choices = [[each.name, each.title, each.group] for each in cl.bundled_networks(continuous=True)]
+    network, settings = snapshot.given_network, snapshot.settings
     if network is None:
         size = f"{len(snapshot.data):,} rows of {len(snapshot.variables):,} variables."
         return {"value": "", "choices": [["", "Your data"], *choices], "help": size}
+    # The caption has two lines, and what the user has done to the laboratory matters most.
+    changed = circumstances(network, settings) if settings.faults or settings.hide else ""
+    about = changed or network.description
     if is_bundled(network):
-        return {"value": network.name, "choices": choices, "help": network.description}
-    return {"value": "", "choices": [["", network.name], *choices], "help": network.description}
+        return {"value": network.name, "choices": choices, "help": about}
+    return {"value": "", "choices": [["", network.name], *choices], "help": about}
+
+
+def _laboratory(network: cl.Network, snapshot: Snapshot) -> Content:
+    """What static/laboratory_form.js shows."""
+    given, possible = snapshot.settings.faults, possible_faults(network)
+    children = network.graph.out_degree
+    return {
+        "faults": [
+            {"name": name, "title": title, "help": does}
+            | {"on": name in given, "possible": name in possible}
+            for name, (title, does) in FAULT_WORDS.items()
+        ],
+        "hidden": list(snapshot.settings.hide),
+        "visible": [
+            [name, name, "Causes of two or more" if children[name] > 1 else "Others"]
+            for name in sorted(network.variables, key=lambda v: (children[v] < 2, v.lower()))
+            if name != snapshot.target
+        ],
+    }
 
 
 def _strategy_picker(settings: cl.Settings) -> Content:

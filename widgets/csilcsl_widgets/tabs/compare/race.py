@@ -10,6 +10,7 @@ from csilcsl_core.comparison import MEASURES, PaperFigure, Plan, finished_studie
 from csilcsl_core.errors import unknown_name, whole_number
 from csilcsl_core.progress import report
 from csilcsl_widgets.model import caps, presets
+from csilcsl_widgets.present.laboratory import circumstances
 
 USUAL_SEEDS = 20
 MOST_SEEDS = 500
@@ -48,6 +49,10 @@ class Entry:
 
     def _within_cap(self) -> "Entry":
         return replace(self, seeds=min(self.seeds, caps.cap("seeds") or self.seeds))
+
+    def with_network(self, network: cl.Network, target: str) -> "Entry":
+        """The form cannot switch off the faults that came with a study, so they end with it."""
+        return replace(self, network=network, target=target, budget=self.budget.replace(faults=()))
 
     def with_runner(self, method: str, strategy: str, on: bool) -> "Entry":
         presets.method_settings(method)
@@ -98,7 +103,7 @@ class Entry:
         if "paper" in methods and budget.blanket_rows:
             whose = "Only the paper’s gets" if self.mixed else "It gets"
             text += f" {whose} {budget.blanket_rows:,} more for its blanket."
-        return text
+        return f"{text} {circumstances(self.network, budget)}".rstrip()
 
 
 class Race:

@@ -22,6 +22,7 @@ REDRAW_SECONDS = 0.6
 
 _METHODS = "Both methods"
 _STUDY = "This study"
+_BUNDLED = cl.bundled_networks(continuous=True)
 
 
 class Compare(Chart):
@@ -77,7 +78,7 @@ class Compare(Chart):
         ]
         return {
             "presets": [[name, about] for name, (about, _, _) in self._presets().items()],
-            "networks": own + [[e.name, e.title, e.group] for e in cl.bundled_networks()],
+            "networks": own + [[each.name, each.title, each.group] for each in _BUNDLED],
             "network": "" if own else entry.network.name,
             "targets": sorted(entry.network.variables, key=str.lower),
             "target": entry.target,
@@ -151,7 +152,7 @@ class Compare(Chart):
 
     def _pick_network(self, name: str) -> None:
         network, target = presets.bundled(name)
-        self._edit(lambda entry: replace(entry, network=network, target=target))
+        self._edit(lambda entry: entry.with_network(network, target))
 
     def _pick_measure(self, name: str) -> None:
         if name not in RACED_MEASURES:
@@ -184,7 +185,7 @@ class Compare(Chart):
                 self._update()
 
         network = race.entry.network
-        titles = {e.name: e.title for e in cl.bundled_networks() if presets.is_bundled(network)}
+        titles = {e.name: e.title for e in _BUNDLED if presets.is_bundled(network)}
         self._title = (
             f"{prefix}{titles.get(network.name, network.name)}, target {race.entry.target}"
         )
