@@ -73,6 +73,92 @@ var GLOSSARY = {
   required: { auto: false, means: "You said that this edge exists, so the rows had no say." }
 };
 
+// parts.js
+var uniqueId = () => `csi-${Math.random().toString(36).slice(2)}`;
+function button(label, onclick, kind = "csi-button") {
+  return html("button", { type: "button", class: kind, onclick }, label);
+}
+function labelled(label, control, help) {
+  control.id = uniqueId();
+  const field = html("div", { class: "csi-field" }, html("label", { for: control.id }, label), control);
+  if (help) {
+    field.append(html("p", { class: "csi-caption", id: uniqueId() }, help));
+    control.setAttribute("aria-describedby", field.lastChild.id);
+  }
+  return field;
+}
+function fillSelect(select, choices, value) {
+  const groups = [...new Set(choices.map(([, , group]) => group ?? ""))];
+  const options = (group) => choices.filter((choice) => (choice[2] ?? "") === group).map(([choice, label]) => html("option", { value: choice, disabled: choice === "" ? "" : null }, label));
+  const signature = JSON.stringify(choices);
+  if (select.filledWith !== signature) {
+    select.replaceChildren(...groups.flatMap((label) => label ? html("optgroup", { label }, ...options(label)) : options(label)));
+  }
+  select.filledWith = signature;
+  if (select.value !== value) select.value = value;
+}
+function segments(label, onPick) {
+  const element = html("div", { class: "csi-segments", role: "group", "aria-label": label });
+  function show(choices, pressed) {
+    if (!element.children.length) {
+      element.append(...choices.map(([value, words]) => html("button", { type: "button", onclick: () => onPick(value) }, words)));
+    }
+    choices.forEach(([value], i) => element.children[i].setAttribute("aria-pressed", value === pressed));
+  }
+  return { element, show };
+}
+
+// laboratory_form.js
+var DISCRETE = "This network is discrete, so it has no readings to bend or to drift: for those, pick a continuous one. Here soft forcing and side effects take in half of the rows.";
+var HIDING = "It still acts on the others, but nobody measures or forces it.";
+function laboratoryForm(change) {
+  let hidden = [];
+  const faults = html("div", { class: "csi-options" });
+  const discrete = html("p", { class: "csi-caption" }, DISCRETE);
+  const picker = html("select", { onchange: () => change("hide", [...hidden, picker.value]) });
+  const chips = html("div", { class: "csi-row", role: "group", "aria-label": "Hidden variables" });
+  const hiding = html("div", { class: "csi-options" }, labelled("Hide a variable", picker, HIDING), chips);
+  const legend = html("legend", {}, "The simulated laboratory");
+  const element = html("fieldset", { class: "csi-laboratory" }, legend, faults, discrete, hiding);
+  function sendFaults() {
+    const ticked = [...faults.querySelectorAll("input:checked")];
+    change(
+      "faults",
+      ticked.map((box) => box.value)
+    );
+  }
+  function createFault({ name, title, help }) {
+    return labelled(title, html("input", { type: "checkbox", value: name, onchange: sendFaults }), help);
+  }
+  function updateFault(field, { on, possible }) {
+    Object.assign(field.children[1], { checked: on, disabled: !possible });
+    field.classList.toggle("is-impossible", !possible);
+  }
+  function createChip(name) {
+    const reveal = () => {
+      picker.focus();
+      change(
+        "hide",
+        hidden.filter((each) => each !== name)
+      );
+    };
+    const chip = button(`${name} ✕`, reveal, "csi-small");
+    chip.setAttribute("aria-label", `Measure ${name} again`);
+    return chip;
+  }
+  function show(laboratory) {
+    element.hidden = !laboratory;
+    if (!laboratory) return;
+    hidden = laboratory.hidden;
+    reconcile(faults, laboratory.faults, ({ name }) => name, createFault, updateFault);
+    discrete.hidden = laboratory.faults.every(({ possible }) => possible);
+    fillSelect(picker, [["", hidden.length ? "Another…" : "None"], ...laboratory.visible], "");
+    reconcile(chips, hidden, String, createChip, () => {
+    });
+  }
+  return { element, show };
+}
+
 // keyboard.js
 function keepKeys(panel2) {
   panel2.tabIndex = -1;
@@ -120,38 +206,6 @@ function board(el, name, ...cards) {
 }
 function panel(el, name, label, ...children) {
   board(el, name, html("section", { class: "csi-card", "aria-label": label }, ...children));
-}
-
-// parts.js
-var uniqueId = () => `csi-${Math.random().toString(36).slice(2)}`;
-function labelled(label, control, help) {
-  control.id = uniqueId();
-  const field = html("div", { class: "csi-field" }, html("label", { for: control.id }, label), control);
-  if (help) {
-    field.append(html("p", { class: "csi-caption", id: uniqueId() }, help));
-    control.setAttribute("aria-describedby", field.lastChild.id);
-  }
-  return field;
-}
-function fillSelect(select, choices, value) {
-  const groups = [...new Set(choices.map(([, , group]) => group ?? ""))];
-  const options = (group) => choices.filter((choice) => (choice[2] ?? "") === group).map(([choice, label]) => html("option", { value: choice, disabled: choice === "" ? "" : null }, label));
-  const signature = JSON.stringify(choices);
-  if (select.filledWith !== signature) {
-    select.replaceChildren(...groups.flatMap((label) => label ? html("optgroup", { label }, ...options(label)) : options(label)));
-  }
-  select.filledWith = signature;
-  if (select.value !== value) select.value = value;
-}
-function segments(label, onPick) {
-  const element = html("div", { class: "csi-segments", role: "group", "aria-label": label });
-  function show(choices, pressed) {
-    if (!element.children.length) {
-      element.append(...choices.map(([value, words]) => html("button", { type: "button", onclick: () => onPick(value) }, words)));
-    }
-    choices.forEach(([value], i) => element.children[i].setAttribute("aria-pressed", value === pressed));
-  }
-  return { element, show };
 }
 
 // terms.js
@@ -264,9 +318,10 @@ function render({ model, el }) {
   const budget = html("p", { class: "csi-caption csi-budget" });
   const about = html("p", { class: "csi-caption csi-about" });
   const form = html("div", { class: "csi-options" });
+  const laboratory = laboratoryForm(change);
   const warning = html("p", { class: "csi-caption" }, "A change starts the study again from round 0.");
   const summary = html("summary", {}, "More settings");
-  const more = html("details", {}, summary, html("div", { class: "csi-sheet" }, warning, form));
+  const more = html("details", {}, summary, html("div", { class: "csi-sheet" }, warning, laboratory.element, form));
   const truth = html("input", { type: "checkbox", onchange: () => act(model, "truth", { on: truth.checked }) });
   const truthSwitch = html("label", { class: "csi-switch" }, truth, "Show the truth");
   panel(el, "setup", "Set up the study", methods.element, budget, network, about, ...pickers, more, truthSwitch);
@@ -294,6 +349,7 @@ function render({ model, el }) {
     about.textContent = about.title = content.pickers.network.help;
     const create = (option) => option.kind === "text" ? createNames(option, model) : createOption(option, change);
     reconcile(form, content.options, ({ name }) => name, create, (field, option) => updateOption(field, option, content.refused));
+    laboratory.show(content.laboratory);
     truth.checked = content.truth;
     truth.disabled = !content.graded_by;
     truthSwitch.title = GLOSSARY[content.graded_by]?.means ?? "A study of data has no known truth.";
