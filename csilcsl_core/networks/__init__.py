@@ -2,5 +2,6 @@
 
 from .faults import possible_faults
 from .hidden import visible_blanket, visible_graph
+from .linear import LinearNetwork
 
-__all__ = ["possible_faults", "visible_blanket", "visible_graph"]
+__all__ = ["LinearNetwork", "possible_faults", "visible_blanket", "visible_graph"]

@@ -12,10 +12,12 @@ MOST_CHARACTERS = 4_000
 
 _STRENGTH = Option("strength", "", "", "float", highest=1)
 _SEED = Option("table_seed", "", "", "int", highest=2**53 - 1)
+_CONTINUOUS = Option("continuous", "", "", "bool")
+_PARAMETERS = ("arrows", *USUAL, "continuous")
 
 
 def typed_network(parameters: Mapping[str, str]) -> cl.Network:
-    """The network of `arrows`, with tables from `strength` and `table_seed`."""
+    """The network of `arrows`, with numbers from `strength` and `table_seed`."""
     given = {**USUAL, **parameters}
     if len(given["arrows"]) > MOST_CHARACTERS:
         raise cl.InputError(
@@ -23,12 +25,15 @@ def typed_network(parameters: Mapping[str, str]) -> cl.Network:
             "from a file."
         )
     strength, seed = _STRENGTH.parse(given["strength"]), _SEED.parse(given["table_seed"])
-    return cl.Network.from_edges(given["arrows"], strength=strength, seed=seed, name=NAME)
+    continuous = _CONTINUOUS.parse(given.get("continuous", "false"))
+    return cl.Network.from_edges(
+        given["arrows"], strength=strength, seed=seed, name=NAME, continuous=continuous
+    )
 
 
 def from_link(parameters: dict[str, str]) -> tuple[cl.Network, str]:
     """For `links.SOURCES`."""
-    own = {name: parameters.pop(name) for name in ("arrows", *USUAL) if name in parameters}
+    own = {name: parameters.pop(name) for name in _PARAMETERS if name in parameters}
     network = typed_network(own)
     return network, first_target(network)
 

@@ -33,13 +33,19 @@ function targetTable(target, { parents, states, given, rows, cut_short }) {
   return [table(`The table of ${target}`, [...parents, ...states.map((state) => `${target} = ${state}`)], body), rest];
 }
 
+function targetEquation(target, { weights, noise }) {
+  const terms = weights.map(([cause, weight]) => `${weight.toFixed(2)} × ${cause}`);
+  const sum = html("p", { class: "csi-equation" }, `${target} = ${[...terms, `${noise.toFixed(2)} × noise`].join(" + ")}`);
+  return [sum, html("p", { class: "csi-caption" }, "The noise is normal. It has mean 0 and variance 1, as every variable has.")];
+}
+
 function render({ model, el }) {
   acceptDownloads(model);
   let pending = null;
   function send(target) {
     clearTimeout(pending);
     pending = null;
-    act(model, "type", { arrows: lines.area.value, strength: strength.value, table_seed: seed.value || "0", target });
+    act(model, "type", { arrows: lines.area.value, strength: strength.value, table_seed: seed.value || "0", continuous: continuous.checked, target });
   }
   function sendSoon() {
     level.textContent = strength.valueAsNumber.toFixed(2);
@@ -57,13 +63,15 @@ function render({ model, el }) {
   const seed = html("input", { type: "number", min: 0, step: 1, "aria-label": "Seed", oninput: sendSoon });
   const examples = html("div", { class: "csi-row csi-examples", role: "group", "aria-label": "Start from an example" });
   const code = (text) => html("code", {}, text);
-  const help = html("p", { class: "csi-caption" }, code("rain -> wet"), " is an arrow, and ", code("(sun)"), " a ", term("hidden cause", "hidden"), " variable. Each variable is no or yes.");
+  const help = html("p", { class: "csi-caption" }, code("rain -> wet"), " is an arrow, and ", code("(sun)"), " a ", term("hidden cause", "hidden"), " variable.");
+  const continuous = html("input", { type: "checkbox", onchange: () => send() });
+  const kind = html("label", { class: "csi-switch" }, continuous, "Real numbers, in place of no and yes");
   const problem = html("p", { class: "csi-failure", role: "alert", hidden: "" });
   const dials = html("div", { class: "csi-dials" }, term("strength", "Strength"), strength, level, term("seed", "Seed", "Varies the generated tables a little. One seed always gives the same network."), seed);
   const fileName = html("b");
   const fromFile = html("div", { class: "csi-row csi-notice" }, html("p", {}, "Showing ", fileName, ", with its own tables."), button("Back to the typed lines", () => send(), "csi-small"));
   const files = html("div", { class: "csi-row" });
-  panel(el, "network-editor", "Type the arrows", html("header", {}, html("h2", {}, "Type the arrows")), examples, lines.element, problem, help, dials, fromFile, files);
+  panel(el, "network-editor", "Type the arrows", html("header", {}, html("h2", {}, "Type the arrows")), examples, lines.element, problem, help, dials, kind, fromFile, files);
   const save = button("Download BIF", afterTyping("save"));
   const opening = uploader(model, "network", "Open a file", { zone: el });
   opening.firstChild.title = "BIF, XMLBIF, Hugin NET or GeNIe XDSL";
@@ -91,12 +99,16 @@ function render({ model, el }) {
     if (!examples.children.length) {
       examples.append(html("span", { class: "csi-caption" }, "Start from"), ...content.examples.map(exampleButton));
       [lines.area.value, strength.value, seed.value] = [content.typed.arrows, content.typed.strength, content.typed.table_seed];
+      continuous.checked = Boolean(content.equation);
       level.textContent = strength.valueAsNumber.toFixed(2);
     }
     lines.number(Number(content.problem?.match(/^line (\d+)/i)?.[1] ?? 0));
     lines.area.setAttribute("aria-invalid", Boolean(content.problem));
     Object.assign(problem, { hidden: !content.problem, textContent: content.problem ?? "" });
-    study.disabled = save.disabled = Boolean(content.problem);
+    study.disabled = Boolean(content.problem);
+    save.disabled = Boolean(content.problem || content.equation);
+    save.title = content.equation ? "BIF holds only tables. To keep this network, study it and copy the link." : "";
+    kind.hidden = Boolean(content.file);
     stage.classList.toggle("is-stale", Boolean(content.problem));
     [fromFile.hidden, dials.hidden, fileName.textContent] = [!content.file, Boolean(content.file), content.file];
     lines.element.classList.toggle("is-unused", Boolean(content.file));
@@ -106,8 +118,8 @@ function render({ model, el }) {
     hint.textContent = `${drawn < count ? `Only the ${drawn} variables nearest the target are drawn. ` : ""}Click a variable to make it the target, or drag it.`;
     drawing.showNetwork(content.drawing, content.hidden, content.target, content.file ? 0.8 : strength.valueAsNumber);
     fillSelect(target, content.variables.map((name) => [name, name]), content.target);
-    tableTitle.textContent = content.table.parents.length ? `How ${content.target} follows its causes` : `How often ${content.target} takes each state`;
-    tableHolder.replaceChildren(...targetTable(content.target, content.table));
+    tableTitle.textContent = content.equation ? `How ${content.target} comes about` : content.table.parents.length ? `How ${content.target} follows its causes` : `How often ${content.target} takes each state`;
+    tableHolder.replaceChildren(...(content.equation ? targetEquation(content.target, content.equation) : targetTable(content.target, content.table)));
   });
   return drawing.dispose;
 }

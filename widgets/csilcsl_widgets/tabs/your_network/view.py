@@ -8,6 +8,7 @@ import networkx as nx
 
 import csilcsl_core as cl
 from csilcsl_core.catalogue import TEACHING
+from csilcsl_core.networks import LinearNetwork
 from csilcsl_widgets.assets import script, stylesheet
 from csilcsl_widgets.model import caps, presets
 from csilcsl_widgets.model.snapshot import Snapshot
@@ -64,7 +65,8 @@ class NetworkEditor(Transfer):
             "arc_count": network.graph.number_of_edges(),
             "target": self._shown_target,
             "drawing": _drawing(network.graph, self._shown_target),
-            "table": _table(network, self._shown_target),
+            "table": None if network.continuous else _table(network, self._shown_target),
+            "equation": _equation(network, self._shown_target),
         }
 
     @property
@@ -79,8 +81,17 @@ class NetworkEditor(Transfer):
     def _takers(self) -> dict[str, Callable[[list[Upload]], object]]:
         return {"network": lambda files: self._load(files[0])}
 
-    def _type(self, arrows: str, strength: str, table_seed: str, target: str | None = None) -> None:
+    def _type(
+        self,
+        arrows: str,
+        strength: str,
+        table_seed: str,
+        continuous: bool = False,
+        target: str | None = None,
+    ) -> None:
         self._typed = {"arrows": arrows, "strength": strength, "table_seed": table_seed}
+        if continuous:
+            self._typed["continuous"] = "true"
         self._file = self._problem = self.state.error = None
         try:
             self._network = typed_network(self._typed)
@@ -108,7 +119,7 @@ class NetworkEditor(Transfer):
         network, target, state = self._usable(), self._shown_target, self.state
 
         def begin() -> cl.Study:
-            settings = caps.checked(presets.without_names(state.study.settings))
+            settings = caps.checked(presets.moved_to(network, state.study.settings))
             return cl.Study(network, target, settings)
 
         state.open(begin, link=None if self._file else self._typed)
@@ -138,6 +149,16 @@ def _places(graph: nx.DiGraph) -> list[tuple[str, float, float]]:
         (name, (at.real - left) / (right - left), (at.imag + ROW_HEIGHT / 2) / height)
         for name, at in places.items()
     ]
+
+
+def _equation(network: cl.Network, target: str) -> Content | None:
+    """The weights of a continuous target's parents, and the size of its noise."""
+    if not isinstance(network, LinearNetwork):
+        return None
+    return {
+        "weights": [*map(list, network.weights(target).items())],
+        "noise": network.noise(target),
+    }
 
 
 def _table(network: cl.Network, target: str) -> Content:
