@@ -12,6 +12,7 @@ from .data.experiment import Experiment
 from .data.reading.tables import read_data
 from .errors import InputError
 from .findings.assumptions import ASSUMPTIONS
+from .findings.curves import effect_curves
 from .findings.effect_sizes import effects
 from .findings.exports import to_networkx
 from .findings.reference import grade_edges, reference_graph
@@ -46,6 +47,7 @@ __all__ = [
     "bundled_networks",
     "compare",
     "edge_posterior",
+    "effect_curves",
     "effects",
     "g2_test",
     "grade_edges",

@@ -43,7 +43,7 @@ class Means(NamedTuple):
     df: Floats
     forced: NDArray[np.bool_]
     votes: Floats
-    """The say that each has in the drift: less than 1 where several describe one variable."""
+    """As [1, variable]: each one's say in the level of drift that all share."""
 
 
 class Departures(NamedTuple):
@@ -59,7 +59,7 @@ def departures(means: Means, treatments: NDArray[np.int64]) -> Departures:
     conditions, variables = means.value.shape
     blocks = np.array_split(np.arange(variables), -(-conditions * variables // _CELLS_AT_ONCE) or 1)
     parts = [
-        _departures(Means(*(each[:, block] for each in means)), treatments)
+        _departures(Means._make(each[:, block] for each in means), treatments)
         for block in blocks
         if len(block) or not variables
     ]
@@ -78,7 +78,7 @@ def _departures(means: Means, treatments: NDArray[np.int64]) -> Departures:
     value = np.nan_to_num(means.value)[..., None]
     error = np.where(present, means.variance, 1.0).clip(min=1e-8)[..., None]
     own_df, own = np.where(present, means.df, 1.0)[..., None], error + DRIFTS**2
-    votes = (telling * means.votes / np.bincount(groups)[groups, None])[..., None]
+    counting = (telling / np.bincount(groups)[groups, None])[..., None]
 
     unmoved = np.broadcast_to(anchor[..., None], own.shape).astype(np.float64)
     moved = np.where(observed, MOVED_UNFORCED, MOVED)[:, None, None]
@@ -88,8 +88,8 @@ def _departures(means: Means, treatments: NDArray[np.int64]) -> Departures:
         null = np.log1p(-moved) + _log_student(shift, variance, df)
         either = np.logaddexp(null, np.log(moved) + _log_cauchy(shift, 1 + 9 * variance))
         unmoved = np.where(anchor[..., None], 1.0, np.exp(null - either) * free[..., None])
-        evidence = either * votes
-        prior = _log_prior_from_other_variables(evidence.sum(axis=0))
+        evidence = either * counting
+        prior = _log_prior_from_other_variables(evidence.sum(axis=0), means.votes.T)
         belief = softmax(prior + evidence.sum(axis=0), axis=-1)
         moved = _chances_of_moving(1 - (unmoved * belief).sum(axis=-1), telling, observed)
 
@@ -142,11 +142,12 @@ _LEVEL_PRIOR = (_log_normal_on_grid(USUAL_DRIFT, USUAL_LOG_WIDTH) + _WIDE_PRIOR)
 _LEVEL_PRIOR = (1 - NO_DRIFT) * _LEVEL_PRIOR + NO_DRIFT * (DRIFTS == 0)
 _NEAR_LEVEL = _log_normal_on_grid(DRIFTS.clip(min=1e-3)[:, None], NEAR_LOG_WIDTH)
 _DRIFT_GIVEN_LEVEL = (1 - APART) * _NEAR_LEVEL + APART * _WIDE_PRIOR
+DRIFT_PRIOR = _LEVEL_PRIOR @ _DRIFT_GIVEN_LEVEL
 
 
-def _log_prior_from_other_variables(evidence: Floats) -> Floats:
+def _log_prior_from_other_variables(evidence: Floats, votes: Floats) -> Floats:
     """As [variable, drift], from each variable's log likelihood of each drift."""
-    of_level = np.log(softmax(evidence, axis=-1) @ _DRIFT_GIVEN_LEVEL.T)
+    of_level = votes * np.log(softmax(evidence, axis=-1) @ _DRIFT_GIVEN_LEVEL.T)
     level = np.log(_LEVEL_PRIOR) + of_level.sum(axis=0) - of_level
     return np.log(np.exp(level - logsumexp(level, axis=-1, keepdims=True)) @ _DRIFT_GIVEN_LEVEL)
 

@@ -23,6 +23,8 @@ class LeftOut:
     """A condition, or several where there are many, and what is learned without it."""
 
     name: str
+    is_one_kind: bool
+    """False for conditions that have nothing in common but their place in the list."""
     kept: NDArray[np.bool_]
     posterior: Posterior
 
@@ -41,7 +43,7 @@ def relearn(study: Study) -> Relearned:
         number: np.flatnonzero(data.condition_of_row == number)
         for number in np.unique(data.condition_of_row).tolist()
     }
-    groups = _groups(list(rows_of))
+    groups = _groups(data, list(rows_of), record.posterior)
     bins = _other_bins(data, record.posterior)
     total, done = RESAMPLES + len(groups) + len(bins), 0
 
@@ -59,21 +61,40 @@ def relearn(study: Study) -> Relearned:
     left_out = []
     for group in groups:
         kept = ~np.isin(data.condition_of_row, group)
-        left_out.append(LeftOut(_name(data, group), kept, learned(partial(data.take, kept))))
+        posterior = learned(partial(data.take, kept))
+        left_out.append(LeftOut(*_name(data, group), kept, posterior))
     rebinned = {n: learned(partial(data.rebin, bins[n])) for n in sorted(bins)}
     return Relearned(resampled, left_out, rebinned)
 
 
-def _groups(conditions: list[int]) -> list[list[int]]:
-    if len(conditions) < 2:
-        return []
-    return [
-        part.tolist() for part in np.array_split(conditions, min(len(conditions), MOST_LEFT_OUT))
-    ]
+def _groups(data: Dataset, conditions: list[int], posterior: Posterior) -> list[list[int]]:
+    """Each condition alone or, where there are many, together those that force the same members."""
+    if len(conditions) <= MOST_LEFT_OUT:
+        return [[number] for number in conditions] if len(conditions) > 1 else []
+    linked = posterior.matrix[0] + posterior.matrix[:, 0]
+    nearness = dict(zip(posterior.nodes, [2.0, *linked[1:]], strict=True))
+    alike: dict[tuple[str, ...], list[int]] = {}
+    for number in conditions:
+        if nearness.keys() & (forced := data.conditions[number].forced):
+            alike.setdefault(forced, []).append(number)
+    ranked = sorted(alike, key=lambda names: -max(nearness.get(name, 0) for name in names))
+    groups = [alike[names] for names in ranked[: MOST_LEFT_OUT - 2] if alike[names] != conditions]
+    rest = np.setdiff1d(conditions, [number for group in groups for number in group])
+    parts = np.array_split(rest, MOST_LEFT_OUT - len(groups))
+    return groups + [part.tolist() for part in parts if len(part)]
 
 
-def _name(data: Dataset, group: list[int]) -> str:
-    return " + ".join(data.conditions[number].title for number in group)
+def _name(data: Dataset, group: list[int]) -> tuple[str, bool]:
+    """What to call the conditions, and whether they are of one kind."""
+    first, *others = (data.conditions[number] for number in group)
+    if not others:
+        return first.title, True
+    forcing = sum(
+        data.conditions[n].forced == first.forced for n in np.unique(data.condition_of_row)
+    )
+    if first.forced and forcing == len(group) == 1 + sum(c.forced == first.forced for c in others):
+        return f"the {len(group)} conditions that force {' and '.join(first.forced)}", True
+    return f"a group of {len(group)} conditions ({first.title} to {others[-1].title})", False
 
 
 def _other_bins(data: Dataset, posterior: Posterior) -> dict[int, dict[str, int]]:

@@ -104,7 +104,9 @@ class _Design(NamedTuple):
 
     def sums(self, values: NDArray) -> Floats:
         """From [variable, row] to [condition, variable]."""
-        return np.array([np.bincount(self.of_row, each, len(self.forced)) for each in values]).T
+        return np.array(
+            [np.bincount(self.of_row, each, len(self.forced)) for each in values], float
+        ).T
 
     def moments(self, values: Floats) -> tuple[Floats, Floats, Floats]:
         """Each cell's rows, mean and sum of squares about that mean."""
@@ -168,7 +170,7 @@ class _Numbers:
         all_squares = (squares * free + lone_squares).sum(axis=0)
         all_df = (df * free).sum(axis=0) + lone_df
         pooled = all_squares / all_df.clip(min=1)
-        # A setting that is constant within conditions has no spread at all.
+        # A setting that is constant within conditions has no spread, and says nothing of drift.
         between = np.ma.masked_invalid(mean).var(axis=0).filled(0)
         rounding = 1e-24 * np.nan_to_num(mean**2).max(axis=0) + 1e-300
         unit = np.sqrt(np.maximum(pooled, 1e-3 * between * (pooled <= rounding) + rounding))
@@ -180,7 +182,9 @@ class _Numbers:
         variance = (squares + leant) / np.where(df + leaning, df + leaning, np.nan)
         value = np.where(np.isnan(variance), np.nan, mean / unit)
         error = variance / rows.clip(min=1) / unit**2
-        return _Figure(Means(value, error, df + leaning, self.forced, np.ones_like(value)), unit)
+        return _Figure(
+            Means(value, error, df + leaning, self.forced, (pooled > rounding)[None]), unit
+        )
 
     def described(self, found: Departures) -> dict[str, NDArray]:
         shift, margin = found.shift * self.unit, found.margin * self.unit
@@ -241,7 +245,7 @@ class _Labels:
         # Anscombe's angle, whose variance does not depend on the share.
         angle = 2 * np.arcsin(np.sqrt((count + 3 / 8) / (total + 3 / 4)))
         forced = design.forced[:, columns[self.owners]]
-        votes = np.ones_like(angle) / np.bincount(self.owners)[self.owners]
+        votes = 1 / np.bincount(self.owners)[None, self.owners]
         error, df = LABEL_STEADINESS**2 / (total + 0.5), np.full(angle.shape, np.inf)
         self.means = Means(LABEL_STEADINESS * angle, error, df, forced, votes)
 

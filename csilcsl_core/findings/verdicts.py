@@ -1,11 +1,11 @@
 """How far to trust each likely edge.
 
 A probability near 1 says only that the edge fits these rows, as coded, under the assumptions. On
-real data nearly every edge has one. So each is put to four checks, and the worst sets its verdict:
+real data nearly every edge has one. So each is put to checks, and the worst sets its verdict:
 
-    untrustworthy   it shows only between conditions, as mere drift between batches would
-    fragile         resampling, leaving out a condition or other bins lose it, or it is too faint
-                    to show within conditions
+    untrustworthy   it shows only between conditions, and no more than drift between batches would
+    fragile         a plain test does not find it, or resampling, leaving out a condition or other
+                    bins lose it
     robust          it passes every check that applies
     required        the settings demand it, so the rows have no say
 
@@ -24,24 +24,21 @@ from numpy.typing import NDArray
 
 from csilcsl_core.data.dataset import Dataset
 from csilcsl_core.posterior import Posterior
+from csilcsl_core.study.settings import Settings
 from csilcsl_core.study.study import Study
 
 from .latest import latest_posterior
 from .pairs import LIKELY, Pair, likely_pairs
 from .relearning import Relearned, relearn
-from .within import within_conditions
+from .showing import Showing, Shown
 
 STABLE_SHARE = 0.75
-# The chance that any edge at all passes the test within conditions by luck.
-FAMILY_ALPHA = 0.01
-# An edge that fails that test, yet keeps this share of its evidence, is faint rather than drift.
-FAINT_SHARE = 0.5
 # With fewer of the rows left than this, losing an edge says nothing about the condition left out.
 LEAST_KEPT = 0.25
 COLUMNS = {
     **{"cause": str, "effect": str, "probability": float, "reverse": float, "verdict": str},
     **{"resampled": float, "without_condition": float, "rests_on": str, "direction_rests_on": str},
-    **{"other_bins": float, "within_p": float, "reason": str},
+    **{"other_bins": float, "within_p": float, "reason": str, "plain_p": float},
 }
 
 
@@ -72,15 +69,14 @@ def trust(study: Study) -> pd.DataFrame:
     posterior = latest_posterior(study)
     pairs, rows = likely_pairs(posterior), []
     if pairs:
-        again = relearn(study)
-        required = set(map(tuple, study.settings.required))
+        again, showing = relearn(study), Showing(study.data, posterior, len(pairs))
         for pair in pairs:
             checks = _Checks(pair)
-            checks.within(study.data, posterior, FAMILY_ALPHA / len(pairs))
+            checks.in_the_rows(showing.of(pair))
             checks.resampling(again)
             checks.leaving_out(study.data, again)
             checks.other_bins(again)
-            rows.append(checks.row(study.data, (pair.cause, pair.effect) in required))
+            rows.append(checks.row(study.data, study.settings))
     return pd.DataFrame(rows, columns=list(COLUMNS)).astype(COLUMNS)
 
 
@@ -96,21 +92,13 @@ class _Checks:
     orienting: list[str] = field(default_factory=list)
     only_between: bool = False
 
-    def within(self, data: Dataset, posterior: Posterior, alpha: float) -> None:
-        cause, effect = self.pair.cause, self.pair.effect
-        free = ~data.forced_mask([data.index(effect)])[0]
-        if len(np.unique(data.condition_of_row[free])) < 2:
+    def in_the_rows(self, shown: Shown) -> None:
+        self.figures |= {"within_p": shown.within_p, "plain_p": shown.plain_p}
+        self.only_between = shown.like_drift
+        (self.passed if shown.passes else self.failed).append(shown.phrase)
+        if math.isnan(shown.within_p):
+            effect = self.pair.effect
             self.skipped.append(f"drift between conditions ({effect} was free in only one)")
-            return
-        test = within_conditions(data, posterior, cause, effect)
-        self.figures["within_p"] = test.p_value
-        if test.p_value <= alpha:
-            self.passed.append("shows within conditions")
-        elif test.share >= FAINT_SHARE:
-            self.failed.append("is too faint to show within conditions")
-        else:
-            self.only_between = True
-            self.failed.append("shows only between conditions (as mere drift would)")
 
     def resampling(self, again: Relearned) -> None:
         kept = [self._support(posterior) > LIKELY for posterior in again.resampled]
@@ -131,7 +119,10 @@ class _Checks:
         self.orienting = [
             each.name
             for each, pair in without
-            if self.pair.oriented and pair.linked > LIKELY and not pair.oriented
+            if each.is_one_kind
+            and self.pair.oriented
+            and pair.linked > LIKELY
+            and not pair.oriented
         ]
         self.figures["direction_rests_on"] = "; ".join(self.orienting)
         if not without:
@@ -172,16 +163,14 @@ class _Checks:
         if not weak:
             self.passed.append(f"holds with {_listed(map(str, support), 'or')} bins")
 
-    def row(self, data: Dataset, required: bool) -> dict[str, Any]:
+    def row(self, data: Dataset, settings: Settings) -> dict[str, Any]:
         verdict = "untrustworthy" if self.only_between else "fragile" if self.failed else "robust"
         sentences = [f"It {_listed(self.failed or self.passed, 'and')}.", self._direction(data)]
         if self.only_between:
-            sentences.append(
-                f"To rule out drift, force {self.pair.cause} to several levels in one condition."
-            )
+            sentences.append(_against_drift(self.pair.cause, settings))
         if self.skipped:
             sentences.append(f"Not checked: {'; '.join(self.skipped)}.")
-        if required:
+        if (self.pair.cause, self.pair.effect) in map(tuple, settings.required):
             verdict, sentences = "required", ["The settings require it, so the rows have no say."]
         return {
             **{name: math.nan if kind is float else "" for name, kind in COLUMNS.items()},
@@ -217,6 +206,12 @@ class _Checks:
         return pair.forward if self.pair.oriented else pair.linked
 
 
+def _against_drift(cause: str, settings: Settings) -> str:
+    if settings.forceable is None or cause in settings.forceable:
+        return f"To rule out drift, force {cause} to several levels in one condition."
+    return f"To rule out drift, measure rows that differ widely in {cause} within one batch."
+
+
 def _listed(phrases: Iterable[str], joiner: str) -> str:
     *first, last = phrases
     return f"{', '.join(first)} {joiner} {last}" if first else last
@@ -226,4 +221,4 @@ def _conditions(names: list[str], joiner: str) -> str:
     """The names, unless a sentence would drown in them: the table's columns hold them all."""
     if len(names) <= 2:
         return _listed(names, joiner)
-    return f"{'any one' if joiner == 'or' else 'each'} of {len(names)} conditions"
+    return f"{'any one' if joiner == 'or' else 'each'} of {len(names)} parts of the data"

@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 
 import csilcsl_core as cl
@@ -114,3 +115,27 @@ def test_no_likely_edge_gives_empty_tables():
 def test_only_a_study_is_taken():
     with pytest.raises(cl.InputError, match="needs a Study, not Dataset"):
         cl.effects(SIMPSON.sample(5))
+
+
+def test_a_parent_of_the_cause_is_adjusted_for_though_it_lies_outside_the_blanket():
+    chances = {"U": 0.5, "X": [0.15, 0.85], "M": [[0.05, 0.25], [0.7, 0.95]]}
+    chances["Y"] = [[0.1, 0.7], [0.3, 0.9]]
+    network = cl.Network(
+        dict.fromkeys("UXMY", YES_NO),
+        {"X": ["U"], "M": ["U", "X"], "Y": ["X", "M"]},
+        {name: np.stack([np.subtract(1, p), p], axis=-1) for name, p in chances.items()},
+    )
+    study = study_of("Y", network.sample(20_000), tiers="U; X; M; Y")
+    assert "U" not in study.rounds[-1].blanket
+    rows = edge(study, "X", "Y").query("effect_state == 'yes'")
+    assert rows.estimate.tolist() == pytest.approx([0.325, 0.660], abs=0.02)
+
+
+def test_hundreds_of_labels_are_summed_up():
+    labels = np.random.default_rng(0).integers(300, size=6000)
+    frame = pd.DataFrame({"a": labels, "b": labels}).astype("category")
+    table = cl.effects(study_of("b", cl.Dataset.from_frame(frame), required="a -> b"))
+    assert len(table) == 40 * 40
+    alike = table.query("cause_state == effect_state")
+    assert alike.cause_state.iloc[-1] == "(261 others)"
+    assert alike.estimate.min() > 0.9

@@ -23,10 +23,11 @@ def test_the_accepted_edges_are_found(read, least):
     assert likely(cl.Study(data, "Erk").rounds[-1].posterior) >= AT_ERK
 
 
-def test_every_edge_of_shuffled_files_is_untrustworthy():
-    table = cl.trust(cl.Study(sachs.raw(shuffle_seed=0), "Erk"))
-    assert len(table) >= 10
-    assert set(table.verdict) == {"untrustworthy"}
+def test_shuffled_files_leave_only_what_the_experiments_moved():
+    data = sachs.raw(shuffle_seed=0)
+    table = cl.trust(cl.Study(data, "Erk", cl.Settings(score="mixture")))
+    assert set(table.verdict) == {"untrustworthy", "fragile"}
+    assert table.query("verdict == 'fragile'").reason.str.contains("side effect").all()
 
 
 def test_trust_parts_accepted_edges_from_false_ones():

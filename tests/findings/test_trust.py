@@ -3,8 +3,11 @@ import pandas as pd
 import pytest
 
 import csilcsl_core as cl
-from csilcsl_core.findings.within import within_conditions
+from csilcsl_core.findings import Pair
+from csilcsl_core.findings.dependence import PlainTests
+from csilcsl_core.findings.showing import Showing
 from findings.assay import assay
+from findings.batches import as_files
 
 PAPER = cl.Settings.paper()
 
@@ -13,30 +16,23 @@ def study_of(target, frame):
     return cl.Study(cl.Dataset.from_frame(frame), target, PAPER)
 
 
-def in_files(folder, frames):
-    paths = [folder / f"day{number}.csv" for number in range(len(frames))]
-    for path, frame in zip(paths, frames, strict=True):
-        frame.to_csv(path, index=False)
-    return cl.read_data(paths)
-
-
 def noise(rng, shift=0.0, rows=400):
     return pd.DataFrame(rng.normal(shift, size=(rows, 2)), columns=["a", "b"])
 
 
-def test_drift_makes_a_sure_edge_that_only_the_test_within_conditions_exposes(tmp_path):
+def test_drift_makes_a_sure_edge_that_only_the_test_within_conditions_exposes():
     rng = np.random.default_rng(0)
-    data = in_files(tmp_path, [noise(rng, shift) for shift in (-2, -1, 0, 1, 2)])
+    data = as_files([noise(rng, shift) for shift in (-2, -1, 0, 1, 2)])
     (row,) = cl.trust(cl.Study(data, "a", PAPER)).itertuples()
     assert min(row.probability + row.reverse, row.resampled, row.without_condition) > 0.99
     assert row.verdict == "untrustworthy"
     assert "only between conditions" in row.reason
 
 
-def test_the_condition_that_an_edge_rests_on_is_named(tmp_path):
+def test_the_condition_that_an_edge_rests_on_is_named():
     rng = np.random.default_rng(0)
     linked = noise(rng).assign(b=lambda frame: frame.a)
-    data = in_files(tmp_path, [noise(rng), linked, noise(rng)])
+    data = as_files([noise(rng), linked, noise(rng)])
     (row,) = cl.trust(cl.Study(data, "a", PAPER)).itertuples()
     assert (row.verdict, row.rests_on) == ("fragile", "observed (day1.csv)")
     assert "is lost without observed (day1.csv)" in row.reason
@@ -84,7 +80,7 @@ def test_an_effect_whose_sign_turns_with_another_parent_shows_within_conditions(
     network = cl.Network(dict.fromkeys("abc", ("0", "1")), {"c": ["a", "b"]}, tables)
     data = network.sample(300).join(network.sample(300, "a", seed=1))
     data = data.join(network.sample(300, "b", seed=2))
-    assert within_conditions(data, cl.edge_posterior(data), "a", "c").p_value < 1e-20
+    assert PlainTests(data).test("a", "c", ["b"]).p_value < 1e-20
 
 
 def test_true_edges_of_simulated_studies_are_trusted():
@@ -99,8 +95,8 @@ def test_true_edges_of_simulated_studies_are_trusted():
     assert "untrustworthy" not in set(right.verdict)
 
 
-def test_many_conditions_are_left_out_in_groups_and_progress_can_stop_the_work(tmp_path):
-    data = in_files(tmp_path, [assay(seed, rows=30) for seed in range(30)])
+def test_many_conditions_are_left_out_in_groups_and_progress_can_stop_the_work():
+    data = as_files([assay(seed, rows=30) for seed in range(30)])
     study, seen = cl.Study(data, "kinase", PAPER), []
     with cl.on_progress(lambda task, fraction: seen.append(fraction) if "trust" in task else None):
         table = cl.trust(study)
@@ -129,3 +125,62 @@ def test_with_gaps_and_no_observed_rows_the_forced_ones_still_speak():
     sizes = cl.effects(study).query("effect == 'marker' and cause_state == effect_state == 'high'")
     assert sizes.low.item() > 0.6
     assert sizes.forced_rows.item() > 50
+
+
+def shown(data, cause, effect, *others):
+    """How the edge shows, had a score made `cause` and `others` the sure parents of `effect`."""
+    required = [(name, effect) for name in (cause, *others)]
+    posterior = cl.edge_posterior(data, [effect, cause, *others], required=required)
+    return Showing(data, posterior, edges=1).of(Pair(cause, effect, 1.0, 0.0))
+
+
+def test_an_eightfold_effect_is_not_taken_for_drift():
+    rng = np.random.default_rng(0)
+    frames = [np.exp(0.3 * noise(rng)).assign(a=dose) * [1, 8**dose] for dose in (0, 1)]
+    for conditions in ["", "a"], None:
+        study = cl.Study(as_files(frames, conditions), "b", cl.Settings(tiers="a; b"))
+        (row,) = cl.trust(study).itertuples()
+        assert row.verdict == "robust"
+        assert "by more than batches drift" in row.reason
+
+
+def test_a_response_that_the_causes_own_variation_does_not_echo_may_be_a_side_effect():
+    rng = np.random.default_rng(0)
+    found = shown(as_files([noise(rng), noise(rng) - [2, 7]], ["", "a=low"]), "a", "b")
+    assert (found.passes, found.like_drift) == (False, False)
+    assert "side effect" in found.phrase
+
+
+def test_two_randomised_dials_do_not_pass():
+    rng = np.random.default_rng(0)
+    frames = [noise(rng) + shift for shift in ([0, 0], [3, 0], [0, 3])]
+    frames = [each.assign(sensor=each.a + each.b + noise(rng).a) for each in frames]
+    data = as_files(frames, ["", "a", "b"])
+    assert not shown(data, "a", "b").passes
+    assert "only with sensor held fixed" in shown(data, "a", "b", "sensor").phrase
+    assert shown(data, "a", "sensor", "b").passes
+
+
+def test_with_one_condition_noise_is_still_not_robust():
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame({"a": rng.integers(30, size=600), "b": rng.integers(2, size=600)})
+    data = cl.Dataset.from_frame(frame.astype("category"))
+    assert shown(data, "a", "b").phrase == "is too faint to show in a plain test"
+
+
+def test_the_reason_advises_forcing_only_what_can_be_forced():
+    rng = np.random.default_rng(0)
+    data = as_files([noise(rng, shift) for shift in (-2, -1, 0, 1, 2)])
+    for forceable, advises in (None, True), (["b"], False):
+        settings = PAPER.replace(forceable=forceable, forbidden="b -> a")
+        (reason,) = cl.trust(cl.Study(data, "a", settings)).reason
+        assert ("force a" in reason) == advises
+
+
+def test_a_direction_rests_on_experiments_and_never_on_files_that_are_merely_adjacent():
+    network = cl.Network.from_edges("a -> b")
+    frames = [network.sample(60, seed=seed).to_frame() for seed in range(26)]
+    frames[3:5] = [network.sample(300, "a", seed=s).to_frame().drop(columns="do") for s in (30, 31)]
+    data = as_files(frames, ["a" if number in (3, 4) else "" for number in range(26)])
+    (row,) = cl.trust(cl.Study(data, "b", PAPER)).itertuples()
+    assert row.direction_rests_on == "the 2 conditions that force a"

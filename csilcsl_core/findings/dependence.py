@@ -1,0 +1,146 @@
+"""Plain tests of whether two variables go together, which owe nothing to any score.
+
+Two readings that both drift from batch to batch look linked once the batches are pooled. So a test
+can hold the condition fixed, as it does any other variables that it is given.
+
+Labels get the Cochran–Mantel–Haenszel test. An effect whose sign turns with the other variables
+cancels in its sum, so a second test sums over the conditions only.
+
+Real values are ranked, and the ranks turned into normal scores. What the other variables explain
+is taken out by regression. Then come three score tests, n·R² against χ²: for a straight line, for
+a curve, and for a change of spread. Either way the least p-value is multiplied by their number.
+"""
+
+import math
+from collections.abc import Sequence
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from scipy.special import ndtri
+
+from csilcsl_core.blanket.chi_square import upper_tail
+from csilcsl_core.data.dataset import Dataset
+from csilcsl_core.scores import complete_rows
+
+from .mantel_haenszel import association
+from .strata import strata_of, tables
+
+Floats = NDArray[np.float64]
+Tests = list[tuple[float, float]]
+"""Statistics, each with its degrees of freedom."""
+
+# The rarest states past this number count as one, since the work grows as (states × states)².
+MOST_STATES = 8
+# Real values are thinned to this many rows. More would only find the regression's own misfit.
+MOST_ROWS = 20_000
+FEWEST_OF_A_STATE = 10
+
+
+class Dependence(NamedTuple):
+    p_value: float
+    excess: float
+    """How far the statistic passes what chance gives: the amount of evidence."""
+
+
+class PlainTests:
+    """Tests among the variables of one dataset, in the rows where the second was not forced."""
+
+    def __init__(self, data: Dataset) -> None:
+        self.data, self._real = data, data.real
+        self._thinned = np.ones(len(data), np.bool_)
+        self._thinned[np.random.default_rng(0).permutation(len(data))[MOST_ROWS:]] = False
+        self._terms = cache(self._terms_of)
+
+    def test(
+        self, cause: str, effect: str, given: Sequence[str] = (), *, pooled: bool = False
+    ) -> Dependence:
+        """Within conditions, unless they are `pooled`."""
+        data = self.data
+        columns = [*map(data.index, (cause, effect, *given))]
+        rows = complete_rows(data, columns) & ~data.forced_mask(columns[1:2])[0]
+        conditions = data.condition_of_row * (not pooled)
+        if self._real[columns].any():
+            rows, conditions = rows[self._thinned], conditions[self._thinned]
+            terms = [self._terms(column)[:, rows] for column in columns]
+            tests = _of_values(terms, conditions[rows], self._real[columns[1]])
+        else:
+            tests = _of_labels(data.codes[columns][:, rows], conditions[rows])
+        if not tests:
+            return Dependence(1.0, 0.0)
+        least = min(upper_tail(q, max(math.ceil(df - 1e-6), 1)) for q, df in tests)
+        return Dependence(min(least * len(tests), 1.0), max(0, *(q - df for q, df in tests)))
+
+    def _terms_of(self, column: int) -> Floats:
+        """As [term, thinned row]: the normal score first, then what bends it."""
+        values = pd.Series(self.data.values([column])[0, self._thinned])
+        scores = ndtri((values.rank().to_numpy() - 0.5) / max(values.count(), 1))
+        scores = np.nan_to_num(scores)
+        if self._real[column]:
+            return np.array([scores, *(np.hypot(scores - knot, 0.7) for knot in (-1, 0, 1))])
+        codes = self.data.codes[column, self._thinned]
+        counts = np.bincount(codes[codes >= 0], minlength=1)
+        states = np.argsort(-counts, kind="stable")[1:MOST_STATES]
+        return np.array([scores, *(codes == s for s in states if counts[s] >= FEWEST_OF_A_STATE)])
+
+
+def _of_labels(codes: NDArray[np.int16], conditions: NDArray) -> Tests:
+    if not len(conditions):
+        return []
+    x, y, context = (
+        _commonest(codes[0]),
+        _commonest(codes[1]),
+        strata_of(codes[2:], len(conditions)),
+    )
+    strata = strata_of([context, conditions], len(x))
+    counts = tables(strata, x, y, (strata.max() + 1, x.max() + 1, y.max() + 1))
+    if not context.any():
+        return [association(counts)]
+    context_of = np.empty(len(counts), np.int64)
+    context_of[strata] = context
+    apart = [association(counts[context_of == each]) for each in range(context.max() + 1)]
+    return [association(counts), (sum(q for q, _ in apart), sum(df for _, df in apart))]
+
+
+def _commonest(codes: NDArray[np.int16]) -> NDArray[np.int64]:
+    ranks = np.argsort(np.argsort(-np.bincount(codes), kind="stable"))
+    return np.minimum(ranks, MOST_STATES - 1)[codes]
+
+
+def _of_values(terms: list[Floats], conditions: NDArray, is_real: bool) -> Tests:
+    """If the effect is not real, the third test is of all its states instead of its spread."""
+    x, y, *others = terms
+    conditions = pd.factorize(conditions)[0]
+    sizes = np.bincount(conditions)
+    if len(conditions) < len(sizes) + 3:
+        return []
+
+    def centred(rows: Floats) -> Floats:
+        return np.array([row - (np.bincount(conditions, row) / sizes)[conditions] for row in rows])
+
+    given = _orthonormal(centred(np.vstack(others))) if others else np.empty((0, len(conditions)))
+
+    def unexplained(rows: Floats) -> Floats:
+        rows = centred(rows)
+        return rows - (rows @ given.T) @ given
+
+    x, y = unexplained(x), unexplained(y)
+    line, curve, level = _orthonormal(x[:1]), _orthonormal(x), _orthonormal(y[:1])
+    # In units of each condition's own spread, which may differ for reasons of its own.
+    distance = np.abs(y[:1])
+    spread = unexplained(distance / (distance - centred(distance) + 1e-9))
+    shape = _orthonormal(spread if is_real else y)
+    df = max(len(conditions) - len(sizes) - len(given), 0)
+    return [
+        (df * float(((first @ second.T) ** 2).sum()), len(first) * len(second))
+        for first, second in ((line, level), (curve, level), (curve, shape))
+    ]
+
+
+def _orthonormal(rows: Floats) -> Floats:
+    """A basis of the rows' span, without what is only rounding."""
+    squares, axes = np.linalg.eigh(rows @ rows.T)
+    kept = squares > 1e-9 * rows.shape[1]
+    return (axes[:, kept] / np.sqrt(squares[kept])).T @ rows

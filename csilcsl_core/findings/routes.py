@@ -1,0 +1,141 @@
+"""What to adjust for, to learn what forcing X does to Y.
+
+Each draw takes from the posterior how X and Y are related, and then a parent set for each.
+
+- If Y is a parent of X, forcing X does nothing.
+- If X moves none of Y's other parents, adjust for those. How Y answers its parents is the same
+  under every experiment that leaves Y alone, so nearly all rows count.
+- Otherwise adjust for X's parents, in rows where no experiment can have shifted Y except on X.
+"""
+
+from collections import Counter
+from collections.abc import Callable, Collection, Iterator
+
+import networkx as nx
+import numpy as np
+
+from csilcsl_core import progress
+from csilcsl_core.blanket import markov_blanket
+from csilcsl_core.blanket.g2 import g2_of_rows
+from csilcsl_core.data.dataset import Dataset
+from csilcsl_core.posterior import Posterior, edge_posterior
+from csilcsl_core.study.study import Study
+
+from .latest import latest_posterior
+from .pairs import LIKELY, likely_pairs
+
+SURE = 0.95
+MOVED_ALPHA = 0.01
+MOST_WIDENED = 14
+
+Names = tuple[str, ...]
+
+
+def routes_at_target(
+    study: Study, data: Dataset, task: str, effects: Collection[str]
+) -> Iterator["Routes"]:
+    """For each likely edge at the target into one of `effects`. An open one goes both ways."""
+    edges = []
+    for pair in likely_pairs(latest_posterior(study)):
+        if study.target in (pair.cause, pair.effect):
+            edges.append((pair.cause, pair.effect))
+            if not pair.oriented:
+                edges.append((pair.effect, pair.cause))
+    edges = [(cause, effect) for cause, effect in edges if effect in effects]
+    for done, (cause, effect) in enumerate(sorted(edges, key=lambda e: e[0] == study.target)):
+        progress.report(task, done / len(edges))
+        rng = np.random.default_rng([study.settings.seed, data.index(cause), data.index(effect)])
+        yield Routes(data, _with_parents_of(cause, study), cause, effect, rng)
+
+
+def _with_parents_of(cause: str, study: Study) -> Posterior:
+    """A posterior in which `cause` can have parents among all columns.
+
+    The adaptive method's allows that already. A fixed blanket holds only the target's parents.
+    """
+    posterior, settings = latest_posterior(study), study.settings
+    if settings.neighbourhood != "fixed" or cause == study.target:
+        return posterior
+    rows = max(study.data, study.blanket_data, key=len)
+    blanket = markov_blanket(rows, cause, settings.alpha, symmetric=False)
+    neighbours = [name for name in blanket.ranked if name in blanket.neighbours]
+    known = [*settings._knowledge.partners(cause), *neighbours]
+    if set(known) <= set(posterior.nodes):
+        return posterior
+    linked = posterior.matrix[0] + posterior.matrix[:, 0]
+    nearest = [posterior.nodes[i] for i in np.argsort(-linked, kind="stable")]
+    parents = next(iter(posterior.parent_sets(study.target)))
+    nodes = dict.fromkeys([study.target, cause, *parents, *known, *nearest])
+    names = "prior", "ess", "max_parents", "score", "required", "forbidden", "tiers"
+    options = {name: getattr(settings, name) for name in names}
+    return edge_posterior(study.data, list(nodes)[:MOST_WIDENED], **options)
+
+
+class Routes:
+    """The ways from `cause` to `effect`, whose places in the data are `x` and `y`."""
+
+    def __init__(
+        self, data: Dataset, posterior: Posterior, cause: str, effect: str, rng: np.random.Generator
+    ) -> None:
+        self.data, self.posterior, self.rng = data, posterior, rng
+        self.cause, self.effect = cause, effect
+        self.x, self.y = data.index(cause), data.index(effect)
+        # With no cycles, forcing what lies below the effect cannot shift it.
+        harmless = {cause} | _below(posterior, effect, SURE)
+        quiet = np.array([harmless.issuperset(each.forced) for each in data.conditions])
+        self.undisturbed = quiet[data.condition_of_row]
+        self.downstream = _below(posterior, cause, LIKELY)
+        self._moved: dict[tuple[str, Names], bool] = {}
+
+    def drawn(self, draws: int) -> Counter[tuple[str, Names]]:
+        """How often to adjust for which parents: those of the "cause", the "effect", or "none"."""
+        return Counter(self._route(*parents) for parents in self._parent_sets(draws))
+
+    def _parent_sets(self, draws: int) -> Iterator[tuple[Names, Names]]:
+        """Parents of the cause and of the effect, drawn so that they agree on the pair itself."""
+        forward = self.posterior.probability(self.cause, self.effect)
+        backward = self.posterior.probability(self.effect, self.cause)
+        chances = np.array([forward, backward, max(1 - forward - backward, 0)])
+        along, against, apart = self.rng.multinomial(draws, chances / chances.sum())
+        yield from [((self.effect,), ())] * against
+        for count, linked in (along, True), (apart, False):
+            yield from zip(
+                self._some(self.cause, lambda names: self.effect not in names, count),
+                self._some(self.effect, lambda names: (self.cause in names) == linked, count),  # noqa: B023
+                strict=True,
+            )
+
+    def _some(self, name: str, fits: Callable[[Names], bool], count: int) -> list[Names]:
+        if not count:
+            return []
+        sets = {names: p for names, p in self.posterior.parent_sets(name).items() if fits(names)}
+        choices, weights = list(sets), np.array([*sets.values()])
+        return [choices[i] for i in self.rng.choice(len(choices), count, p=weights / weights.sum())]
+
+    def _route(self, of_cause: Names, of_effect: Names) -> tuple[str, Names]:
+        """Whose parents to adjust for, and which they are."""
+        others = tuple(name for name in of_effect if name != self.cause)
+        if self.effect in of_cause:
+            return "none", ()
+        if any(self._moves(name, of_cause) for name in others):
+            return "cause", of_cause
+        return ("effect", others) if self.cause in of_effect else ("none", ())
+
+    def _moves(self, name: str, of_cause: Names) -> bool:
+        """Whether the cause may move `name`. The test sees paths that leave the local set."""
+        if name in of_cause:
+            return False
+        if name in self.downstream:
+            return True
+        if (name, of_cause) not in self._moved:
+            columns = [self.x, *map(self.data.index, (name, *of_cause))]
+            free = ~self.data.forced_mask(columns[1:2])[0]
+            test = g2_of_rows(self.data.codes[columns], self.data.cardinalities[columns], free)
+            self._moved[name, of_cause] = test.dependent(MOVED_ALPHA)
+        return self._moved[name, of_cause]
+
+
+def _below(posterior: Posterior, name: str, probability: float) -> set[str]:
+    """The variables that `name` reaches by edges more probable than this."""
+    graph = nx.from_numpy_array(posterior.matrix > probability, create_using=nx.DiGraph)
+    return {posterior.nodes[i] for i in nx.descendants(graph, posterior.nodes.index(name))}

@@ -1,0 +1,113 @@
+"""How an edge shows in the rows, by tests that owe nothing to the score that found it.
+
+It may show within conditions, where drift between batches cannot fake it. Or an experiment on the
+cause may move the effect by far more than batches drift. Or it shows only between conditions, or
+not at all.
+"""
+
+import math
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from csilcsl_core.data.dataset import Dataset
+from csilcsl_core.posterior import Posterior
+
+from .dependence import PlainTests
+from .pairs import Pair
+from .shifts import response_details
+
+# The chance that any edge at all passes the test within conditions by luck.
+FAMILY_ALPHA = 0.01
+# An edge that fails that test, yet keeps this share of its evidence, is faint rather than drift.
+FAINT_SHARE = 0.5
+# The p-values at which a response is beyond drift, and at which it may be.
+BEYOND_DRIFT, PERHAPS_BEYOND = 0.01, 0.05
+# With less of its variance than this within conditions, a cause cannot be expected to show there.
+STEADY_SHARE = 0.1
+
+
+class Shown(NamedTuple):
+    passes: bool
+    like_drift: bool
+    phrase: str
+    within_p: float
+    plain_p: float
+
+
+class Showing:
+    def __init__(self, data: Dataset, posterior: Posterior, edges: int) -> None:
+        self.data, self.posterior, self.alpha = data, posterior, FAMILY_ALPHA / edges
+        self.tests = PlainTests(data)
+
+    def of(self, pair: Pair) -> Shown:
+        cause, effect, tests = pair.cause, pair.effect, self.tests
+        parents = next((s for s in self.posterior.parent_sets(effect) if cause in s), ())
+        others = [name for name in parents if name != cause]
+        inside = tests.test(cause, effect, others)
+        free = ~self.data.forced_mask([self.data.index(effect)])[0]
+        several = np.count_nonzero(np.bincount(self.data.condition_of_row[free])) > 1
+        within_p, plain_p = inside.p_value if several else math.nan, inside.p_value
+        if inside.p_value <= self.alpha:
+            # Holding a common effect fixed links its causes. Such a variable goes with the cause.
+            related = [name for name in others if tests.test(cause, name).p_value <= FAMILY_ALPHA]
+            if related:
+                unrelated = [name for name in others if name not in related]
+                plain_p = max(plain_p, tests.test(cause, effect, unrelated).p_value)
+            if plain_p <= self.alpha:
+                phrase = "shows within conditions" if several else "shows in a plain test"
+                return Shown(True, False, phrase, within_p, plain_p)
+            phrase = f"shows only with {' and '.join(related)} held fixed, which can fake a link"
+            return Shown(False, False, phrase, within_p, plain_p)
+        if several:
+            if shown := self._by_experiment(pair, within_p):
+                return shown
+            pooled = tests.test(cause, effect, others, pooled=True)
+            if pooled.p_value <= PERHAPS_BEYOND and inside.excess < FAINT_SHARE * pooled.excess:
+                phrase = "shows only between conditions (as mere drift would)"
+                return Shown(False, True, phrase, within_p, plain_p)
+        where = "within conditions" if several else "in a plain test"
+        return Shown(False, False, f"is too faint to show {where}", within_p, plain_p)
+
+    def _by_experiment(self, pair: Pair, within_p: float) -> Shown | None:
+        ways = [(pair.cause, pair.effect), (pair.effect, pair.cause)][: 1 if pair.oriented else 2]
+        p_value, cause, effect = min((self._response(*way), *way) for way in ways)
+        steady = self._share_within(cause) < STEADY_SHARE
+        if p_value > (PERHAPS_BEYOND if steady else BEYOND_DRIFT):
+            return None
+        moves = f"moves {effect} by more than batches drift"
+        if p_value > BEYOND_DRIFT:
+            phrase = f"shows only between conditions, where changing {cause} barely {moves}"
+            return Shown(False, False, phrase, within_p, p_value)
+        if steady:
+            return Shown(
+                True, False, f"shows when {cause} is changed (which {moves})", within_p, p_value
+            )
+        phrase = (
+            f"shows only when {cause} is forced (which {moves}, but may do so by a side effect)"
+        )
+        return Shown(False, False, phrase, within_p, p_value)
+
+    def _response(self, cause: str, effect: str) -> float:
+        """Simes's p-value for the effect's responses, in the conditions that set the cause."""
+        of_cause, of_effect = (
+            self._responses[self._responses.variable == name].reset_index()
+            for name in (cause, effect)
+        )
+        setting = of_cause.is_forced
+        if self._share_within(cause) < 1e-9:
+            # A setting, such as a genotype, that nobody declared as forced.
+            setting = setting | ((of_cause["size"].abs() > 1) & (of_cause.forced == ""))
+        p_values = np.sort(of_effect.p_value[setting & ~of_effect.is_forced].dropna())
+        return float((p_values * len(p_values) / np.arange(1, len(p_values) + 1)).min(initial=1))
+
+    @cached_property
+    def _responses(self) -> pd.DataFrame:
+        return response_details(self.data)
+
+    def _share_within(self, name: str) -> float:
+        values = pd.Series(self.data.values([self.data.index(name)])[0])
+        within = values - values.groupby(self.data.condition_of_row).transform("mean")
+        return within.var() / values.var() if values.var() > 0 else 1.0
