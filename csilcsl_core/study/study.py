@@ -214,6 +214,12 @@ class Study(ShowsItself):
         study._history, study._data = saved.history, saved.data
         return study
 
+    def __copy__(self) -> Self:
+        """A study that goes its own way from here. The rows and rounds so far are shared."""
+        twin = object.__new__(type(self))
+        vars(twin).update(vars(self), _history=list(self._history))
+        return twin
+
     def __repr__(self) -> str:
         return f"<Study of {self.target!r} at {self.rounds[-1]!r}>"
 

@@ -15,7 +15,7 @@ def test_a_link_opens_a_lesson_and_the_address_follows():
     ask(masthead, "visit", query="?lesson=sure")
     assert (dashboard.state.tab, dashboard.state.lesson) == ("lessons", "sure")
     again = links.read(masthead._content["query"])
-    assert (again.tab, again.lesson, again.note) == ("lessons", "sure", None)
+    assert (again.place.tab, again.place.lesson, again.place.note) == ("lessons", "sure", None)
 
 
 def test_a_link_opens_a_preset_with_its_note_and_may_change_it():

@@ -4,6 +4,7 @@ import csilcsl_core as cl
 from csilcsl_widgets import Dashboard
 from csilcsl_widgets.model import links
 from csilcsl_widgets.model.snapshot import Snapshot
+from widgets.page import act
 
 
 def asia(**changes):
@@ -11,14 +12,14 @@ def asia(**changes):
 
 
 def link_of(study):
-    return links.write(Snapshot.of(study), len(study.rounds) - 1, False, "study")
+    return links.write(Snapshot.of(study), len(study.rounds) - 1, False)
 
 
 def visited(query):
     dashboard = Dashboard(asia())
     masthead = dashboard.children[0]
-    masthead._receive(masthead, {"action": "visit", "arguments": {"query": query}}, [])
-    assert masthead._content["visited"]
+    act(masthead, "visit", query=query)
+    assert not masthead._content["opening"]
     return dashboard.state, masthead._content["query"]
 
 
@@ -52,6 +53,8 @@ def test_an_address_without_parameters_of_ours_asks_for_nothing():
         ("seed=1&seed=2", "twice"),
         ("do=lungs", "Did you mean 'lung'"),
         ("do=lung&round=2", "from 0 to 1"),
+        ("level=easy&game=0", "from 1 to"),
+        ("note=leaf.9", "from 1 to 3"),
         ("tab=nowhere", "Unknown tab"),
         ("observed_rows=9000", "allows each visitor 8,000 rows"),
         ("do=lung&" * 7, "allows each visitor 6 rounds"),
@@ -83,3 +86,12 @@ def test_what_a_link_cannot_carry_is_refused():
     ):
         with pytest.raises(cl.InputError, match="A link cannot carry"):
             link_of(study)
+
+
+def test_a_link_keeps_the_note_the_game_and_the_typed_lines():
+    study = "network=asia&target=either&method=paper&seed=7"
+    draft = "draft_arrows=a+-%3E&draft_strength=0.5&draft_target=a"
+    query = f"{study}&note=leaf.2&level=hard&game=42&{draft}"
+    state, written = visited(query)
+    assert (state.note.title, state.lesson, state.game) == ("Only observe", "leaf", ("hard", 42))
+    assert (state.study.settings, written) == (cl.Settings.paper(seed=7), query)

@@ -8,6 +8,7 @@ import pytest
 
 import csilcsl_core as cl
 import csilcsl_widgets as cw
+from csilcsl_widgets.model import history
 from csilcsl_widgets.model.uploads import Arrival, Upload
 from csilcsl_widgets.tabs.your_data import example
 from csilcsl_widgets.tabs.your_data.reading import Reading, preview
@@ -38,6 +39,10 @@ class Visit:
             view for page in pages for view in page.children
         )
         self.workflow = self.steps.workflow
+
+    @property
+    def shelf(self):
+        return self.steps._content["shelf"]
 
     def learn(self, **answers):
         act(self.question, "learn", **ANSWERS | answers)
@@ -175,12 +180,78 @@ def test_new_bins_and_knowledge_keep_the_batches_and_the_reference(visit):
     assert visit.state.study is study
 
 
+@pytest.mark.parametrize(
+    "choice",
+    [
+        {"name": "bins", "value": "2"},
+        {"name": "names", "value": "readout", "header": "marker"},
+        {"name": "dropped", "value": True, "header": "dye"},
+    ],
+)
+def test_a_change_that_waits_while_batches_come_is_learned_with_them_all(visit, choice):
+    answers = {
+        "known": ANSWERS["known"] | {"required": "ligand -> kinase"},
+        "costs": [["stress", 5]],
+    }
+    visit.learn(**answers)
+    act(visit.tables, "choose", **choice)
+    wanted = visit.workflow.draft.data.states
+    visit.add()
+    visit.add("ligand")
+    assert visit.steps._content["stale"] == "revision"
+    form = visit.question._content["form"]
+    assert (form["target"], form["known"], form["costs"]) == ("kinase", *answers.values())
+
+    before = visit.state.study.rounds
+    visit.learn(**answers)
+    study = visit.state.study
+    assert (visit.state.error, visit.steps._content["stale"], visit.shelf) == (None, None, [])
+    assert [(r.do, r.rows) for r in study.rounds] == [(r.do, r.rows) for r in before]
+    assert (len(before), study.data.states) == (3, wanted)
+
+
+def test_a_batch_is_undone_once_however_often_that_is_asked_and_can_be_redone(visit):
+    visit.add()
+    visit.add("ligand")
+    whole = visit.state.study.rounds
+    for _ in range(2):
+        act(visit.batch, "undo", number=2)
+    assert visit.state.study.rounds == whole[:2]
+    act(visit.batch, "redo")
+    assert (visit.state.study.rounds, len(visit.state.study.data)) == (whole, whole[-1].rows)
+    assert not visit.batch._content["can_redo"]
+
+
+def test_a_full_shelf_refuses_a_new_study_and_drops_none(visit, monkeypatch):
+    monkeypatch.setattr(history, "MOST_SET_ASIDE", 4)
+    _, saved = downloaded(visit.steps, "save")
+    visit.state.tab = "study"
+    for _ in range(5):
+        upload(visit.tables, "study", Upload("k.csilcsl", saved))
+    assert (len(visit.shelf), "discard" in visit.state.error) == (4, True)
+    act(visit.steps, "discard", key=visit.shelf[0]["key"])
+    upload(visit.tables, "study", Upload("k.csilcsl", saved))
+    assert (len(visit.shelf), visit.state.error) == (4, None)
+
+
+def test_a_study_is_unsaved_until_it_is_downloaded_even_when_set_aside(visit):
+    state = visit.state
+    assert state.unsaved
+    downloaded(visit.steps, "save")
+    assert not state.unsaved
+    visit.add()
+    state.restart("chain", method="paper")
+    assert state.unsaved
+    _, saved = downloaded(visit.steps, "save", key=visit.shelf[0]["key"])
+    assert (state.unsaved, len(cl.Study.load(io.BytesIO(saved)).rounds)) == (False, 2)
+
+
 def test_the_first_files_can_be_read_otherwise_until_a_batch_is_added(visit):
     act(visit.tables, "choose", name="dropped", value=True, header="dye")
     assert visit.steps._content["stale"]
     visit.learn()
     assert "dye" not in visit.state.study.data.variables
-    assert (visit.steps._content["stale"], visit.workflow.shelf) == (False, ())
+    assert (visit.steps._content["stale"], visit.shelf) == (None, [])
 
 
 @pytest.mark.parametrize(
@@ -206,20 +277,21 @@ def test_a_bundled_network_sets_the_study_aside_and_it_comes_back_whole(visit):
     visit.state.tab = "study"
     visit.state.restart("asia", method="paper")
     assert "kinase" in visit.state.note.text
-    assert visit.steps._content["shelf"] == [{"target": "kinase", "rows": 2000, "round": 1}]
+    (aside,) = visit.shelf
+    assert (aside["target"], aside["rows"], aside["round"]) == ("kinase", 2000, 1)
     assert not visit.steps._content["open"]["findings"]
 
-    act(visit.steps, "resume", place=0)
+    act(visit.steps, "resume", key=aside["key"])
     assert visit.state.study is own
     assert visit.findings._content["reference"] == "ligand -> kinase"
-    assert visit.workflow.shelf == ()
+    assert visit.shelf == []
 
 
 def test_a_study_given_in_code_is_kept_though_the_tab_was_never_opened():
     own = cl.Study(cl.load_network("chain").sample(100), "wet", cl.Settings.paper())
     state = cw.StudyState(own)
     state.restart("fork")
-    assert [kept.study for kept in Visit(state).workflow.shelf] == [own]
+    assert [each["target"] for each in Visit(state).shelf] == ["wet"]
 
 
 def test_a_saved_simulation_reopens_and_sets_the_other_study_aside(visit):
@@ -233,7 +305,7 @@ def test_a_saved_simulation_reopens_and_sets_the_other_study_aside(visit):
     upload(visit.tables, "tables", Upload("sun.csilcsl", file.getvalue()))
     assert visit.workflow.study.rounds[-1].entropy == simulated.rounds[-1].entropy
     assert visit.tables._content["mode"] == "simulated"
-    assert [kept.study.target for kept in visit.workflow.shelf] == ["kinase"]
+    assert [each["target"] for each in visit.shelf] == ["kinase"]
 
 
 def test_downloads_hold_the_study_and_its_verdicts(visit):

@@ -34,7 +34,7 @@ def test_a_typed_network_is_studied_and_its_link_repeats_the_study(editor):
     expected = cl.Network.from_edges(LINES, strength=0.6, seed=7)
     assert np.array_equal(state.study.network.table("雨"), expected.table("雨"))
 
-    again = links.read(links.write(state.snapshot, 1, False, "study")).study()
+    again = links.read(links.write(state.snapshot, 1, False)).study()
     assert (again.target, again.network.hidden) == ("雨", ("sun",))
     assert np.array_equal(again.data.codes, state.study.data.codes)
     assert NetworkEditor(state)._content["typed"]["arrows"] == LINES

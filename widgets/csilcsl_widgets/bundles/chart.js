@@ -26,6 +26,137 @@ function onResize(element, draw) {
   return () => observer.disconnect();
 }
 
+// connection.js
+var GIVE_UP_MS = 2e4;
+var Connection = class extends EventTarget {
+  /** "cut" is dispatched when the kernel goes out of reach and at each action then dropped, "mended" when it is back. */
+  isCut = false;
+  /** When the action that is still unanswered was sent. @type {number | null} */
+  waitingSince = null;
+  #served = Boolean(document.body.dataset.visit);
+  #triedSince = 0;
+  /** @type {Set<Model>} */
+  #models = /* @__PURE__ */ new Set();
+  /** @type {Kernel | undefined} */
+  #kernel;
+  /** @type {Letter[]} */
+  #queue = [];
+  /** @type {Map<string, () => void>} */
+  #receipts = /* @__PURE__ */ new Map();
+  /** @param {Model} model */
+  #join(model) {
+    if (this.#models.has(model)) return;
+    this.#models.add(model);
+    model.on("msg:custom", ({ receipt = "" }) => this.#receipts.get(receipt)?.());
+    if (this.#kernel || !this.#served) return;
+    const kernel = model.widget_manager?.kernel;
+    kernel?.connectionStatusChanged.connect(() => kernel.connectionStatus === "connected" || this.cut());
+    this.#kernel = kernel;
+  }
+  /**
+   * @param {Model} model
+   * @param {object} message
+   * @returns {Promise<void>} Settles once the view has taken the message and sent its new content, or it is dropped.
+   */
+  async send(model, message) {
+    this.#join(model);
+    if (!this.#served) return this.#deliver(model, message);
+    if (this.isCut) return void this.dispatchEvent(new Event("cut"));
+    return new Promise((done) => {
+      if (this.#queue.push({ model, message, done }) === 1) this.#sendFirst();
+    });
+  }
+  /**
+   * For a message that changes nothing, and so need not wait its turn.
+   * @type {(model: Model, message: object) => void}
+   */
+  sendAtOnce = (model, message) => {
+    this.#join(model);
+    model.send(message);
+  };
+  cut() {
+    if (this.isCut) return;
+    [this.isCut, this.waitingSince, this.#triedSince] = [true, null, 0];
+    for (const { done } of this.#queue.splice(0)) done();
+    this.dispatchEvent(new Event("cut"));
+  }
+  /** Tries the line again. It counts as whole only when the kernel itself has answered. */
+  mend() {
+    const [model] = this.#models;
+    const mended = () => {
+      if (!this.isCut) return;
+      this.isCut = false;
+      this.dispatchEvent(new Event("mended"));
+    };
+    if (!model) return mended();
+    this.#triedSince ||= Date.now();
+    const status = this.#kernel?.connectionStatus ?? "connected";
+    if (status === "connected" && Date.now() - this.#triedSince < GIVE_UP_MS) {
+      this.#deliver(model, { action: "ping" }).then(mended);
+    } else {
+      this.#triedSince = 0;
+      this.#kernel?.reconnect().then(
+        () => this.mend(),
+        () => {
+        }
+      );
+    }
+  }
+  async #sendFirst() {
+    const letter = this.#queue[0];
+    this.waitingSince = Date.now();
+    await this.#deliver(letter.model, letter.message);
+    if (this.#queue[0] !== letter) return;
+    this.waitingSince = null;
+    this.#queue.shift();
+    letter.done();
+    if (this.#queue.length) this.#sendFirst();
+  }
+  /** @type {(model: Model, message: object) => Promise<void>} */
+  #deliver = (model, message) => new Promise((resolve) => {
+    const receipt = Math.random().toString(36).slice(2);
+    this.#receipts.set(receipt, () => {
+      this.#receipts.delete(receipt);
+      resolve();
+    });
+    model.send({ ...message, receipt });
+  });
+};
+var page = (
+  /** @type {Record<symbol, Connection>} */
+  /** @type {unknown} */
+  globalThis
+);
+var SHARED = /* @__PURE__ */ Symbol.for("csilcsl.connection");
+page[SHARED] ??= new Connection();
+var connection = page[SHARED];
+
+// gestures.js
+function ignoreSecondClicks(panel2) {
+  function onClick(event) {
+    const pressed = event.target instanceof Element && event.target.closest("button");
+    if (event.detail < 2 || !pressed || pressed.hasAttribute("data-repeats")) return;
+    event.preventDefault();
+    event.stopPropagation();
+  }
+  panel2.addEventListener("click", onClick, { capture: true });
+}
+var page2 = (
+  /** @type {Record<symbol, { edited: boolean }>} */
+  /** @type {unknown} */
+  globalThis
+);
+var GESTURE = /* @__PURE__ */ Symbol.for("csilcsl.gesture");
+if (!page2[GESTURE]) {
+  const begin = () => Object.assign(page2[GESTURE], { edited: false });
+  page2[GESTURE] = { edited: false };
+  for (const type of ["pointerdown", "keydown"]) addEventListener(type, begin, { capture: true });
+}
+function followsEdit(event) {
+  if (event?.type === "change") page2[GESTURE].edited = true;
+  return event?.type === "click" && page2[GESTURE].edited;
+}
+
 // keyboard.js
 function keepKeys(panel2) {
   panel2.tabIndex = -1;
@@ -62,7 +193,7 @@ function themeColour(name) {
 
 // panel.js
 function act(model, action, values = {}) {
-  model.send({ action, arguments: values });
+  return connection.send(model, { action, arguments: values, after_edit: followsEdit(window.event) });
 }
 function follow(model, draw) {
   const redraw = () => {
@@ -70,12 +201,17 @@ function follow(model, draw) {
     if (Object.keys(content).length) draw(content);
   };
   model.on("change:_content", redraw);
+  const resend = () => connection.sendAtOnce(model, { action: "resend" });
+  connection.addEventListener("mended", redraw);
+  connection.addEventListener("mended", resend);
   redraw();
-  act(model, "resend");
+  resend();
+  return redraw;
 }
 function board(el, name, ...cards) {
   followTheme();
   keepKeys(el);
+  ignoreSecondClicks(el);
   el.classList.add("csi", `csi-${name}`);
   el.append(...cards);
 }
@@ -95,7 +231,9 @@ function plotlyLibrary(model) {
       const url = URL.createObjectURL(new Blob(buffers, { type: "text/javascript" }));
       import(url).then(() => resolve(globalThis.Plotly), reject).finally(() => URL.revokeObjectURL(url));
     });
-    act(model, "plotly");
+    const ask = () => globalThis.Plotly ?? connection.sendAtOnce(model, { action: "plotly" });
+    connection.addEventListener("mended", ask);
+    connection.sendAtOnce(model, { action: "plotly" });
   });
   return globalThis[PLOTLY];
 }
@@ -264,6 +402,67 @@ function explained(element, text) {
   return element;
 }
 
+// parts.js
+function button(label, onclick, kind = "csi-button") {
+  return html("button", { type: "button", class: kind, onclick }, label);
+}
+function table(label, headings, rows, numbers = []) {
+  const cell = (tag, scope, content, i) => html(tag, { scope, class: numbers.includes(i) ? "is-number" : null }, content);
+  const head = html("tr", {}, ...headings.map((each, i) => cell("th", "col", each, i)));
+  const body = rows.map((row) => html("tr", {}, ...row.map((each, i) => i ? cell("td", null, each, i) : cell("th", "row", each, i))));
+  return html(
+    "div",
+    { class: "csi-scroll", role: "group", "aria-label": label, tabindex: 0 },
+    html("table", { class: "csi-table" }, html("thead", {}, head), html("tbody", {}, ...body))
+  );
+}
+
+// two_runs.js
+var LINES = [
+  { color: "#0072b2", width: 3 },
+  { color: "#77828f", width: 2 }
+];
+function runsTable(runs) {
+  const rows = runs.map(({ label, round, rows: rows2, error }, i) => {
+    const other = runs[1 - i].error;
+    const isLower = error !== null && other !== null && error < other;
+    return [
+      html("span", { title: label }, lineSample(LINES[i]), html("span", {}, label)),
+      `${round}`,
+      rows2.toLocaleString("en"),
+      error === null ? "hidden" : html(isLower ? "b" : "span", {}, error.toFixed(2))
+    ];
+  });
+  const rowsMean = "All rows drawn, including the separate sample that the paper’s method picks its blanket from.";
+  const headings = ["Run", "Round", term("rows", "Rows", rowsMean), term("target error", "Target error")];
+  return table("This run and the one before", headings, rows, [1, 2, 3]).firstChild;
+}
+function setsLine(runs, unshared) {
+  const whose = ["this run’s local set", "the earlier one"];
+  const parts = unshared.flatMap(
+    (names, i) => names.length ? [
+      `Only in ${i && !unshared[0].length ? "the earlier local set" : whose[i]}: `,
+      html("b", {}, names.join(", ")),
+      ". "
+    ] : []
+  );
+  const hint = runs[0].error === null ? "Show the truth to see which did better." : "";
+  return [...parts.length ? parts : ["Both have the same local set. "], hint];
+}
+function twoRuns(onClear) {
+  const [numbers, words] = [html("div"), html("p", { class: "csi-caption csi-scroll", tabindex: 0 })];
+  const clear = button("Clear", onClear, "csi-small");
+  clear.title = "Draw this run alone";
+  const element = html("div", { class: "csi-two-runs", hidden: "" }, numbers, html("div", {}, words, clear));
+  function show({ runs, unshared = [] }) {
+    element.hidden = !runs;
+    if (!runs) return;
+    numbers.replaceChildren(runsTable(runs));
+    words.replaceChildren(...setsLine(runs, unshared));
+  }
+  return { element, show };
+}
+
 // chart.js
 function keyEntry({ name, line }) {
   return html("li", {}, lineSample(line), explained(html("span"), name));
@@ -273,13 +472,17 @@ function renderChart({ model, el }) {
   const readout = html("span", { class: "csi-readout" });
   const key = html("ul", { class: "csi-key" });
   const stage = html("div", { class: "csi-stage" });
-  panel(el, "chart", "Chart", html("header", {}, title, readout), key, stage);
+  const score = html("p", { class: "csi-caption csi-score" });
+  const runs = twoRuns(() => act(model, "alone"));
+  panel(el, "chart", "Chart", html("header", {}, title, readout), key, stage, score, runs.element);
   const plot = plotIn(stage, model, ({ x }) => act(model, "show", { number: x }));
   follow(model, (content) => {
     if (!content.figure) return;
     explained(title, content.title);
     explained(readout, content.readout ?? "");
     el.firstChild.setAttribute("aria-label", content.title);
+    explained(score, content.score ?? "");
+    runs.show(content);
     const { data, layout } = content.figure;
     key.replaceChildren(...keyedTraces(content.figure).map(keyEntry));
     plot.show({ data, layout: { ...layout, showlegend: false } });

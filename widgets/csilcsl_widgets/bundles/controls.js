@@ -16,6 +16,137 @@ function html(tag, attributes = {}, ...children) {
 }
 var ruler = document.createElement("canvas").getContext("2d");
 
+// connection.js
+var GIVE_UP_MS = 2e4;
+var Connection = class extends EventTarget {
+  /** "cut" is dispatched when the kernel goes out of reach and at each action then dropped, "mended" when it is back. */
+  isCut = false;
+  /** When the action that is still unanswered was sent. @type {number | null} */
+  waitingSince = null;
+  #served = Boolean(document.body.dataset.visit);
+  #triedSince = 0;
+  /** @type {Set<Model>} */
+  #models = /* @__PURE__ */ new Set();
+  /** @type {Kernel | undefined} */
+  #kernel;
+  /** @type {Letter[]} */
+  #queue = [];
+  /** @type {Map<string, () => void>} */
+  #receipts = /* @__PURE__ */ new Map();
+  /** @param {Model} model */
+  #join(model) {
+    if (this.#models.has(model)) return;
+    this.#models.add(model);
+    model.on("msg:custom", ({ receipt = "" }) => this.#receipts.get(receipt)?.());
+    if (this.#kernel || !this.#served) return;
+    const kernel = model.widget_manager?.kernel;
+    kernel?.connectionStatusChanged.connect(() => kernel.connectionStatus === "connected" || this.cut());
+    this.#kernel = kernel;
+  }
+  /**
+   * @param {Model} model
+   * @param {object} message
+   * @returns {Promise<void>} Settles once the view has taken the message and sent its new content, or it is dropped.
+   */
+  async send(model, message) {
+    this.#join(model);
+    if (!this.#served) return this.#deliver(model, message);
+    if (this.isCut) return void this.dispatchEvent(new Event("cut"));
+    return new Promise((done) => {
+      if (this.#queue.push({ model, message, done }) === 1) this.#sendFirst();
+    });
+  }
+  /**
+   * For a message that changes nothing, and so need not wait its turn.
+   * @type {(model: Model, message: object) => void}
+   */
+  sendAtOnce = (model, message) => {
+    this.#join(model);
+    model.send(message);
+  };
+  cut() {
+    if (this.isCut) return;
+    [this.isCut, this.waitingSince, this.#triedSince] = [true, null, 0];
+    for (const { done } of this.#queue.splice(0)) done();
+    this.dispatchEvent(new Event("cut"));
+  }
+  /** Tries the line again. It counts as whole only when the kernel itself has answered. */
+  mend() {
+    const [model] = this.#models;
+    const mended = () => {
+      if (!this.isCut) return;
+      this.isCut = false;
+      this.dispatchEvent(new Event("mended"));
+    };
+    if (!model) return mended();
+    this.#triedSince ||= Date.now();
+    const status = this.#kernel?.connectionStatus ?? "connected";
+    if (status === "connected" && Date.now() - this.#triedSince < GIVE_UP_MS) {
+      this.#deliver(model, { action: "ping" }).then(mended);
+    } else {
+      this.#triedSince = 0;
+      this.#kernel?.reconnect().then(
+        () => this.mend(),
+        () => {
+        }
+      );
+    }
+  }
+  async #sendFirst() {
+    const letter = this.#queue[0];
+    this.waitingSince = Date.now();
+    await this.#deliver(letter.model, letter.message);
+    if (this.#queue[0] !== letter) return;
+    this.waitingSince = null;
+    this.#queue.shift();
+    letter.done();
+    if (this.#queue.length) this.#sendFirst();
+  }
+  /** @type {(model: Model, message: object) => Promise<void>} */
+  #deliver = (model, message) => new Promise((resolve) => {
+    const receipt = Math.random().toString(36).slice(2);
+    this.#receipts.set(receipt, () => {
+      this.#receipts.delete(receipt);
+      resolve();
+    });
+    model.send({ ...message, receipt });
+  });
+};
+var page = (
+  /** @type {Record<symbol, Connection>} */
+  /** @type {unknown} */
+  globalThis
+);
+var SHARED = /* @__PURE__ */ Symbol.for("csilcsl.connection");
+page[SHARED] ??= new Connection();
+var connection = page[SHARED];
+
+// gestures.js
+function ignoreSecondClicks(panel2) {
+  function onClick(event) {
+    const pressed = event.target instanceof Element && event.target.closest("button");
+    if (event.detail < 2 || !pressed || pressed.hasAttribute("data-repeats")) return;
+    event.preventDefault();
+    event.stopPropagation();
+  }
+  panel2.addEventListener("click", onClick, { capture: true });
+}
+var page2 = (
+  /** @type {Record<symbol, { edited: boolean }>} */
+  /** @type {unknown} */
+  globalThis
+);
+var GESTURE = /* @__PURE__ */ Symbol.for("csilcsl.gesture");
+if (!page2[GESTURE]) {
+  const begin = () => Object.assign(page2[GESTURE], { edited: false });
+  page2[GESTURE] = { edited: false };
+  for (const type of ["pointerdown", "keydown"]) addEventListener(type, begin, { capture: true });
+}
+function followsEdit(event) {
+  if (event?.type === "change") page2[GESTURE].edited = true;
+  return event?.type === "click" && page2[GESTURE].edited;
+}
+
 // keyboard.js
 function keepKeys(panel2) {
   panel2.tabIndex = -1;
@@ -28,7 +159,7 @@ var whenEnabled = (action) => (event) => {
   if (
     /** @type {Element} */
     event.currentTarget.getAttribute("aria-disabled") !== "true"
-  ) action();
+  ) action(event);
 };
 var TAKES_LETTERS = "textarea, select, [contenteditable], input:not([type=range], [type=checkbox], [type=radio])";
 function shortcuts(panel2, controls) {
@@ -70,7 +201,7 @@ function followTheme() {
 
 // panel.js
 function act(model, action, values = {}) {
-  model.send({ action, arguments: values });
+  return connection.send(model, { action, arguments: values, after_edit: followsEdit(window.event) });
 }
 function follow(model, draw) {
   const redraw = () => {
@@ -78,12 +209,17 @@ function follow(model, draw) {
     if (Object.keys(content).length) draw(content);
   };
   model.on("change:_content", redraw);
+  const resend = () => connection.sendAtOnce(model, { action: "resend" });
+  connection.addEventListener("mended", redraw);
+  connection.addEventListener("mended", resend);
   redraw();
-  act(model, "resend");
+  resend();
+  return redraw;
 }
 function board(el, name, ...cards) {
   followTheme();
   keepKeys(el);
+  ignoreSecondClicks(el);
   el.classList.add("csi", `csi-${name}`);
   el.append(...cards);
 }
@@ -99,7 +235,7 @@ function button(label, onclick, kind = "csi-button") {
 // activity.js
 function activity(model) {
   const [task, meter] = [html("span"), html("progress", { "aria-label": "Progress" })];
-  const stop = button("Stop", () => act(model, "pause"), "csi-small");
+  const stop = button("Stop", () => act(model, "stop"), "csi-small");
   const working = html("div", { class: "csi-working" }, html("p", {}, task, meter), stop);
   const message = html("p", { role: "alert" });
   const failure = html("div", { class: "csi-failure" }, message, button("Dismiss", () => act(model, "dismiss"), "csi-small"));
@@ -116,14 +252,23 @@ function activity(model) {
 // scrubber.js
 var MOST_TICKS = 12;
 function roundScrubber(onShow) {
-  const slider = html("input", { type: "range", min: 0, "aria-label": "Round", oninput: () => onShow(slider.valueAsNumber) });
+  const slider = html("input", { type: "range", min: 0, "aria-label": "Round", oninput: turn });
   const ticks = html("div", { "aria-hidden": true });
   const scrubber = html("div", { class: "csi-scrubber" }, slider, ticks);
+  let [asking, answer] = [false, 0];
+  async function turn() {
+    if (asking) return;
+    asking = true;
+    for (let asked; asked !== slider.valueAsNumber; ) await onShow(asked = slider.valueAsNumber);
+    asking = false;
+    slider.value = answer;
+  }
   function showRound({ last = 0, shown = 0, planned = 0 }) {
+    answer = shown;
     const end = Math.max(last, Math.min(planned, MOST_TICKS), 1);
     const every = Math.ceil(end / 9);
     slider.max = last;
-    if (!slider.matches(":active")) slider.value = shown;
+    if (!asking) slider.value = shown;
     slider.disabled = last === 0;
     scrubber.style.setProperty("--reached", last / end);
     ticks.replaceChildren(
@@ -244,18 +389,19 @@ function explained(element, text) {
 // controls.js
 function render({ model, el }) {
   const control = (label, action, attributes = {}) => html("button", { onclick: whenEnabled(() => act(model, action)), ...attributes }, label);
-  const step = control("Step", "step", { class: "csi-step csi-primary" });
+  const step = control("Step", "step", { class: "csi-step csi-primary", "data-repeats": "" });
   const bring = control("Add the new rows", "bring", { class: "csi-bring csi-primary", hidden: "" });
   const play = html("button", {
     class: "csi-play",
     onclick: whenEnabled(() => act(model, model.get("_content").playing ? "pause" : "play"))
   });
-  const [undo, reset] = [control("Undo", "undo"), control("Reset", "reset")];
+  const undo = html("button", { onclick: whenEnabled(({ detail }) => act(model, "undo", { rounds_only: detail > 1 })) }, "Undo");
+  const [redo, reset] = [control("Redo", "redo", { hidden: "" }), control("Reset", "reset")];
   const { scrubber, showRound } = roundScrubber((number) => act(model, "show", { number }));
   const story = html("p", { class: "csi-story csi-scroll", role: "status", tabindex: 0 });
   const aside = html("p", { class: "csi-caption csi-aside" });
   const { working, failure, showActivity } = activity(model);
-  const buttons = html("div", { class: "csi-buttons" }, step, bring, play, undo, reset);
+  const buttons = html("div", { class: "csi-buttons" }, step, bring, play, undo, redo, reset);
   panel(el, "controls", "Controls", buttons, scrubber, aside, html("div", { class: "csi-telling" }, story, working, failure));
   follow(model, (content) => {
     const { progress, error, playing } = content;
@@ -268,7 +414,10 @@ function render({ model, el }) {
     aside.classList.toggle("is-task", ofData);
     play.textContent = playing ? "Pause" : "Play";
     enable(play, playing || content.can_play);
-    enable(undo, content.last);
+    enable(undo, content.can_undo);
+    undo.toggleAttribute("data-repeats", !ofData);
+    redo.hidden = !ofData;
+    enable(redo, content.can_redo);
     enable(reset, content.last);
     showRound(content);
     explained(story, content.sentence ?? "");

@@ -1,15 +1,15 @@
 """The study on show, and how it is being looked at."""
 
+import dataclasses
 import threading
-from collections.abc import Mapping
 from typing import Any
 
-import networkx as nx
 import traitlets
 
 import csilcsl_core as cl
 from csilcsl_core.errors import unknown_name, whole_number
 
+from .history import History, OpenedStudy
 from .snapshot import Snapshot
 
 
@@ -21,41 +21,65 @@ class CurrentStudy(traitlets.HasTraits):
     chosen = traitlets.Unicode(None, allow_none=True, help="The user's pick for the next step.")
     selected = traitlets.Instance(tuple, allow_none=True, help="The pair looked into.")
     truth = traitlets.Bool(False, help="Whether edges are graded against the true graph.")
+    unsaved = traitlets.Bool(False, help="Whether leaving would lose a study of the user's own.")
+    opened = traitlets.Instance(OpenedStudy, allow_none=True, help="What `snapshot` was taken of.")
 
     def __init__(self, study: cl.Study | None) -> None:
         super().__init__()
-        self._study = study
+        self.history = History()
+        self._live = None if study is None else OpenedStudy(study)
         self._first_opening = threading.Lock()
-        self.reference: nx.DiGraph | None = None
-        self.link: Mapping[str, str] | None = None
-        self.shown_study = study
-        """The study that `snapshot` was taken of."""
-        self.last_of_data: tuple[cl.Study, nx.DiGraph | None] | None = None
-        """So that no other study displaces it for good, even before "Your data" is opened."""
+
+    @property
+    def live(self) -> OpenedStudy:
+        """What jobs work on. If there is none, the first to ask makes the paper's experiment."""
+        with self._first_opening:
+            if self._live is None:
+                study = cl.Study(cl.load_network("asia"), "either", cl.Settings.paper())
+                self._live = OpenedStudy(study)
+            return self._live
 
     @property
     def study(self) -> cl.Study:
-        with self._first_opening:
-            if self._study is None:
-                self._study = cl.Study(cl.load_network("asia"), "either", cl.Settings.paper())
-            return self._study
+        return self.live.study
 
-    def replace(
-        self, study: cl.Study, reference: nx.DiGraph | None, link: Mapping[str, str] | None
-    ) -> None:
-        self._study, self.reference, self.link = study, reference, link
+    def mark_saved(self, opened: OpenedStudy) -> None:
+        opened.saved = opened.study.rounds[-1]
+        self._check_saved()
+
+    def discard(self, opened: OpenedStudy) -> None:
+        self.history.remove(opened)
+        self._check_saved()
+
+    def stop_comparing(self) -> None:
+        """Draw the study on show without the previous run."""
+        self.live.compares = False
+        self.snapshot = self.snapshot and dataclasses.replace(self.snapshot, previous=None)
+
+    def replace(self, opened: OpenedStudy, *, keep_old: bool = True) -> None:
+        """Show a new study, or one from the history. The old one joins the history."""
+        old, self._live = self._live, opened
+        is_revision = old is not None and opened.revises == old.key
+        superseded = is_revision and opened not in self.history.earlier
+        self.history.remove(opened)
+        if old is not None and (keep_old or old.own):
+            old.truth = self.truth
+            self.history.add(old, superseded=superseded)
         self.refresh()
 
     def refresh(self) -> None:
-        study = self.study
-        snapshot = Snapshot.of(study, self.reference, self.link)
-        if study.network is None:
-            self.last_of_data = study, self.reference
+        live = self.live
+        previous = self.history.previous_run(live) if live.compares else None
+        snapshot = Snapshot.of(live.study, live.reference, live.link, previous)
         with self.hold_trait_notifications():
-            if self.shown_study is not study:
-                self.selected = self.chosen = None
-            self.snapshot, self.shown_study = snapshot, study
-            self.shown = len(snapshot.rounds) - 1
+            self.snapshot, self.shown = snapshot, len(snapshot.rounds) - 1
+            if self.opened is not live:
+                self.selected, self.chosen, self.truth = None, None, live.truth
+            self.opened = live
+            self._check_saved()
+
+    def _check_saved(self) -> None:
+        self.unsaved = any(each.unsaved for each in (self.live, *self.history.set_aside))
 
     @traitlets.validate("shown")
     def _check_shown(self, proposal: Any) -> int:

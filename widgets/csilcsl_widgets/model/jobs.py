@@ -35,6 +35,11 @@ class Jobs(traitlets.HasTraits):
         """Abandon the running and waiting jobs that have this label, or all of them."""
         self._worker.stop(label)
 
+    def stop_running(self) -> None:
+        """Abandon the job whose progress is on show, and those like it. Others keep their turn."""
+        if (job := self._worker.running) is not None:
+            self.stop(job.label)
+
     def fail(self, error: Exception) -> None:
         self._on_failure()
         if isinstance(error, cl.InputError):

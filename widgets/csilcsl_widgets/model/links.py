@@ -7,11 +7,17 @@ observes. `round`, `truth` and `tab` say how the study is looked at.
 
     lesson=leaf            the Lessons tab, at that lesson
     lesson=leaf&preset=2   the second of its studies, with its note
+
+The rest keeps the user's `Place` through a reload:
+
+    note=leaf.2            that preset's note alone, whatever has become of its settings
+    level=hard&game=42     the Challenge's game
+    draft_arrows=...       the fields of Your network, where they are not the study's
 """
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from urllib.parse import parse_qsl, urlencode
 
@@ -22,11 +28,13 @@ from csilcsl_core.progress import report
 from csilcsl_core.study import Option
 
 from . import caps, typed_network
-from .lessons import find_lesson
+from .lessons import Preset, find_lesson
 from .lessons.opened import Note
+from .levels import FIRST_GAME, checked_game
 from .presets import bundled, is_bundled, method_of, method_settings
 from .snapshot import Snapshot
 from .tabs import TABS
+from .typed_network import MOST_CHARACTERS, Draft
 
 SOURCES: dict[str, Callable[[dict[str, str]], tuple[cl.Network, str]]] = {
     "network": lambda parameters: bundled(parameters.pop("network")),
@@ -35,9 +43,26 @@ SOURCES: dict[str, Callable[[dict[str, str]], tuple[cl.Network, str]]] = {
 """By the parameter that calls for it: a function that pops its own parameters, and gives a network
 and its usual target. `StudyState.open(link=...)` takes the same parameters, to write them back."""
 
+EDITOR = "your_network"
+
 # Added to an address by servers and by the sites that a link passes through.
 _FOREIGN = ("token", "_xsrf", "voila-", "utm_", "fbclid", "gclid")
-_OWN = ("target", "method", "do", "round", "truth", "tab", "lesson", "preset")
+_DRAFT = {
+    f"draft_{name}": name for name in ("arrows", "strength", "table_seed", "continuous", "target")
+}
+_PLACE = ("tab", "lesson", "preset", "note", "level", "game", *_DRAFT)
+_OWN = ("target", "method", "do", "round", "truth", *_PLACE)
+
+
+@dataclass(frozen=True)
+class Place:
+    """Where the user is, apart from the study."""
+
+    tab: str = "study"
+    lesson: str | None = None
+    note: Note | None = None
+    game: tuple[str, int] = FIRST_GAME
+    draft: Draft | None = None
 
 
 @dataclass(frozen=True)
@@ -51,9 +76,7 @@ class Visit:
     experiments: list[dict[str, str | None]]
     shown: int
     truth: bool
-    tab: str
-    lesson: str | None
-    note: Note | None
+    place: Place
 
     def study(self) -> cl.Study:
         with _blaming_the_link():
@@ -73,7 +96,7 @@ def read(query: str) -> Visit | None:
         return _visit(pairs) if pairs else None
 
 
-def write(snapshot: Snapshot, shown: int, truth: bool, tab: str, lesson: str | None = None) -> str:
+def write(snapshot: Snapshot, shown: int, truth: bool) -> str:
     """The query that reopens this study. An `InputError` says why none can."""
     network, settings = snapshot.given_network, snapshot.settings
     if network is None:
@@ -92,11 +115,44 @@ def write(snapshot: Snapshot, shown: int, truth: bool, tab: str, lesson: str | N
         pairs.append(("round", str(shown)))
     if truth:
         pairs.append(("truth", "true"))
-    if tab == "lessons" and lesson:
-        pairs.append(("lesson", lesson))
-    elif tab != "study":
-        pairs.append(("tab", tab))
     return urlencode(pairs)
+
+
+def write_place(place: Place, snapshot: Snapshot) -> str:
+    """The query that follows the study's. It leaves out whatever would be so anyway."""
+    pairs: list[tuple[str, object]] = []
+    if place.tab == "lessons" and place.lesson:
+        pairs.append(("lesson", place.lesson))
+    elif place.tab != "study":
+        pairs.append(("tab", place.tab))
+    if place.note and place.note.preset:
+        pairs.append(("note", f"{place.note.lesson}.{place.note.preset}"))
+    if place.game != FIRST_GAME:
+        pairs += zip(("level", "game"), place.game, strict=True)
+    draft = place.draft
+    usual = draft_of(snapshot)
+    if draft and replace(draft, no_link=None) != usual and len(draft.arrows) <= MOST_CHARACTERS:
+        pairs += [
+            (parameter, getattr(draft, name))
+            for parameter, name in _DRAFT.items()
+            if getattr(draft, name) != getattr(Draft, name) or name == "arrows"
+        ]
+    return urlencode(pairs)
+
+
+def write_draft(draft: Draft) -> str:
+    """The query that opens the editor on `draft`, with a study of it behind."""
+    if draft.no_link:
+        raise cl.InputError(draft.no_link)
+    known = draft.target in typed_network.typed_network(draft.source).variables
+    return urlencode(draft.source | ({"target": draft.target} if known else {}) | {"tab": EDITOR})
+
+
+def draft_of(snapshot: Snapshot | None) -> Draft:
+    """What the editor opens on, unless a link says otherwise: the study's network, if typed."""
+    if snapshot is None or "arrows" not in (link := snapshot.link or {}):
+        return Draft()
+    return Draft(**link, target=snapshot.target)
 
 
 def _experiment(snapshot: Snapshot, start: int, end: int) -> str:
@@ -127,7 +183,6 @@ def _visit(pairs: list[tuple[str, str]]) -> Visit:
             raise unknown_name("parameter", name, [*SOURCES, *_OWN, *options])
     changes = {name: options[name].parse(text) for name, text in left.items() if name in options}
     last = len(cells)
-    tabs = tuple(tab.name for tab in TABS)
     return Visit(
         network,
         source,
@@ -136,9 +191,24 @@ def _visit(pairs: list[tuple[str, str]]) -> Visit:
         [dict(parse_condition(cell, network.variables).do) for cell in cells],
         Option("round", "", "", "int", highest=last).parse(left.get("round", str(last))),
         Option("truth", "", "", "bool").parse(left.get("truth", "false")),
-        Option("tab", "", "", "choice", tabs).parse(left.get("tab", "study")),
-        left.get("lesson"),
+        _place(left, note),
+    )
+
+
+def _place(parameters: dict[str, str], note: Note | None) -> Place:
+    if "note" in parameters:
+        name, _, number = parameters["note"].partition(".")
+        note = _preset(name, number)[1]
+    tabs = tuple(tab.name for tab in TABS)
+    level = parameters.get("level", FIRST_GAME[0])
+    number = parameters.get("game", str(FIRST_GAME[1]))[:20]
+    typed = {name: parameters[each] for each, name in _DRAFT.items() if each in parameters}
+    return Place(
+        Option("tab", "", "", "choice", tabs).parse(parameters.get("tab", "study")),
+        parameters.get("lesson") or (note.lesson if note else None),
         note,
+        checked_game(level, int(number) if number.isdecimal() else number),
+        Draft(**typed) if typed else None,
     )
 
 
@@ -152,11 +222,17 @@ def _follow_lesson(parameters: dict[str, str]) -> Note | None:
     if "preset" not in parameters:
         parameters.setdefault("tab", "lessons")
         return None
-    numbers = Option("preset", "", "", "int", lowest=1, highest=len(lesson.presets))
-    preset = lesson.presets[numbers.parse(parameters["preset"]) - 1]
+    preset, note = _preset(lesson.name, parameters["preset"])
     for name, text in parse_qsl(preset.query):
         parameters.setdefault(name, text)
-    return Note(preset.label, preset.note, lesson.name)
+    return note
+
+
+def _preset(name: str, text: str) -> tuple[Preset, Note]:
+    lesson = find_lesson(name)
+    number = Option("preset", "", "", "int", lowest=1, highest=len(lesson.presets)).parse(text)
+    preset = lesson.presets[number - 1]
+    return preset, Note(preset.label, preset.note, lesson.name, number)
 
 
 @contextmanager

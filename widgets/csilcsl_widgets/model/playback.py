@@ -6,6 +6,7 @@ import traitlets
 
 from . import caps
 from .current import CurrentStudy
+from .history import OpenedStudy
 from .jobs import Jobs
 from .worker import Job
 
@@ -27,21 +28,56 @@ class Playback(traitlets.HasTraits):
 
     def play(self) -> None:
         if not self.playing:
-            self.playing = True
+            self.playing, self._jobs.error = True, None
             self._play_on(delay=0.0)
 
     def pause(self) -> None:
         self.playing = False
-        self._jobs.stop()
+        self._jobs.stop(_STEPPING)
 
-    def undo(self) -> None:
+    def undo(self, *, rounds_only: bool = False) -> None:
+        """Take back the last round. At round 0, take back the reset or change that led there."""
+        current = self._current
+
+        def take_back() -> OpenedStudy | None:
+            live = current.live
+            if len(live.study.rounds) > 1:
+                live.rewind(len(live.study.rounds) - 1)
+            elif not rounds_only and (earlier := self.undo_brings_back()):
+                if earlier is not live:
+                    return earlier
+                live.redo(len(live.undone))
+            return None
+
+        def show(earlier: OpenedStudy | None) -> None:
+            if earlier is None:
+                current.refresh()
+            else:
+                current.replace(earlier, keep_old=False)
+
         if self.playing:
             self.pause()
-        self._run("Undoing", lambda: self._rewind(max(1, len(self._current.study.rounds) - 1)))
+        self._jobs.error = None
+        self._jobs.submit(Job("Undoing", take_back, show))
+
+    def undo_brings_back(self) -> OpenedStudy | None:
+        """The study whose rounds `undo` restores at round 0: this one if it was reset."""
+        live, earlier = self._current.live, self._current.history.earlier
+        if live.was_reset and live.undone:
+            return live
+        return earlier[0] if earlier and not live.own else None
+
+    def redo(self) -> None:
+        self._run("Redoing", lambda: self._current.live.redo(1))
 
     def reset(self) -> None:
+        def rewind() -> None:
+            live = self._current.live
+            if len(live.study.rounds) > 1:
+                live.reset()
+
         self.drop_steps()
-        self._run("Resetting", lambda: self._rewind(1))
+        self._run("Resetting", rewind)
 
     def drop_steps(self) -> None:
         """Forget the pick and every step still to come: they were meant for things as they were."""
@@ -61,10 +97,14 @@ class Playback(traitlets.HasTraits):
         current, do = self._current, None
 
         def advance() -> None:
+            nonlocal do
             if not current.study.done:
+                do = current.chosen  # Only now, so that a pick made during the wait counts.
                 self._step(do)
 
         def then(_: object) -> None:
+            if current.chosen == do:
+                current.chosen = None
             current.refresh()
             if job.stopped:
                 return
@@ -73,11 +113,5 @@ class Playback(traitlets.HasTraits):
             else:
                 self._play_on(PLAY_SECONDS)
 
-        if not delay:
-            do, current.chosen, self._jobs.error = current.chosen, None, None
         job = Job(_STEPPING, advance, then, delay)
         self._jobs.submit(job)
-
-    def _rewind(self, rounds_kept: int) -> None:
-        while len(self._current.study.rounds) > rounds_kept:
-            self._current.study.undo()

@@ -23,6 +23,8 @@ class Snapshot:
     """The parameters of a link that make the network again."""
     given_network: cl.Network | None = None
     """The network before the settings hid any of its variables."""
+    previous: "Snapshot | None" = None
+    """The run before this one of the same question, to compare with."""
 
     @classmethod
     def of(
@@ -30,6 +32,7 @@ class Snapshot:
         study: cl.Study,
         reference: nx.DiGraph | None = None,
         link: Mapping[str, str] | None = None,
+        previous: cl.Study | None = None,
     ) -> "Snapshot":
         rounds = study.rounds
         if reference is not None and study.network is None:
@@ -46,11 +49,17 @@ class Snapshot:
             reference,
             link,
             study.given_network,
+            None if previous is None else cls.of(previous),
         )
 
     @property
     def variables(self) -> tuple[str, ...]:
         return self.data.variables
+
+    @property
+    def forceable(self) -> tuple[str, ...]:
+        allowed = self.settings.forceable
+        return self.variables if allowed is None else tuple(allowed)
 
     @property
     def truth(self) -> nx.DiGraph | None:

@@ -11,11 +11,13 @@ import csilcsl_core as cl
 from . import caps, presets
 from .current import CurrentStudy
 from .forwarding import Forwarded, relay_changes
+from .history import OpenedStudy
 from .jobs import Jobs
 from .lessons.opened import Note, OpenLesson
 from .playback import Playback
 from .snapshot import Snapshot
 from .tabs import OpenTab
+from .typed_network import Draft
 from .worker import Job, Progress
 
 _OPENING = "Finding the blanket and its edges"
@@ -68,12 +70,15 @@ class StudyState(traitlets.HasTraits):
     chosen = Forwarded[str | None]("current")
     selected = Forwarded[tuple[str, ...] | None]("current")
     truth = Forwarded[bool]("current")
+    unsaved = Forwarded[bool]("current")
     busy = Forwarded[bool]("jobs")
     progress = Forwarded[Progress | None]("jobs")
     error = Forwarded[str | None]("jobs")
-    playing = Forwarded[bool]("_playback")
+    playing = Forwarded[bool]("playback")
     tab = Forwarded[str]("_tabs")
     visiting = Forwarded[bool]("_tabs")
+    game = Forwarded[tuple[str, int]]("_tabs")
+    draft = Forwarded[Draft | None]("_tabs")
     lesson = Forwarded[str]("_lessons")
     note = Forwarded[Note | None]("_lessons")
 
@@ -85,11 +90,12 @@ class StudyState(traitlets.HasTraits):
                 "cl.Study(network, target)."
             )
         self.current = CurrentStudy(study)
-        self.jobs: Jobs = Jobs(on_failure=lambda: self._playback.drop_steps())
-        self._playback = Playback(self.current, self.jobs)
+        self.jobs: Jobs = Jobs(on_failure=lambda: self.playback.drop_steps())
+        self.playback = Playback(self.current, self.jobs)
         self._tabs = OpenTab()
         self._lessons = OpenLesson()
         relay_changes(self)
+        self.current.observe(self._bring_note, "opened")
         if study is None:
             # In the background, so that the page can say why a first start is slow.
             self.change(_OPENING, lambda study: None)
@@ -107,7 +113,7 @@ class StudyState(traitlets.HasTraits):
 
     def open(
         self,
-        build: Callable[[], cl.Study],
+        build: Callable[[], cl.Study | OpenedStudy],
         *,
         reference: nx.DiGraph | None = None,
         note: Note | None = None,
@@ -115,23 +121,29 @@ class StudyState(traitlets.HasTraits):
         tab: str | None = "study",
         truth: bool = False,
         shown: int | None = None,
+        then: Callable[[], object] = lambda: None,
         ended: Callable[[], object] = lambda: None,
     ) -> None:
-        """Replace the study with `build()`, made in the background, then turn to `tab`, if any.
+        """Show `build()`, made in the background, then turn to `tab`, if any.
 
         `reference` is an accepted graph, which stands in for the truth in a study of data.
         `link` holds the parameters from which `links.SOURCES` makes the network again.
-        `shown` is the round to show, if not the last, and `ended` is as for `run`.
+        `shown` is the round to show, if not the last. `then` is called once the study is on show,
+        and `ended` is as for `run`. The study that it replaces joins the history.
         """
 
-        def show(study: cl.Study) -> None:
-            self.note, self.truth = note, truth
-            self.current.replace(study, reference, link)
+        def show(made: cl.Study | OpenedStudy) -> None:
+            if isinstance(made, cl.Study):
+                made = OpenedStudy(made, reference, link, note, truth)
+            if made is not self.current.opened:
+                # The first screen that a link's visitor never saw is nothing to go back to.
+                self.current.replace(made, keep_old=not self.visiting)
             if shown is not None:
                 self.shown = shown
             self.tab = tab or self.tab
+            then()
 
-        self._playback.drop_steps()
+        self.playback.drop_steps()
         self.run(_OPENING, build, show, ended=ended)
 
     def restart(
@@ -147,9 +159,10 @@ class StudyState(traitlets.HasTraits):
         `method` is "paper" or "adaptive". A study of data keeps all its batches.
         """
 
-        def begin() -> cl.Study:
-            old = self.study
-            source, usual_target, settings = old.given_network, old.target, old.settings
+        def begin() -> OpenedStudy:
+            old = self.current.live
+            source, settings = old.study.given_network, old.study.settings
+            usual_target = old.study.target
             if network is not None:
                 source, usual_target = presets.bundled(network)
                 settings = presets.moved_to(source, settings)
@@ -157,18 +170,16 @@ class StudyState(traitlets.HasTraits):
                 settings = presets.switched(settings, method)
             settings = caps.checked(settings.replace(**changes))
             if source is None:
-                return old.relearn(target=target or usual_target, settings=settings)
-            return cl.Study(source, target or usual_target, settings)
-
-        def show(study: cl.Study) -> None:
+                study = old.study.relearn(target=target or usual_target, settings=settings)
+                return OpenedStudy(
+                    study, old.reference, None, self.note, self.truth, revises=old.key
+                )
+            study = cl.Study(source, target or usual_target, settings)
             if network is None:
-                self.current.replace(study, self.current.reference, self.current.link)
-            else:
-                self.note = None
-                self.current.replace(study, None, None)
+                return OpenedStudy(study, None, old.link, self.note, self.truth)
+            return OpenedStudy(study, truth=self.truth)
 
-        self._playback.drop_steps()
-        self.run(_OPENING, begin, show)
+        self.open(begin, tab=None)
 
     def change(self, label: str, work: Callable[[cl.Study], object]) -> None:
         """Run `work(study)` in the background, then show the study's latest round."""
@@ -197,20 +208,31 @@ class StudyState(traitlets.HasTraits):
 
     def step(self) -> None:
         """Run the chosen experiment, or else the recommended one."""
-        self._playback.step()
+        self.playback.step()
 
     def play(self) -> None:
         """Step until the study is done, or until `pause`."""
-        self._playback.play()
+        self.playback.play()
 
     def pause(self) -> None:
-        """Stop playing, and abandon any work under way."""
-        self._playback.pause()
+        """Stop playing, and abandon any step or new study under way."""
+        self.playback.pause()
+        self.jobs.stop(_OPENING)
 
     def undo(self) -> None:
         """Take back the latest round, if there is one after round 0."""
-        self._playback.undo()
+        self.playback.undo(rounds_only=True)
 
     def reset(self) -> None:
         """Go back to round 0."""
-        self._playback.reset()
+        self.playback.reset()
+
+    def _bring_note(self, change: Any) -> None:
+        """Each study has its own note. One of the user's never leaves the screen unannounced."""
+        old, new = change.old, change.new
+        if old is None:
+            return
+        old.note, self.note = self.note, new.note
+        if old.own and not new.own and self.note is None:
+            words = f"Your study of {old.study.target} is waiting under Your data."
+            self.note = Note("Nothing is lost", words)

@@ -7,6 +7,9 @@ import traitlets
 
 from csilcsl_core.errors import unknown_name
 
+from .levels import FIRST_GAME
+from .typed_network import Draft
+
 
 @dataclass(frozen=True)
 class Tab:
@@ -32,6 +35,9 @@ TABS = [
 class OpenTab(traitlets.HasTraits):
     tab = traitlets.Unicode("study", help="The name of the open tab.")
     visiting = traitlets.Bool(False, help="Whether a link is being opened, with the pages hidden.")
+    # What a link carries of the tabs, which may not have been built yet.
+    game = traitlets.Tuple(FIRST_GAME, help="The Challenge's level and number.")
+    draft = traitlets.Instance(Draft, allow_none=True, help="What Your network's editor holds.")
 
     @traitlets.validate("tab")
     def _check_tab(self, proposal: Any) -> str:

@@ -1,6 +1,7 @@
 """A network typed in the page, and the parameters of a link that make it again."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass
 
 import csilcsl_core as cl
 from csilcsl_core.study import Option
@@ -14,6 +15,24 @@ _STRENGTH = Option("strength", "", "", "float", highest=1)
 _SEED = Option("table_seed", "", "", "int", highest=2**53 - 1)
 _CONTINUOUS = Option("continuous", "", "", "bool")
 _PARAMETERS = ("arrows", *USUAL, "continuous")
+
+
+@dataclass(frozen=True)
+class Draft:
+    """The editor's fields as typed, mistakes and all. `no_link` says why no link can open them."""
+
+    arrows: str = "rain -> wet -> slip\nsprinkler -> wet\nrain <- (season) -> sprinkler"
+    strength: str = USUAL["strength"]
+    table_seed: str = USUAL["table_seed"]
+    continuous: str = "false"
+    target: str = "wet"
+    no_link: str | None = None
+
+    @property
+    def source(self) -> dict[str, str]:
+        """The parameters that make its network."""
+        source = {"arrows": self.arrows, "strength": self.strength, "table_seed": self.table_seed}
+        return source if self.continuous == "false" else source | {"continuous": self.continuous}
 
 
 def typed_network(parameters: Mapping[str, str]) -> cl.Network:

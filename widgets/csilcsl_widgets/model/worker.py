@@ -47,6 +47,10 @@ class Worker:
         self._jobs: deque[Job] = deque()
         self._task: asyncio.Task[None] | None = None
 
+    @property
+    def running(self) -> Job | None:
+        return self._jobs[0] if self._jobs else None
+
     def submit(self, job: Job) -> None:
         self._jobs.append(job)
         if len(self._jobs) > 1:

@@ -21,18 +21,24 @@ GREY = "#77828f"
 
 
 def entropy_figure(
-    rounds: Sequence[cl.Round], settings: cl.Settings, shown: int, errors: bool = False
+    rounds: Sequence[cl.Round],
+    settings: cl.Settings,
+    shown: int,
+    errors: bool = False,
+    before: Sequence[cl.Round] = (),
 ) -> Figure:
     """The entropy that the stop rule watches, with round `shown` ringed.
 
     Entropies of different local sets do not compare, so the line breaks where the set changes.
-    `errors` adds both error curves.
+    `errors` adds both error curves. `before` is an earlier run, drawn faintly on the same axes.
+    Two runs share only the target error, so the L1 error is then left out.
     """
     # The axis grows six rounds at a time, so that the points seldom move.
     latest = rounds[-1].number
-    last = max(latest, min(settings.max_rounds, max(6, -(-latest // 6) * 6)), 1)
+    last = max(latest, len(before) - 1, min(settings.max_rounds, max(6, -(-latest // 6) * 6)), 1)
     entropies = [watched_entropy(each, settings) for each in rounds]
-    highest = max(*entropies, settings.stop_entropy or 0, 0.1)
+    earlier = [watched_entropy(each, settings) for each in before]
+    highest = max(*entropies, *earlier, settings.stop_entropy or 0, 0.1)
     changed = [each.number for each in rounds[1:] if each.entered or each.left]
     points: list[tuple[float, float | None, str]] = []
     for each, entropy in zip(rounds, entropies, strict=True):
@@ -67,6 +73,8 @@ def entropy_figure(
     ]
     if settings.stop_entropy is not None:
         traces.append(_stop_line(settings.stop_entropy, last))
+    if before:
+        traces.append(_faint_curve("entropy", earlier, GREY, "solid"))
     if changed:
         traces.append(_change_marks(changed, 1.08 * highest))
     layout = {
@@ -81,6 +89,9 @@ def entropy_figure(
             _error_curve("L1 error", [each.l1_error for each in rounds], "solid", "diamond"),
             _error_curve("target error", [each.target_error for each in rounds], "dot", "x"),
         ]
+        if before:
+            wrong = [each.target_error for each in before]
+            curves = [curves[1], _faint_curve("error", wrong, VERMILION, "dot") | {"yaxis": "y2"}]
         worst = max(0.1, *(value for curve in curves for value in curve["y"]))
         traces += curves
         layout["yaxis2"] = _axis("error (edges)", [-0.04 * worst, 1.08 * worst]) | {
@@ -176,6 +187,23 @@ def _stop_line(entropy: float, last_round: int) -> dict[str, Any]:
         "mode": "lines",
         "line": {"color": GREY, "width": 2, "dash": "dash"},
         "hoverinfo": "skip",
+    }
+
+
+def _faint_curve(
+    measure: str, values: Sequence[float | None], colour: str, dash: str
+) -> dict[str, Any]:
+    return {
+        "name": f"{measure} before",
+        "x": list(range(len(values))),
+        "y": list(values),
+        "mode": "lines+markers",
+        "opacity": 0.45,
+        "line": {"color": colour, "width": 2, "dash": dash},
+        "marker": {"size": 5},
+        "hovertemplate": f"{measure} before %{{y:.2f}}<extra></extra>",
+        "showlegend": False,
+        "cliponaxis": False,
     }
 
 

@@ -5,7 +5,7 @@ import { button } from "./parts.js";
 
 export function activity(model) {
   const [task, meter] = [html("span"), html("progress", { "aria-label": "Progress" })];
-  const stop = button("Stop", () => act(model, "pause"), "csi-small");
+  const stop = button("Stop", () => act(model, "stop"), "csi-small");
   const working = html("div", { class: "csi-working" }, html("p", {}, task, meter), stop);
   const message = html("p", { role: "alert" });
   const failure = html("div", { class: "csi-failure" }, message, button("Dismiss", () => act(model, "dismiss"), "csi-small"));

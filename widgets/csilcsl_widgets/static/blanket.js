@@ -110,6 +110,7 @@ function render({ model, el }) {
   const standings = html("div", { class: "csi-table-holder" });
 
   const [back, next] = [button("Back", () => steer("move", { by: -1 })), button("Next", () => steer("move", { by: 1 }), "csi-button csi-primary")];
+  for (const each of [back, next]) each.dataset.repeats = "";
   const playButton = button("Play", () => play(!timer));
   const slider = html("input", { type: "range", min: 0, "aria-label": "Step", oninput: () => steer("scrub", { place: slider.valueAsNumber }) });
   const count = html("span", { class: "csi-readout" });

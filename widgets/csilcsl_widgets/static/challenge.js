@@ -1,4 +1,5 @@
 import { html, reconcile, setAttributes } from "./dom.js";
+import { showValue } from "./fields.js";
 import { clamp } from "./geometry.js";
 import { GraphDrawing } from "./graph.js";
 import { graphLegend } from "./graph_key.js";
@@ -74,20 +75,23 @@ function withTrueArrows(graph, arcs) {
 }
 
 function gamePicker(model) {
-  const current = () => model.get("_content");
-  const begin = (level, seed) => act(model, "begin", { level: level ?? current().game?.name ?? "easy", seed });
-  const levels = segments("Level", (level) => begin(level, current().game?.seed ?? 1));
-  const number = html("input", { type: "number", min: 1, onchange: () => begin(null, number.valueAsNumber) });
-  const another = button("New game", () => begin(null, 1 + Math.floor(Math.random() * 9999)));
-  const restart = button("Start over", () => begin(null, current().game?.seed ?? 1));
+  // The number goes with every request, as it stands in its field.
+  const begin = (level) => act(model, "begin", { level, seed: number.valueAsNumber });
+  const levels = segments("Level", begin);
+  const number = html("input", { type: "number", min: 1, onchange: () => begin() });
+  const another = button("New game", () => {
+    number.value = 1 + Math.floor(Math.random() * 9999);
+    begin();
+  });
+  const restart = button("Start over", () => begin());
   const help = html("p", { class: "csi-caption" }, "One level and number give everybody the same game.");
   const row = html("div", { class: "csi-row" }, labelled("Game number", number), another, restart);
   return {
     element: html("section", { class: "csi-card csi-game-picker", "aria-label": "Game" }, levels.element, row, help),
-    show({ levels: choices, last_game: last, game }) {
-      levels.show(choices, game?.name);
+    show({ levels: choices, last_game: last, asked: [level, seed] }) {
+      levels.show(choices, level);
       number.max = last;
-      number.value = game?.seed ?? "";
+      showValue(number, `${seed}`);
     },
   };
 }

@@ -8,19 +8,21 @@ import { explained } from "./terms.js";
 function render({ model, el }) {
   const control = (label, action, attributes = {}) =>
     html("button", { onclick: whenEnabled(() => act(model, action)), ...attributes }, label);
-  const step = control("Step", "step", { class: "csi-step csi-primary" });
+  const step = control("Step", "step", { class: "csi-step csi-primary", "data-repeats": "" });
   const bring = control("Add the new rows", "bring", { class: "csi-bring csi-primary", hidden: "" });
   const play = html("button", {
     class: "csi-play",
     onclick: whenEnabled(() => act(model, model.get("_content").playing ? "pause" : "play")),
   });
-  const [undo, reset] = [control("Undo", "undo"), control("Reset", "reset")];
+  // Quick clicks take back rounds, and stop short of the study before.
+  const undo = html("button", { onclick: whenEnabled(({ detail }) => act(model, "undo", { rounds_only: detail > 1 })) }, "Undo");
+  const [redo, reset] = [control("Redo", "redo", { hidden: "" }), control("Reset", "reset")];
   const { scrubber, showRound } = roundScrubber((number) => act(model, "show", { number }));
 
   const story = html("p", { class: "csi-story csi-scroll", role: "status", tabindex: 0 });
   const aside = html("p", { class: "csi-caption csi-aside" });
   const { working, failure, showActivity } = activity(model);
-  const buttons = html("div", { class: "csi-buttons" }, step, bring, play, undo, reset);
+  const buttons = html("div", { class: "csi-buttons" }, step, bring, play, undo, redo, reset);
   panel(el, "controls", "Controls", buttons, scrubber, aside, html("div", { class: "csi-telling" }, story, working, failure));
 
   follow(model, (content) => {
@@ -35,7 +37,10 @@ function render({ model, el }) {
     aside.classList.toggle("is-task", ofData);
     play.textContent = playing ? "Pause" : "Play";
     enable(play, playing || content.can_play);
-    enable(undo, content.last);
+    enable(undo, content.can_undo);
+    undo.toggleAttribute("data-repeats", !ofData);
+    redo.hidden = !ofData;
+    enable(redo, content.can_redo);
     enable(reset, content.last);
     showRound(content);
 

@@ -7,9 +7,16 @@ import { acceptDownloads } from "./transfer.js";
 const STEPS = { data: "Data", question: "Question", findings: "Findings", batch: "Next batch" };
 const EXPORTS = { ".csv": "Edges CSV", ".graphml": "GraphML", ".dot": "DOT", ".svg": "SVG" };
 
-function shelved(model, { target, rows, round }, place) {
+const STALE = {
+  revision: "The files under Data have changed since this was learned. Go to Question to learn from them. Every batch is kept.",
+  new: "The files under Data are for a new study. Go to Question to learn from them, and this one is set aside.",
+};
+
+function shelved(model, { key, target, rows, round, unsaved }) {
   const words = html("p", {}, "Your study of ", html("b", {}, target), ` is set aside, with ${counted(rows, "row")} at round ${round}.`);
-  return html("div", { class: "csi-row csi-notice" }, words, button("Return to it", () => act(model, "resume", { place }), "csi-small"));
+  const choice = (label, action, sure = () => true) => button(label, () => sure() && act(model, action, { key }), "csi-small");
+  const mayGo = () => !unsaved || confirm(`Your study of ${target} has not been downloaded. Discard it for good?`);
+  return html("div", { class: "csi-row csi-notice" }, words, choice("Return to it", "resume"), choice("Download", "save"), choice("Discard", "discard", mayGo));
 }
 
 function render({ model, el }) {
@@ -24,7 +31,7 @@ function render({ model, el }) {
     title: "One file with the rows, the settings and every round. The server keeps nothing once you leave.",
   });
   const downloads = html("div", { class: "csi-row csi-downloads", role: "group", "aria-label": "Downloads" }, ...exports, save);
-  const stale = html("p", { class: "csi-notice", hidden: "" }, "The files under Data have changed since this was learned. Go to Question to learn from them.");
+  const stale = html("p", { class: "csi-notice", hidden: "" });
   const shelf = html("div", { class: "csi-shelf" });
   const strip = html("nav", { "aria-label": "Steps" }, ...steps);
   panel(el, "data-steps", "Your visit", html("div", { class: "csi-row" }, strip, downloads), stale, shelf);
@@ -40,8 +47,9 @@ function render({ model, el }) {
     shownStep = content.step;
     downloads.hidden = !content.open.findings;
     stale.hidden = !content.stale || !["findings", "batch"].includes(content.step);
+    stale.textContent = STALE[content.stale] ?? "";
     shelf.hidden = content.step !== "data" || !content.shelf.length;
-    shelf.replaceChildren(...content.shelf.map((kept, place) => shelved(model, kept, place)));
+    shelf.replaceChildren(...content.shelf.map((kept) => shelved(model, kept)));
   });
 }
 

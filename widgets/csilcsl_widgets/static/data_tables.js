@@ -89,13 +89,17 @@ function readingOptions(choose) {
 }
 
 function roundsCard(model) {
-  const [holder, undo] = [html("div", { class: "csi-rounds" }), button("Undo the last batch", () => act(model, "undo"))];
-  function show({ rounds = [] }) {
+  let number = 0;
+  const [holder, undo] = [html("div", { class: "csi-rounds" }), button("Undo the last batch", () => act(model, "undo", { number }))];
+  const redo = button("Redo the batch", () => act(model, "redo"));
+  function show({ rounds = [], can_redo }) {
+    number = rounds.length - 1;
+    redo.hidden = !can_redo;
     const rows = rounds.map(([forced, count], i) => [`${i}`, i ? (forced?.replaceAll(";", ", ") ?? "nothing") : "the first files", count.toLocaleString("en")]);
     holder.replaceChildren(table("Batches", ["Round", "Forced", "Rows"], rows, [2]));
     undo.disabled = rounds.length < 2;
   }
-  return { element: card("Batches so far", holder, undo), show };
+  return { element: card("Batches so far", holder, undo, redo), show };
 }
 
 function render({ model, el }) {

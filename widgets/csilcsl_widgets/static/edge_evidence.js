@@ -29,7 +29,7 @@ function drawResponse(section, response, { can_force: canForce, chosen }) {
     ),
   );
   reading.textContent = `${response.reading} `;
-  force.hidden = !canForce || sum(forced.flat()) > 0;
+  force.hidden = !canForce.includes(cause) || sum(forced.flat()) > 0;
   force.textContent = `Force ${cause} next`;
   force.cause = cause;
   force.setAttribute("aria-pressed", cause === chosen);

@@ -20,9 +20,9 @@ export function keepKeys(panel) {
  */
 export const enable = (button, on) => button.setAttribute("aria-disabled", `${!on}`);
 
-/** @type {(action: () => void) => (event: Event) => void} */
+/** @type {(action: (event: Event) => void) => (event: Event) => void} */
 export const whenEnabled = (action) => (event) => {
-  if (/** @type {Element} */ (event.currentTarget).getAttribute("aria-disabled") !== "true") action();
+  if (/** @type {Element} */ (event.currentTarget).getAttribute("aria-disabled") !== "true") action(event);
 };
 
 const TAKES_LETTERS = "textarea, select, [contenteditable], input:not([type=range], [type=checkbox], [type=radio])";

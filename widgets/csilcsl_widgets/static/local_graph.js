@@ -15,6 +15,7 @@ function drawGuests(guests, graph, onPick) {
   const create = (name) => html("button", { class: "csi-guest", onclick: () => onPick(name) }, name, html("small"));
   reconcile(guests, names, (name) => name, create, (guest, name) => {
     guest.lastChild.textContent = rolesOf(name, graph).join(" · ");
+    guest.disabled = Boolean(graph.forceable) && !graph.forceable.includes(name);
     guest.setAttribute("aria-pressed", name === graph.chosen);
     guest.classList.toggle("is-forced", graph.forced.includes(name));
     guest.classList.toggle("is-next", name === (graph.chosen ?? graph.recommended));

@@ -52,7 +52,7 @@ export function zoomableMap(stage, model, paint, onPick, margin = 16) {
   const pointer = html("div", { class: "csi-tooltip", hidden: "" });
   stage.append(picture, pointer);
   const zoomButton = (sign, label, factor) =>
-    html("button", { class: "csi-small", "aria-label": label, title: label, onclick: () => zoomBy(factor) }, sign);
+    html("button", { class: "csi-small", "aria-label": label, title: label, "data-repeats": "", onclick: () => zoomBy(factor) }, sign);
   const [zoomOut, zoomIn] = [zoomButton("−", "Zoom out", 1 / 2), zoomButton("+", "Zoom in", 2)];
 
   let camera = { zoom: 1, x: 0.5, y: 0.5 };

@@ -1,3 +1,4 @@
+import { addressOf, keepAddress } from "./address.js";
 import { html, reconcile, roving, setAttributes, svg } from "./dom.js";
 import { act, board, follow } from "./panel.js";
 import { button, copyText, uniqueId } from "./parts.js";
@@ -5,7 +6,6 @@ import { isDark, onThemeChange, switchTheme } from "./theme.js";
 import { acceptDownloads } from "./transfer.js";
 
 const SERVED = Boolean(document.body.dataset.voila);
-const addressOf = (query) => `${location.origin}${location.pathname}${query && "?"}${query}`;
 
 function logo() {
   const dot = (cx, cy, r, colour) => svg("circle", { cx, cy, r, style: `fill: var(--csi-${colour})` });
@@ -23,9 +23,9 @@ function logo() {
 function linkButton(model) {
   const copy = button("Copy link", onClick, "csi-small csi-copy");
   function onClick() {
-    const { query } = model.get("_content");
-    if (!query) return act(model, "no_link");
-    copy.textContent = copyText(addressOf(query)) ? "Copied ✓" : "Not copied";
+    const { link } = model.get("_content");
+    if (!link) return act(model, "no_link");
+    copy.textContent = copyText(addressOf(link)) ? "Copied ✓" : "Not copied";
     setTimeout(() => (copy.textContent = "Copy link"), 2000);
   }
   return setAttributes(copy, { "aria-live": "polite", title: "A link that reopens this study, with its experiments so far" });
@@ -45,28 +45,6 @@ function themeButton() {
     svg("path", { d: "M8,1.5A6.5,6.5 0 0 1 8,14.5Z", fill: "currentColor" }),
   );
   return setAttributes(button(halfMoon, switchTheme, "csi-small"), { "aria-label": "Dark theme", title: "Light or dark" });
-}
-
-/** Opens the study in the page's address, then keeps the address on the study. */
-function addressKeeper(model) {
-  const arrivedWith = location.search;
-  let asked = false;
-  let first = null;
-  return ({ linked, visited, query }) => {
-    if (!linked || !SERVED) return true;
-    if (!asked && !visited && arrivedWith) {
-      asked = true;
-      act(model, "visit", { query: arrivedWith });
-    }
-    if (asked && !visited) return false;
-    // Until something changes the address stays as typed, so that a mistake in it can be mended.
-    first ??= query;
-    if (query !== first) {
-      first = false;
-      history.replaceState(history.state, "", addressOf(query));
-    }
-    return true;
-  };
 }
 
 function render({ model, el }) {
@@ -90,16 +68,19 @@ function render({ model, el }) {
 
   // Arrows move among the tabs and Enter opens one, since opening may start work.
   const settleTabs = roving(strip);
-  const keepAddress = addressKeeper(model);
+  const latest = () => model.get("_content");
+  let updateAddress;
   const createTab = ({ name, label }) =>
     html("button", { role: "tab", id: uniqueId(), onclick: () => act(model, "tab", { name }) }, label);
-  follow(model, (content) => {
+  const redraw = follow(model, (content) => {
     const { target, tabs, tab } = content;
     reconcile(strip, tabs, ({ name }) => name, createTab, (node, { name }) => node.setAttribute("aria-selected", name === tab));
     settleTabs(strip.querySelector('[aria-selected="true"]'));
     labelPages();
+    el.toggleAttribute("data-unsaved", Boolean(content.unsaved));
     copy.hidden = !content.linked || !SERVED;
-    const opened = keepAddress(content);
+    if (content.linked && SERVED) updateAddress ??= keepAddress((action, values) => act(model, action, values), latest, () => redraw());
+    const opened = updateAddress?.() ?? true;
     el.classList.toggle("is-opening", !opened);
     if (!opened) question.textContent = "Opening the link…";
     if (!opened || !target) return;

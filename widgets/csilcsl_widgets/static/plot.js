@@ -1,6 +1,6 @@
 // A plotly figure in the page's theme.
+import { connection } from "./connection.js";
 import { html, onResize, svg } from "./dom.js";
-import { act } from "./panel.js";
 import { onThemeChange, themeColour } from "./theme.js";
 
 // Figures use these fixed colours, so that they are valid anywhere. Here they follow the theme.
@@ -19,7 +19,9 @@ function plotlyLibrary(model) {
         .then(() => resolve(globalThis.Plotly), reject)
         .finally(() => URL.revokeObjectURL(url));
     });
-    act(model, "plotly");
+    const ask = () => globalThis.Plotly ?? connection.sendAtOnce(model, { action: "plotly" });
+    connection.addEventListener("mended", ask);
+    connection.sendAtOnce(model, { action: "plotly" });
   });
   return globalThis[PLOTLY];
 }

@@ -32,7 +32,7 @@ function mount(renderPanel, id) {
   let [content, redraw] = [{}, null];
   const model = {
     get: () => content,
-    on: (event, listener) => (redraw = listener),
+    on: (event, listener) => event === "change:_content" && (redraw = listener),
     send: (message) => ACTIONS[message.action]?.(message.arguments),
   };
   renderPanel({ model, el: byId(id) });

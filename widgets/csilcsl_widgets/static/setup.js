@@ -60,7 +60,7 @@ function render({ model, el }) {
   const about = html("p", { class: "csi-caption csi-about" });
   const form = html("div", { class: "csi-options" });
   const laboratory = laboratoryForm(change);
-  const warning = html("p", { class: "csi-caption" }, "A change starts the study again from round 0.");
+  const warning = html("p", { class: "csi-caption" }, "A change starts the study again from round 0. Undo, or the browser’s Back, brings this one back.");
   const summary = html("summary", {}, "More settings");
   const more = html("details", {}, summary, html("div", { class: "csi-sheet" }, warning, laboratory.element, form));
   const truth = html("input", { type: "checkbox", onchange: () => act(model, "truth", { on: truth.checked }) });

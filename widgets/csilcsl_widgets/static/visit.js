@@ -1,8 +1,11 @@
 // Tells a served page's visitor why it waits or has ended, and tells the server when they leave.
+import { connection } from "./connection.js";
 import { followTheme } from "./theme.js";
 
 const VISIT = document.body.dataset.visit;
-const [WAITING_MS, OPEN_MS, PATIENCE_MS] = [1000, 4000, 15000];
+const [WAITING_MS, OPEN_MS, PATIENCE_MS] = [1000, 4000, 5000];
+// An action that has had no answer for so long, from a server that does answer, went down a dead line.
+const STALLED_MS = 60000;
 const WAY_BACK =
   "Reloading starts a new one, and brings back the study in this page’s address. Files that you uploaded must be opened again.";
 
@@ -54,24 +57,50 @@ async function fetchNews() {
   }
 }
 
+function askFirst(event) {
+  if (!document.querySelector("[data-unsaved]")) return;
+  event.preventDefault();
+  // The later listeners, Voilà's among them, end the kernel, and the user may yet choose to stay.
+  event.stopImmediatePropagation();
+}
+
+const CUT = [
+  "The server does not answer",
+  "It has been stopped, or your network is down. This message goes away when the page works again. Clicks made until then are not carried out.",
+];
+
 async function followVisit() {
-  let [misses, unreachable] = [0, null];
+  let [misses, notice, dialog, wake] = [0, CUT, null, () => {}];
+  function tell() {
+    if (dialog?.open && dialog.ariaLabel === notice[0]) return;
+    dialog?.remove();
+    dialog = showDialog(...notice);
+  }
+  // The first word of a cut waits for the news, which may be that the visit has ended.
+  connection.addEventListener("cut", () => (dialog ? tell() : wake()));
+  connection.addEventListener("mended", () => (dialog = dialog?.remove()));
   for (;;) {
     const news = await fetchNews();
     misses = news ? 0 : misses + 1;
-    if (news) unreachable?.close();
-    if (misses === 2) {
-      const cause = "It has been stopped, or your network is down. If it answers again, this message goes away.";
-      unreachable = showDialog("The server does not answer", cause);
+    if (news?.state in ENDS) {
+      notice = ["This session has ended", ENDS[news.state](news), WAY_BACK];
+      removeEventListener("beforeunload", askFirst);
+      connection.cut();
+      return tell();
     }
-    if (news?.state in ENDS) return showDialog("This session has ended", ENDS[news.state](news), WAY_BACK);
+    const { waitingSince } = connection;
+    if (misses > (waitingSince ? 0 : 1) || (waitingSince && Date.now() - waitingSince > STALLED_MS)) connection.cut();
+    if (connection.isCut && !dialog) tell();
+    if (connection.isCut && news) connection.mend();
     if (news?.state in WAITS) showWait(WAITS[news.state](news));
-    await new Promise((resume) => setTimeout(resume, news?.state === "open" ? OPEN_MS : WAITING_MS));
+    const calm = news?.state === "open" && !connection.isCut;
+    await new Promise((resume) => setTimeout((wake = resume), calm ? OPEN_MS : WAITING_MS));
   }
 }
 
 followTheme();
 if (VISIT) {
+  addEventListener("beforeunload", askFirst);
   // A reload fires only the first before it asks for a place, and a phone fires only the second.
   for (const event of ["beforeunload", "pagehide"]) addEventListener(event, () => navigator.sendBeacon(VISIT));
   addEventListener("pageshow", ({ persisted }) => persisted && location.reload());

@@ -48,6 +48,8 @@ class Controls(Activity):
             "can_step": simulated,
             "data_tab": _data_tab(),
             "can_play": simulated and snapshot.stop_reason is None,
+            "can_undo": bool(last or state.playback.undo_brings_back()),
+            "can_redo": bool(state.current.live.undone),
             "last": last,
             "planned": snapshot.settings.max_rounds if simulated else 0,
             "shown": state.shown,
@@ -66,6 +68,12 @@ class Controls(Activity):
             task = "observe more rows" if do is None else f"force {do} in your own experiment"
             way = "add its rows" if _data_tab() else "pass its rows to study.add()"
             return f"Real data cannot be simulated: {task}, then {way}."
+        if not last and (earlier := self.state.playback.undo_brings_back()):
+            rounds = len(earlier.study.rounds) - 1
+            if earlier is self.state.current.live:
+                rounds = len(earlier.undone)
+            if rounds:
+                return f"Undo brings back the study of {earlier.study.target} at round {rounds}."
         return snapshot.stop_reason or (
             "Click a variable to force it instead, or an edge to see its evidence."
         )
@@ -75,7 +83,9 @@ class Controls(Activity):
         return super()._actions() | {
             "step": state.step,
             "play": state.play,
-            "undo": state.undo,
+            "pause": state.playback.pause,
+            "undo": state.playback.undo,
+            "redo": state.playback.redo,
             "reset": state.reset,
             "show": self._show,
             "bring": lambda: state.set_trait("tab", _data_tab()),

@@ -54,7 +54,9 @@ class EdgeEvidence(Chart):
             "figure": pair_figure(snapshot.rounds, first, second, self.state.shown),
             "responses": [_response(data, first, second), _response(data, second, first)],
             "shown": self.state.shown,
-            "can_force": snapshot.network is not None,
+            "can_force": [
+                name for name in (first, second) if snapshot.network and name in snapshot.forceable
+            ],
             "chosen": self.state.chosen,
         }
 

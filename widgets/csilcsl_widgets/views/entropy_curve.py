@@ -1,7 +1,10 @@
 """The entropy that the stop rule watches, round by round."""
 
+from collections.abc import Callable
+
 from csilcsl_widgets.model.snapshot import Snapshot
 from csilcsl_widgets.present.panels import curve_panel
+from csilcsl_widgets.present.side_by_side import score_line, side_by_side
 
 from .chart import Chart
 from .view import Content
@@ -31,4 +34,11 @@ class EntropyCurve(Chart):
     _follows = ("shown", "truth")
 
     def _describe(self, snapshot: Snapshot) -> Content:
-        return curve_panel(snapshot, self.state.shown, self._graded(snapshot))
+        shown, graded = self.state.shown, self._graded(snapshot)
+        if snapshot.previous:
+            return side_by_side(snapshot, snapshot.previous, shown, graded)
+        score = score_line(snapshot, shown) if graded else None
+        return curve_panel(snapshot, shown, graded) | {"score": score}
+
+    def _actions(self) -> dict[str, Callable[..., object]]:
+        return super()._actions() | {"alone": self.state.current.stop_comparing}

@@ -39,16 +39,14 @@ class ExperimentBars(View):
 
     def _describe(self, snapshot: Snapshot) -> Content:
         shown = snapshot.rounds[self.state.shown]
-        recommendation, forceable = shown.recommendation, snapshot.settings.forceable
+        recommendation = shown.recommendation
         return {
             "scores": [[name, float(score)] for name, score in recommendation.scores.items()],
             "unit": find_strategy(snapshot.settings.strategy).unit,
             "reason": recommendation.reason,
             "cautions": list(recommendation.cautions),
             "local_set": list(shown.posterior.nodes),
-            "forceable": sorted(
-                snapshot.variables if forceable is None else forceable, key=str.lower
-            ),
+            "forceable": sorted(snapshot.forceable, key=str.lower),
             "recommended": recommendation.do,
             "chosen": self._pick(snapshot),
         }

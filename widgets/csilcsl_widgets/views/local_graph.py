@@ -57,6 +57,7 @@ class LocalGraph(View):
         return graph | {
             "arrangement": self._arrangement,
             "chosen": self._pick(snapshot),
+            "forceable": snapshot.settings.forceable and list(snapshot.forceable),
             "selected": self.state.selected,
         }
 

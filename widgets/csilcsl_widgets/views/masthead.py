@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import asdict
+from typing import Any
 
 import csilcsl_core as cl
 from csilcsl_widgets.assets import script, stylesheet
@@ -14,6 +15,8 @@ from csilcsl_widgets.output.exports import export_bytes
 from .transfer import Transfer
 from .view import Content
 
+_WITHOUT_STUDY = ("challenge", "lessons", links.EDITOR)
+
 
 class Masthead(Transfer):
     """The product's name, the open tab's question, the tabs, the report, the link and the theme.
@@ -24,34 +27,55 @@ class Masthead(Transfer):
 
     _esm = script("masthead.js")
     _css = stylesheet("dashboard.css")
-    _follows = ("tab", "shown", "truth", "lesson")
+    _follows = ("tab", "shown", "truth", "lesson", "note", "game", "draft", "unsaved")
 
     def __init__(self, state: StudyState, *, linked: bool = False) -> None:
         self._linked = linked
-        self._visited = False
+        self._openings = 0
         super().__init__(state)
 
     def _describe(self, snapshot: Snapshot) -> Content:
+        opened = self.state.current.opened
+        return (
+            self._describe_waiting()
+            | self._links(snapshot)
+            | {
+                "target": snapshot.target,
+                "study": opened and opened.key,
+                "unsaved": self.state.unsaved,
+            }
+        )
+
+    def _links(self, snapshot: Snapshot) -> Content:
+        """The `query` of the page's address, and the `link` to copy or why there is `no_link`."""
         state = self.state
+        place = links.Place(state.tab, state.lesson, state.note, state.game, state.draft)
+        query, no_link = links.write_place(place, snapshot), None
         try:
-            query = links.write(snapshot, state.shown, state.truth, state.tab, state.lesson)
-            link = {"query": query}
+            query = f"{links.write(snapshot, state.shown, state.truth)}&{query}".rstrip("&")
         except cl.InputError as error:
-            link = {"query": "", "no_link": str(error)}
-        return self._describe_waiting() | link | {"target": snapshot.target}
+            no_link = None if state.tab in _WITHOUT_STUDY else error.plain
+        link = query
+        if state.tab == links.EDITOR and state.draft:
+            try:
+                link = links.write_draft(state.draft)
+            except cl.InputError as error:
+                no_link = error.plain
+        return {"query": query, "link": None if no_link else link, "no_link": no_link}
 
     def _describe_waiting(self) -> Content:
         return {
             "tabs": [asdict(tab) for tab in TABS],
             "tab": self.state.tab,
             "linked": self._linked,
-            "visited": self._visited,
+            "opening": self._openings > 0,
         }
 
     def _actions(self) -> dict[str, Callable[..., object]]:
         return {
             "tab": self._turn,
             "visit": self._visit,
+            "back": self._back,
             "report": self._report,
             "no_link": lambda: self.state.set_trait("error", self._content.get("no_link")),
         }
@@ -60,7 +84,7 @@ class Masthead(Transfer):
         state = self.state
 
         def write() -> bytes:
-            return export_bytes(state.study, "report.html", reference=state.current.reference)
+            return export_bytes(state.study, "report.html", reference=state.current.live.reference)
 
         def offer(page: bytes) -> None:
             self._offer(f"{state.study.target}-report", ".html", page)
@@ -72,27 +96,38 @@ class Masthead(Transfer):
         self.state.tab = name
 
     def _visit(self, query: str) -> None:
-        try:
-            visit = links.read(query)
-        except Exception:
-            self._arrive()
-            raise
-        if visit is None:
-            self._arrive()
-            return
-        self.state.visiting = True
-        self.state.lesson = visit.lesson or self.state.lesson
-        self.state.open(
+        """The page has been loaded with this address."""
+        if visit := links.read(query):
+            self.state.visiting = True
+            self.state.game, self.state.draft = visit.place.game, visit.place.draft
+            self._open_visit(visit)
+
+    def _back(self, query: str, study: str = "", tab: str | None = None) -> None:
+        """The browser went back or forward. A study that is forgotten is made from its address."""
+        current = self.state.current
+        if known := (current.live if current.live.key == study else current.history.find(study)):
+            self._open(lambda: known, tab=tab)
+        elif visit := links.read(query or "network=asia"):
+            self._open_visit(visit)
+
+    def _open_visit(self, visit: links.Visit) -> None:
+        place = visit.place
+        self.state.lesson = place.lesson or self.state.lesson
+        self._open(
             visit.study,
-            note=visit.note,
+            note=place.note,
             link=visit.source,
-            tab=visit.tab,
+            tab=place.tab,
             truth=visit.truth,
             shown=visit.shown,
-            ended=self._arrive,
         )
 
-    def _arrive(self) -> None:
-        self.state.visiting = False
-        self._visited = True
+    def _open(self, build: Callable[[], Any], **how: Any) -> None:
+        def arrive() -> None:
+            self.state.visiting = False
+            self._openings -= 1
+            self._update()
+
+        self._openings += 1
         self._update()
+        self.state.open(build, ended=arrive, **how)

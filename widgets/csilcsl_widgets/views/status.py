@@ -20,7 +20,11 @@ class Activity(View):
         }
 
     def _actions(self) -> dict[str, Callable[..., object]]:
-        return {"pause": self.state.pause, "dismiss": lambda: self.state.set_trait("error", None)}
+        return {"stop": self._stop, "dismiss": lambda: self.state.set_trait("error", None)}
+
+    def _stop(self) -> None:
+        self.state.jobs.stop_running()
+        self.state.playback.pause()
 
 
 class Status(Activity):

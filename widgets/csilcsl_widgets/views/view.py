@@ -49,19 +49,27 @@ class View(anywidget.AnyWidget):
 
     def _receive(self, widget: object, message: Content, buffers: object) -> None:
         # A page misses the updates sent while it loads, so it asks again once it is drawn.
-        actions = {"resend": self.send_state, **self._actions()}
+        actions = {"resend": self.send_state, "ping": lambda: None, **self._actions()}
         try:
-            actions[message["action"]](**message.get("arguments", {}))
+            # A click that leaves a field also commits it. If that was refused, the click would
+            # go ahead with the old value, and wipe the message.
+            if not (message.get("after_edit") and self.state.error):
+                actions[message["action"]](**message.get("arguments", {}))
         except Exception as error:  # Voilà would show nothing.
             self.state.jobs.fail(error)
+        if "receipt" in message:
+            self.send({"receipt": message["receipt"]})
 
     def _show(self, number: int) -> None:
         self.state.shown = number
 
     def _choose(self, name: str) -> None:
         """Make `name` the next experiment, or hand the choice back if it already is."""
-        self.state.chosen = None if name == self.state.chosen else name
-        self.state.shown = len(self.state.snapshot.rounds) - 1 if self.state.snapshot else 0
+        state, snapshot = self.state, self.state.snapshot
+        if snapshot and name in snapshot.variables and name not in snapshot.forceable:
+            raise cl.InputError(f"{name} is not among the variables that can be forced.")
+        state.chosen = None if name == state.chosen else name
+        state.shown = len(snapshot.rounds) - 1 if snapshot else 0
 
     def _graded(self, snapshot: Snapshot) -> bool:
         return self.state.truth and snapshot.truth is not None

@@ -16,6 +16,8 @@ class Note:
     text: str
     lesson: str | None = None
     """The name of the lesson to go back to."""
+    preset: int | None = None
+    """Which of that lesson's studies it is about, counted from 1."""
 
 
 class OpenLesson(traitlets.HasTraits):

@@ -45,8 +45,7 @@ class BlanketSteps(NetworkMap):
         super()._update()
 
     def _search(self, symmetric: bool) -> None:
-        study, asked_for = self.state.current.shown_study, self._walk_for
-        assert study is not None
+        study, asked_for = self.state.study, self._walk_for
 
         def work() -> Walk:
             return Walk.of(study.blanket_data, study.target, study.settings.alpha, symmetric)

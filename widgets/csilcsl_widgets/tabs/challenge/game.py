@@ -13,30 +13,11 @@ import networkx as nx
 import numpy as np
 
 import csilcsl_core as cl
-from csilcsl_core.errors import unknown_name, whole_number
 from csilcsl_widgets.model import caps
+from csilcsl_widgets.model.levels import LEVELS, Level, checked_game
 
-LAST_GAME = 999_999
 ALGORITHM = "nonsymmetric"
 _MOST_LINKS = 3  # In the tree. A hub would settle the game in one obvious move.
-
-
-@dataclass(frozen=True)
-class Level:
-    label: str
-    variables: int
-    triangles: int
-    experiments: int
-    strength: float
-    observed_rows: int
-    batch_rows: int
-
-
-LEVELS = {
-    "easy": Level("Easy", 7, 0, 2, 0.7, 500, 200),
-    "medium": Level("Medium", 9, 2, 2, 0.75, 500, 200),
-    "hard": Level("Hard", 11, 4, 3, 0.7, 300, 80),
-}
 
 
 def hidden_network(level: Level, seed: int) -> cl.Network:
@@ -86,10 +67,8 @@ class Game:
     """Until `reveal`, `rounds` is all that may be shown: no error and no advice is in it."""
 
     def __init__(self, level: str, seed: int) -> None:
-        if level not in LEVELS:
-            raise unknown_name("level", level, LEVELS)
-        self.name, self.level = level, LEVELS[level]
-        self.seed = whole_number("The game's number", seed, 1, LAST_GAME)
+        self.name, self.seed = checked_game(level, seed)
+        self.level = LEVELS[level]
         self._network = hidden_network(self.level, self.seed)
         # The local set holds every variable, and this score and prior favour no direction.
         self._settings = caps.checked(

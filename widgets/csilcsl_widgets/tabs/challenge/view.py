@@ -11,6 +11,7 @@ from csilcsl_core.errors import unknown_name
 from csilcsl_core.findings import pairs_of
 from csilcsl_widgets.assets import script, stylesheet
 from csilcsl_widgets.comparison_figures import comparison_figure
+from csilcsl_widgets.model.levels import LAST_GAME, LEVELS, checked_game
 from csilcsl_widgets.model.state import StudyState
 from csilcsl_widgets.present.graph_content import graph_content
 from csilcsl_widgets.present.narration import nats, round_sentence
@@ -18,7 +19,7 @@ from csilcsl_widgets.present.placement import map_points
 from csilcsl_widgets.views.chart import Chart
 from csilcsl_widgets.views.view import Content
 
-from .game import LAST_GAME, LEVELS, Game, Outcome
+from .game import Game, Outcome
 from .words import DRAW, errors, verdict, winner
 
 _LINKED = 0.4
@@ -45,11 +46,12 @@ class Challenge(Chart):
 
     def __init__(self, state: StudyState) -> None:
         super().__init__(state)
-        self._begin("easy", 1)
+        self._begin(state.game[1])
 
     def _update(self, change: object = None) -> None:
         content: Content = {
             "levels": [[name, level.label] for name, level in LEVELS.items()],
+            "asked": list(self.state.game),
             "last_game": LAST_GAME,
             "draw": DRAW,
             "working": self._jobs > 0,
@@ -136,13 +138,16 @@ class Challenge(Chart):
         self._update()
         self.state.run(label, work, then, ended=ended)
 
-    def _begin(self, level: str, seed: int) -> None:
+    def _begin(self, seed: int, level: str | None = None) -> None:
+        """The level stays as it was last asked for, even if that game is not made yet."""
+        asked = self.state.game = checked_game(level or self.state.game[0], seed)
+
         def show(game: Game) -> None:
             self._game, self._rounds, self._outcome, self._chosen = game, game.rounds, None, None
             self._spots = _spots(game.rounds[0].posterior)
             self._games += 1
 
-        self._run("Hiding a network", lambda: Game(level, seed), show)
+        self._run("Hiding a network", lambda: Game(*asked), show)
 
     def _choose(self, name: str) -> None:
         if self._game and len(self._rounds) <= self._game.level.experiments:

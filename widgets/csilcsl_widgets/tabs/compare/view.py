@@ -138,7 +138,7 @@ class Compare(Chart):
             "runner": lambda **runner: self._edit(lambda entry: entry.with_runner(**runner)),
             "number": lambda **number: self._edit(lambda entry: entry.with_number(**number)),
             "measure": self._pick_measure,
-            "start": self._start,
+            "start": lambda: None if self._running else self._start(),
             "stop": self._worker.stop,
         }
 

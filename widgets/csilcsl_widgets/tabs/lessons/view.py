@@ -52,9 +52,11 @@ class Lessons(View):
         return {"lesson": lambda name: self.state.set_trait("lesson", name), "open": self._open}
 
     def _open(self, name: str, preset: int) -> None:
-        visit = links.read(f"lesson={name}&preset={preset}")
+        # The presets name no seed, so that a student's own goes with them from one to the next.
+        seed = self.state.study.settings.seed
+        visit = links.read(f"lesson={name}&preset={preset}&seed={seed}")
         assert visit is not None
-        self.state.open(visit.study, note=visit.note, truth=visit.truth)
+        self.state.open(visit.study, note=visit.place.note, truth=visit.truth)
 
 
 def _is_run_of(preset: Preset, snapshot: Snapshot) -> bool:

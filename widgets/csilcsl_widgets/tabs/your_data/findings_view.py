@@ -26,13 +26,13 @@ class DataFindings(WorkflowView):
         workflow.checks.observe(self._update, "waiting")
 
     def _describe(self, snapshot: Snapshot) -> Content:
-        if (kept := self.workflow.current) is None:
+        if (opened := self.workflow.current) is None:
             return {}
         checks, posterior = self.workflow.checks, snapshot.rounds[-1].posterior
         trust, effects = checks.table("trust", posterior), checks.table("effects", posterior)
-        reference = kept.reference
+        reference = opened.reference
         accepted = () if reference is None else reference.edges
-        grades = None if reference is None else cl.grade_edges(kept.study, reference)
+        grades = None if reference is None else cl.grade_edges(opened.study, reference)
         return {
             "target": snapshot.target,
             "edges": content.edges(posterior, trust),

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import ClassVar
 
 from csilcsl_widgets.assets import script, stylesheet
+from csilcsl_widgets.model.history import OpenedStudy
 from csilcsl_widgets.model.snapshot import Snapshot
 from csilcsl_widgets.output.exports import export_bytes
 from csilcsl_widgets.views.transfer import Transfer
@@ -14,14 +15,14 @@ from .workflow import Workflow
 
 
 class WorkflowView(Transfer):
-    """A view of the workflow, whose `current` changes with every change of the user's study."""
+    """A view that follows the workflow as well as the study."""
 
     _watches: ClassVar[tuple[str, ...]] = ()
 
     def __init__(self, workflow: Workflow) -> None:
         self.workflow = workflow
         super().__init__(workflow.state)
-        workflow.observe(self._update, ["current", *self._watches])
+        workflow.observe(self._update, ["current", "learned_from", *self._watches])
 
     def _update(self, change: object = None) -> None:
         if self.comm is not None:
@@ -33,7 +34,7 @@ class DataSteps(WorkflowView):
 
     _esm = script("data_steps.js")
     _css = stylesheet("transfer.css", "data_steps.css")
-    _watches = ("step", "draft", "shelf")
+    _watches = ("step", "draft")
 
     def _describe(self, snapshot: Snapshot) -> Content:
         workflow = self.workflow
@@ -46,36 +47,64 @@ class DataSteps(WorkflowView):
                 "findings": has_study,
                 "batch": has_study,
             },
-            "stale": has_study and draft is not None and bool(draft.reading.files),
+            "stale": self._pending(),
             "shelf": [
                 {
-                    "target": kept.study.target,
-                    "rows": len(kept.study.data),
-                    "round": len(kept.study.rounds) - 1,
+                    "key": each.key,
+                    "target": each.study.target,
+                    "rows": len(each.study.data),
+                    "round": len(each.study.rounds) - 1,
+                    "unsaved": each.unsaved,
                 }
-                for kept in workflow.shelf
+                for each in self.state.current.history.set_aside
             ],
         }
+
+    def _pending(self) -> str | None:
+        """What learning from the files under Data would make: a "revision", or a "new" study."""
+        workflow, draft = self.workflow, self.workflow.unlearned
+        if workflow.current is None or draft is None or not draft.reading.files:
+            return None
+        return "revision" if workflow.learned_from else "new"
 
     def _actions(self) -> dict[str, Callable[..., object]]:
         return {
             "step": self._turn,
-            "resume": self.workflow.resume,
+            "resume": self._resume,
+            "discard": self._discard,
             "save": self._save,
             "export": self._export,
         }
+
+    def _resume(self, key: str) -> None:
+        if found := self.state.current.history.find(key):
+            self.workflow.resume(lambda: found)
+
+    def _discard(self, key: str) -> None:
+        if found := self.state.current.history.find(key):
+            self.state.current.discard(found)
+            self.state.error = None
+            self.state.refresh()
 
     def _turn(self, name: str) -> None:
         self.state.error = None
         self.workflow.step = name
 
-    def _save(self) -> None:
-        file, workflow = io.BytesIO(), self.workflow
-        workflow.run(
-            "Saving the study",
-            lambda: workflow.study.save(file),
-            lambda _: self._offer(workflow.study.target, ".csilcsl", file.getvalue()),
-        )
+    def _save(self, key: str | None = None) -> None:
+        """Download the study on show, or one that is set aside."""
+        file, current = io.BytesIO(), self.state.current
+
+        def write() -> OpenedStudy:
+            opened = current.history.find(key or "") or self.workflow.opened
+            opened.study.save(file)
+            return opened
+
+        def offer(opened: OpenedStudy) -> None:
+            self._offer(opened.study.target, ".csilcsl", file.getvalue())
+            current.mark_saved(opened)
+            self._update()
+
+        self.workflow.run("Saving the study", write, offer)
 
     def _export(self, suffix: str) -> None:
         workflow = self.workflow

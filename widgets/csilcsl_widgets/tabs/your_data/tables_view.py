@@ -83,7 +83,7 @@ class FirstTables(_Tables):
         return super()._actions() | {
             "example": lambda: self._read(lambda _: Reading().with_files(*example.first_files())),
             "start_over": workflow.start_over,
-            "return": lambda: workflow.set_trait("draft", workflow.learned_from),
+            "return": workflow.drop_changes,
             "go_on": workflow.go_on,
         }
 
@@ -111,6 +111,7 @@ class BatchTables(_Tables):
             "recommended": study.recommend().do,
             "has_example": study.data.variables == example.VARIABLES,
             "rounds": [[each.do, each.rows - starts[each.number]] for each in study.rounds],
+            "can_redo": bool(self.workflow.opened.undone),
             "levels": _levels(study.data),
         }
 
@@ -120,6 +121,7 @@ class BatchTables(_Tables):
             "example": self._example,
             "go_on": workflow.add_batch,
             "undo": workflow.undo,
+            "redo": workflow.redo,
         }
 
     def _example(self) -> None:

@@ -1,11 +1,11 @@
-"""A researcher's visit: the files being read, the study made from them, and those set aside.
+"""A researcher's visit: the files being read, and the study made from them.
 
 The study on show is the dashboard's own, so that every tab works on it. When something else takes
-its place there, it goes on the shelf.
+its place there, the state's history sets it aside.
 """
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable
+from itertools import pairwise
 from typing import Any
 
 import networkx as nx
@@ -14,7 +14,7 @@ import traitlets
 import csilcsl_core as cl
 from csilcsl_core.support import parse_edges
 from csilcsl_widgets.model import caps
-from csilcsl_widgets.model.lessons.opened import Note
+from csilcsl_widgets.model.history import OpenedStudy
 from csilcsl_widgets.model.state import StudyState
 from csilcsl_widgets.model.uploads import Upload
 
@@ -22,47 +22,39 @@ from .checks import Checks
 from .reading import Preview, Reading, preview
 
 TAB = "your_data"
-SHELF_SIZE = 3
 
 _READING = "Reading the files"
 
 
-@dataclass(frozen=True, eq=False)
-class DataStudy:
-    study: cl.Study
-    reference: nx.DiGraph | None
-
-
 class Workflow(traitlets.HasTraits):
     step = traitlets.Enum(("data", "question", "findings", "batch"), "data")
-    current = traitlets.Instance(
-        DataStudy, allow_none=True, help="The user's study, while on show."
-    )
-    shelf = traitlets.Tuple(help="Studies set aside, the latest first.")
+    current = traitlets.Instance(OpenedStudy, allow_none=True, help="The user's study, if on show.")
     draft = traitlets.Instance(Preview, allow_none=True, help="The files of a first study.")
+    learned_from = traitlets.Instance(
+        Preview, allow_none=True, help="The draft that the study came from, if it can still change."
+    )
     batch = traitlets.Instance(Preview, (), help="The files of the next round.")
 
     def __init__(self, state: StudyState) -> None:
         super().__init__()
         self.state = state
         self.checks = Checks(state)
-        self.learned_from: Preview | None = None
-        """The draft that the study came from. Until a batch is added, it can be read otherwise."""
-        self._opening: tuple[cl.Study, Callable[[], object]] | None = None
+        self._later_files: dict[int, Reading] = {}
+        """By round: the batches added since the draft was changed, to be read like it."""
         state.observe(self._follow, "snapshot")
         state.observe(self._check, "tab")
         self.observe(self._check, "step")
         self._follow()
-        if self.current:
-            self.step = "findings"
-        elif state.current.last_of_data:
-            self.shelf = (DataStudy(*state.current.last_of_data),)
+
+    @property
+    def opened(self) -> OpenedStudy:
+        if self.current is None:
+            raise cl.InputError("There is no study of your data yet. Begin with your files.")
+        return self.current
 
     @property
     def study(self) -> cl.Study:
-        if self.current is None:
-            raise cl.InputError("There is no study of your data yet. Begin with your files.")
-        return self.current.study
+        return self.opened.study
 
     @property
     def unlearned(self) -> Preview | None:
@@ -88,6 +80,10 @@ class Workflow(traitlets.HasTraits):
         self.learned_from = None
         self.draft, self.step = Preview(), "data"
 
+    def drop_changes(self) -> None:
+        self.draft = self.learned_from
+        self._follow()
+
     def go_on(self) -> None:
         """Turn to the question, unless a reading that is still under way finds a problem."""
 
@@ -103,35 +99,34 @@ class Workflow(traitlets.HasTraits):
         self.run(_READING, lambda: None, lambda _: self._learn(target, changes))
 
     def rebin(self, bins: Any) -> None:
-        self._relearn(lambda: self.read(lambda reading: reading, later=True), bins=bins)
+        self._revise(lambda: self.study.relearn(bins=bins))
 
     def reopen(self, file: Upload) -> None:
-        def load() -> cl.Study:
+        def load() -> OpenedStudy:
+            self.state.current.history.check_room()
             study = cl.Study.load(file.opened())
             caps.checked(study.settings)
             caps.check("rows", len(study.data))
             caps.check("rounds", len(study.rounds) - 1)
-            return study
+            return OpenedStudy(study, own=True, saved=study.rounds[-1])
 
-        self._open(load, None, self._turn_to_other)
+        self.resume(load)
 
-    def resume(self, place: int) -> None:
-        kept = self.shelf[place]
-
-        def arrived() -> None:
-            self.shelf = tuple(each for each in self.shelf if each is not kept)
-            self._turn_to_other()
-
-        self._open(lambda: kept.study, kept.reference, arrived)
+    def resume(self, find: Callable[[], OpenedStudy]) -> None:
+        self._open(find, lambda: self.set_trait("draft", None))
 
     def add_batch(self) -> None:
+        asked_at = len(self.study.rounds)
+
         def add() -> None:
             # Looked up only now, after any reading that was still under way.
+            if not self.batch.reading.files and len(self.study.rounds) > asked_at:
+                return  # The same files were sent off twice.
             if self.batch.data is None:
                 raise cl.InputError(self.batch.problem or "Choose the files of the batch first.")
             caps.check("rounds", len(self.study.rounds))
             caps.check("rows", len(self.study.data) + len(self.batch.data))
-            self.study.add(self.batch.data)
+            self._later_files[self.study.add(self.batch.data).number] = self.batch.reading
 
         def show(_: None) -> None:
             self.state.refresh()
@@ -139,13 +134,21 @@ class Workflow(traitlets.HasTraits):
 
         self.run("Learning from the new rows", add, show)
 
-    def undo(self) -> None:
-        self.checks.stop()
-        self.state.undo()
+    def undo(self, number: int) -> None:
+        """Take back the batch of this round. Asked twice, it still takes back one."""
+
+        def take_back() -> None:
+            if 0 < number == len(self.study.rounds) - 1:
+                self.opened.rewind(number)
+
+        self.run("Undoing", take_back, lambda _: self.state.refresh())
+
+    def redo(self) -> None:
+        self.run("Redoing", lambda: self.opened.redo(1), lambda _: self.state.refresh())
 
     def compare(self, reference: str | Upload) -> None:
         """Grade against typed edges or a file. Empty text takes the reference away."""
-        study = self.study
+        opened, study = self.opened, self.study
 
         def read() -> nx.DiGraph | None:
             if isinstance(reference, Upload):
@@ -156,7 +159,9 @@ class Workflow(traitlets.HasTraits):
 
         def show(graph: nx.DiGraph | None) -> None:
             if study.network is None:
-                self._open(lambda: study, graph, truth=graph is not None)
+                opened.reference = graph
+                self.state.refresh()
+                self.state.truth = graph is not None
 
         self.run("Reading the reference", read, show)
 
@@ -169,80 +174,71 @@ class Workflow(traitlets.HasTraits):
 
     def _learn(self, target: str, changes: dict[str, Any]) -> None:
         draft, revised = self.unlearned, self.learned_from is not None
-        if draft is None:
-            settings = caps.checked(self.study.settings.replace(**changes))
-            self._relearn(lambda: self.set_trait("step", "findings"), target, settings=settings)
-            return
-        if (data := draft.data) is None:
-            raise cl.InputError(draft.problem or "There are no rows yet. Begin with your files.")
-        usual = self.study.settings if revised else _usual_settings()
+        usual = self.study.settings if draft is None or revised else _usual_settings()
         settings = caps.checked(usual.replace(**changes))
-        reference = self.current.reference if revised and self.current else None
-        if reference is not None and not set(data.variables).issuperset(reference):
-            reference = None
 
         def arrived() -> None:
-            if not revised:
-                self._shelve()
-            self.learned_from, self.batch, self.step = draft, Preview(), "findings"
+            self.learned_from, self.step = draft or self.learned_from, "findings"
+            self._follow()
 
-        self._open(lambda: cl.Study(data, target, settings), reference, arrived)
+        if draft is None:
+            self._revise(lambda: self.study.relearn(target=target, settings=settings), arrived)
+        elif (data := draft.data) is None:
+            raise cl.InputError(draft.problem or "There are no rows yet. Begin with your files.")
+        elif revised:
+            self._revise(lambda: self._with_batches(cl.Study(data, target, settings)), arrived)
+        else:
+            self.state.current.history.check_room()
+            self._open(lambda: OpenedStudy(cl.Study(data, target, settings)), arrived)
 
-    def _relearn(
-        self, arrived: Callable[[], object], target: str | None = None, **how: Any
+    def _with_batches(self, study: cl.Study) -> cl.Study:
+        """`study`, of the first files read another way, with every later batch read like them."""
+        for before, record in pairwise(self.study.rounds):
+            if files := self._later_files.get(record.number):
+                study.add(files.read(study.data))
+            else:  # It was added from code.
+                study.add(self.study.data.take(slice(before.rows, record.rows)))
+        return study
+
+    def _revise(
+        self, build: Callable[[], cl.Study], arrived: Callable[[], object] = lambda: None
     ) -> None:
-        reference = self.current.reference if self.current else None
-        self._open(
-            lambda: self.study.relearn(target=target, **how), reference, arrived, self.state.truth
-        )
+        """Put `build()`, which holds all the same batches, in the study's place."""
 
-    def _open(
-        self,
-        build: Callable[[], cl.Study],
-        reference: nx.DiGraph | None,
-        arrived: Callable[[], object] = lambda: None,
-        truth: bool = False,
-    ) -> None:
-        def made() -> cl.Study:
-            self._opening = build(), arrived
-            return self._opening[0]
+        def revision() -> OpenedStudy:
+            old, study = self.opened, build()
+            fits = old.reference is not None and set(study.data.variables) >= set(old.reference)
+            reference = old.reference if fits else None
+            return OpenedStudy(study, reference, truth=self.state.truth, own=True, revises=old.key)
 
+        def read_batch_again() -> None:
+            arrived()
+            if self.batch.reading.files:
+                self.read(lambda reading: reading, later=True)
+
+        self._open(revision, read_batch_again)
+
+    def _open(self, build: Callable[[], OpenedStudy], arrived: Callable[[], object]) -> None:
         self.checks.stop()
-        self.state.open(made, reference=reference, truth=truth, tab=None)
-
-    def _turn_to_other(self) -> None:
-        self._shelve()
-        self.draft, self.batch, self.step = None, Preview(), "findings"
-
-    def _shelve(self) -> None:
-        if self.current is not None:
-            self.shelf = (self.current, *self.shelf)[:SHELF_SIZE]
-        self._forget_source()
-        self.current = None
+        self.state.open(build, tab=None, then=arrived)
 
     def _forget_source(self) -> None:
         if self.draft is self.learned_from:
             self.draft = None
-        self.learned_from = None
+        self.learned_from, self._later_files = None, {}
 
     def _follow(self, change: object = None) -> None:
-        if (snapshot := self.state.snapshot) is None:
+        if (opened := self.state.current.opened) is None:
             return
-        study, (opened, arrived) = self.state.study, self._opening or (None, None)
-        networks: Sequence[object] = None, self.current and self.current.study.network
+        old, new = self.current, opened if opened.own else None
         with self.hold_trait_notifications():
-            if study is opened and arrived:
-                self._opening = None
-                arrived()
-            if study is opened or study.network in networks:
-                self.current = DataStudy(study, snapshot.reference)
-                if len(snapshot.rounds) > 1:
-                    self._forget_source()
-            elif self.current is not None:
-                words = f"Your study of {self.study.target} is waiting under Your data."
-                self._shelve()
-                self.batch, self.step = Preview(), "data"
-                self.state.note = self.state.note or Note("Nothing is lost", words)
+            if new is not old and not (new and old and new.revises == old.key):
+                self._forget_source()
+                self.batch, self.step = Preview(), "findings" if new else "data"
+            elif len(opened.study.rounds) > 1 and self.unlearned is None:
+                # From here on, the Data step shows the rows of all batches.
+                self._forget_source()
+            self.current = new
         self._check()
 
     def _check(self, change: object = None) -> None:

@@ -10,10 +10,10 @@ import csilcsl_core as cl
 from csilcsl_core.catalogue import TEACHING
 from csilcsl_core.networks import LinearNetwork
 from csilcsl_widgets.assets import script, stylesheet
-from csilcsl_widgets.model import caps, presets
+from csilcsl_widgets.model import caps, links, presets
 from csilcsl_widgets.model.snapshot import Snapshot
 from csilcsl_widgets.model.state import StudyState
-from csilcsl_widgets.model.typed_network import USUAL, first_target, typed_network
+from csilcsl_widgets.model.typed_network import Draft, first_target, typed_network
 from csilcsl_widgets.model.uploads import Upload
 from csilcsl_widgets.present.layers import GAP, ROW_HEIGHT, layered_places
 from csilcsl_widgets.views.transfer import Transfer
@@ -23,8 +23,6 @@ MOST_DRAWN = 24
 MOST_TABLE_ROWS = 64
 MOST_TABLE_STATES = 12
 
-_FIRST_LINES = "rain -> wet -> slip\nsprinkler -> wet\nrain <- (season) -> sprinkler"
-
 
 class NetworkEditor(Transfer):
     """While the lines hold a mistake, the last good network stays on show but cannot be used."""
@@ -33,13 +31,19 @@ class NetworkEditor(Transfer):
     _css = stylesheet("graph.css", "transfer.css", "network_editor.css")
 
     def __init__(self, state: StudyState) -> None:
-        link = (state.snapshot and state.snapshot.link) or {}
-        self._typed = {"arrows": _FIRST_LINES, **USUAL, **(link if "arrows" in link else {})}
-        self._network = typed_network(self._typed)
-        self._target = state.study.target if "arrows" in link else "wet"
+        draft = state.draft or links.draft_of(state.snapshot)
+        self._typed, self._target = draft.source, draft.target
+        self._network = typed_network(Draft().source)
         self._file: str | None = None
         self._problem: str | None = None
+        self._build()
         super().__init__(state)
+
+    def _update(self, change: object = None) -> None:
+        no_link = self._file and "A link cannot carry a network from a file. Share the file."
+        mistake = self._problem and f"Mend the arrows first. {self._problem}"
+        self.state.draft = Draft(**self._typed, target=self._target, no_link=no_link or mistake)
+        super()._update()
 
     def _describe(self, snapshot: Snapshot) -> Content:
         return self._describe_waiting()
@@ -93,11 +97,14 @@ class NetworkEditor(Transfer):
         if continuous:
             self._typed["continuous"] = "true"
         self._file = self._problem = self.state.error = None
+        self._build()
+        self._aim(target or self._target)
+
+    def _build(self) -> None:
         try:
             self._network = typed_network(self._typed)
         except cl.InputError as error:
             self._problem = error.plain
-        self._aim(target or self._target)
 
     def _aim(self, name: str) -> None:
         self._target = name

@@ -1,0 +1,35 @@
+// One movement of the hand is one action.
+
+/**
+ * A double click on a button counts once, since its second half often lands on a button that has
+ * just changed its meaning. A button that is meant to be pressed quickly has `data-repeats`.
+ * @param {HTMLElement} panel
+ */
+export function ignoreSecondClicks(panel) {
+  /** @param {MouseEvent} event */
+  function onClick(event) {
+    const pressed = event.target instanceof Element && event.target.closest("button");
+    if (event.detail < 2 || !pressed || pressed.hasAttribute("data-repeats")) return;
+    event.preventDefault();
+    event.stopPropagation();
+  }
+  panel.addEventListener("click", onClick, { capture: true });
+}
+
+// Shared by the bundles of all widgets, since a click on one may commit a field of another.
+const page = /** @type {Record<symbol, { edited: boolean }>} */ (/** @type {unknown} */ (globalThis));
+const GESTURE = Symbol.for("csilcsl.gesture");
+if (!page[GESTURE]) {
+  const begin = () => Object.assign(page[GESTURE], { edited: false });
+  page[GESTURE] = { edited: false };
+  for (const type of ["pointerdown", "keydown"]) addEventListener(type, begin, { capture: true });
+}
+
+/**
+ * To be called for each action. Says whether it comes of a click that has also just committed a field.
+ * @param {Event | undefined} event The event being handled.
+ */
+export function followsEdit(event) {
+  if (event?.type === "change") page[GESTURE].edited = true;
+  return event?.type === "click" && page[GESTURE].edited;
+}

@@ -1,0 +1,61 @@
+// Under the curve: this run and the previous run of the same question, in numbers.
+import { html } from "./dom.js";
+import { button, table } from "./parts.js";
+import { lineSample } from "./plot.js";
+import { term } from "./terms.js";
+
+/** @typedef {{ label: string, round: number, rows: number, error: number | null }} Run */
+
+const LINES = [
+  { color: "#0072b2", width: 3 },
+  { color: "#77828f", width: 2 },
+];
+
+/** @type {(runs: Run[]) => Element} */
+function runsTable(runs) {
+  const rows = runs.map(({ label, round, rows, error }, i) => {
+    const other = runs[1 - i].error;
+    const isLower = error !== null && other !== null && error < other;
+    return [
+      html("span", { title: label }, lineSample(LINES[i]), html("span", {}, label)),
+      `${round}`,
+      rows.toLocaleString("en"),
+      error === null ? "hidden" : html(isLower ? "b" : "span", {}, error.toFixed(2)),
+    ];
+  });
+  const rowsMean = "All rows drawn, including the separate sample that the paper’s method picks its blanket from.";
+  const headings = ["Run", "Round", term("rows", "Rows", rowsMean), term("target error", "Target error")];
+  return table("This run and the one before", headings, rows, [1, 2, 3]).firstChild;
+}
+
+/** @type {(runs: Run[], unshared: string[][]) => (Node | string)[]} */
+function setsLine(runs, unshared) {
+  const whose = ["this run’s local set", "the earlier one"];
+  const parts = unshared.flatMap((names, i) =>
+    names.length
+      ? [
+          `Only in ${i && !unshared[0].length ? "the earlier local set" : whose[i]}: `,
+          html("b", {}, names.join(", ")),
+          ". ",
+        ]
+      : [],
+  );
+  const hint = runs[0].error === null ? "Show the truth to see which did better." : "";
+  return [...(parts.length ? parts : ["Both have the same local set. "]), hint];
+}
+
+/** @param {() => void} onClear */
+export function twoRuns(onClear) {
+  const [numbers, words] = [html("div"), html("p", { class: "csi-caption csi-scroll", tabindex: 0 })];
+  const clear = button("Clear", onClear, "csi-small");
+  clear.title = "Draw this run alone";
+  const element = html("div", { class: "csi-two-runs", hidden: "" }, numbers, html("div", {}, words, clear));
+  /** @param {{ runs?: Run[], unshared?: string[][] }} content */
+  function show({ runs, unshared = [] }) {
+    element.hidden = !runs;
+    if (!runs) return;
+    numbers.replaceChildren(runsTable(runs));
+    words.replaceChildren(...setsLine(runs, unshared));
+  }
+  return { element, show };
+}
