@@ -16,3 +16,8 @@ _TEMPLATES.filters |= {"two": "{:.2f}".format, "thousands": "{:,}".format}
 
 def render(template: str, **values: Any) -> str:
     return _TEMPLATES.get_template(template).render(values)
+
+
+def figure(macro: str, content: Any) -> str:
+    """One of the figures in findings.html, as markup for a script to put in the page."""
+    return str(getattr(_TEMPLATES.get_template("findings.html").module, macro)(content))
