@@ -1,6 +1,6 @@
 """What a recommendation must own up to: edges out of reach, and experiments not worth running."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 
 import networkx as nx
 import numpy as np
@@ -12,25 +12,35 @@ SETTLED_NATS = 0.15
 _POSSIBLE = 0.05
 
 
-def cautions(strategy: Strategy, evidence: Evidence, values: Mapping[str, float]) -> Iterator[str]:
-    """`values` are the strategy's scores of the feasible experiments, before costs."""
-    target, posterior = evidence.target, evidence.posterior
+def cautions(evidence: Evidence) -> Iterator[str]:
     if stuck := _out_of_reach(evidence):
         edges = "edge" if len(stuck) == 1 else "edges"
         yield (
-            f"No feasible experiment can settle the direction of the {edges} between {target} and "
-            f"{', '.join(stuck)}. That takes forcing one end, or a cause of one end only."
+            f"No feasible experiment can settle the direction of the {edges} between "
+            f"{evidence.target} and {', '.join(stuck)}. That takes forcing one end, or a cause of "
+            "one end only."
         )
-    if len(posterior.nodes) > 1 and posterior.pair_entropies[0].sum() <= SETTLED_NATS:
-        yield (
-            f"No experiment looks worth running for {target}: little doubt is left about its "
-            "edges. A further one can only test them."
+
+
+def is_settled(evidence: Evidence) -> bool:
+    posterior = evidence.posterior
+    return len(posterior.nodes) > 1 and posterior.pair_entropies[0].sum() <= SETTLED_NATS
+
+
+def not_worth_running(strategy: Strategy, evidence: Evidence, best: float) -> str | None:
+    """Why no experiment is worth running, if none is. `best` is the highest score on show."""
+    if is_settled(evidence) and best <= SETTLED_NATS:
+        return (
+            f"No experiment looks worth running for {evidence.target}: little doubt is left about "
+            "its edges. A further one can only test them."
         )
-    elif strategy.worthwhile and max(values.values(), default=0) < strategy.worthwhile:
-        yield (
+    if strategy.worthwhile and best < strategy.worthwhile:
+        return (
             f"No experiment looks worth running at {evidence.batch_rows:,} rows: none is expected "
-            f"to remove even {strategy.worthwhile} nats of the doubt about {target}'s edges."
+            f"to remove even {strategy.worthwhile} nats of the doubt about {evidence.target}'s "
+            "edges."
         )
+    return None
 
 
 def _out_of_reach(evidence: Evidence) -> list[str]:

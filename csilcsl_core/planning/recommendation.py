@@ -7,7 +7,7 @@ from numbers import Real
 
 from csilcsl_core.errors import InputError, unknown_name
 
-from .cautions import cautions
+from .cautions import cautions, is_settled, not_worth_running
 from .evidence import Evidence
 from .strategies import Strategy
 
@@ -46,23 +46,29 @@ class Recommendation:
 def recommend(strategy: Strategy, evidence: Evidence) -> Recommendation:
     values, costs = _checked_scores(strategy, evidence), evidence.costs
     scores = {name: _for_cost(values[name], costs[name]) for name in values if name in costs}
-    warnings = tuple(cautions(strategy, evidence, {name: values[name] for name in scores}))
+    best = max((max(values[name], scores[name]) for name in scores), default=0)
+    futile = not_worth_running(strategy, evidence, best)
+    warnings = (*cautions(evidence), *filter(None, [futile]))
     if not scores:
         cause = "this strategy forces nothing"
         if values or not costs:
             cause = f"nothing that can be forced is known to bear on {evidence.target}"
-        return Recommendation(None, {}, f"Observe more rows: {cause}.", warnings)
+        advice = "You can stop here, or observe more rows" if futile else "Observe more rows"
+        return Recommendation(None, {}, f"{advice}: {cause}.", warnings)
     tied = _best(scores, TIE / max(costs[name] for name in scores))
     winner = min(tied, key=evidence.data.index)
-    reason = f"Force {winner}: {strategy.because}{evidence.remarks.get(winner, '')}."
-    if len({costs[name] for name in scores}) > 1:
-        reason = f"Force {winner}: for its cost of {costs[winner]:g}, {reason.split(': ', 1)[1]}"
+    price = f"for its cost of {costs[winner]:g}, " * (len({costs[name] for name in scores}) > 1)
+    reason = f"Force {winner}: {price}{strategy.because}{evidence.remarks.get(winner, '')}."
     if len(tied) > 1:
         reason += f" It comes first among {len(tied)} variables that score the same."
     if winner not in (most_telling := _best(values, TIE)):
         rival = min(most_telling, key=evidence.data.index)
         obstacle = f"costs {costs[rival]:g}" if rival in costs else "cannot be forced"
         reason += f" {rival} would tell more, but {obstacle}."
+    if futile:
+        reason = f"You can stop here. If you do run another experiment, {winner} ranks first."
+    elif is_settled(evidence) and not strategy.worthwhile:
+        reason += f" Little doubt is left about {evidence.target}'s own edges."
     ranking = sorted(scores, key=lambda name: (name != winner, -scores[name]))
     return Recommendation(winner, {name: scores[name] for name in ranking}, reason, warnings)
 
