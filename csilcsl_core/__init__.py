@@ -9,6 +9,7 @@ from .catalogue import bundled_networks, load_network
 from .comparison import compare, mean_curves, reproduce
 from .data.dataset import Dataset
 from .data.experiment import Experiment
+from .data.reading.menus import read_menu
 from .data.reading.tables import read_data
 from .errors import InputError
 from .findings.assumptions import ASSUMPTIONS
@@ -20,6 +21,7 @@ from .findings.shifts import responses
 from .findings.verdicts import trust
 from .networks.network import Network
 from .planning.evidence import Evidence
+from .planning.plan import Plan
 from .planning.recommendation import Recommendation
 from .planning.strategies import STRATEGIES, strategy
 from .posterior import Posterior, edge_posterior
@@ -37,6 +39,7 @@ __all__ = [
     "Experiment",
     "InputError",
     "Network",
+    "Plan",
     "Posterior",
     "Recommendation",
     "Round",
@@ -56,6 +59,7 @@ __all__ = [
     "mean_curves",
     "on_progress",
     "read_data",
+    "read_menu",
     "reference_graph",
     "reproduce",
     "responses",

@@ -23,7 +23,7 @@ MAX_RESULT_ROWS = 5_000_000
 CIRCUMSTANCES = (
     *("observed_rows", "batch_rows", "max_rounds", "seed"),
     *("required", "forbidden", "tiers", "forceable", "costs"),
-    *("hide", "faults"),
+    *("experiments", "hide", "faults"),
 )
 
 

@@ -1,12 +1,16 @@
 """An experiment: what is forced, to what level, on how many rows, at what cost."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
+from numbers import Real
 from types import MappingProxyType
 from typing import Any
 
 from csilcsl_core.errors import InputError, real_number, whole_number
 from csilcsl_core.limits import MAX_ROWS
+
+from .coding.numerals import number_text
 
 Do = str | Mapping[str, str | None] | None
 
@@ -50,7 +54,8 @@ class Experiment:
         if rows is not None:
             rows = whole_number(f"The rows of {name!r}", rows, 1, MAX_ROWS)
         cost = real_number(f"The cost of {name!r}", cost, 1e-12, 1e15)
-        values = {"name": name, "do": MappingProxyType(levels_of(do)), "rows": rows, "cost": cost}
+        levels = {variable: _level_text(name, variable, x) for variable, x in levels_of(do).items()}
+        values = {"name": name, "do": MappingProxyType(levels), "rows": rows, "cost": cost}
         for field, value in values.items():
             object.__setattr__(self, field, value)
 
@@ -64,6 +69,21 @@ class Experiment:
         return (
             f"Experiment({self.name!r}, do={dict(self.do)}, rows={self.rows}, cost={self.cost:g})"
         )
+
+
+def _level_text(experiment: str, variable: object, level: object) -> str | None:
+    """A level as text, as a table has it."""
+    if isinstance(level, Real) and not isinstance(level, bool) and math.isfinite(level):
+        level = number_text(float(level))
+    if (
+        not (isinstance(variable, str) and variable and isinstance(level, str | None))
+        or level == ""
+    ):
+        raise InputError(
+            f"{experiment!r} cannot force {variable!r} to {level!r}. Give a variable's name with "
+            "a state, a number or None."
+        )
+    return level
 
 
 def levels_of(do: Do) -> dict[str, str | None]:

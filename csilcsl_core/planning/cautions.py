@@ -5,6 +5,8 @@ from collections.abc import Iterator
 import networkx as nx
 import numpy as np
 
+from csilcsl_core.data.coding.wording import listed
+
 from .evidence import Evidence
 from .strategies import Strategy
 
@@ -20,11 +22,19 @@ def cautions(evidence: Evidence) -> Iterator[str]:
             f"{evidence.target} and {', '.join(stuck)}. That takes forcing one end, or a cause of "
             "one end only."
         )
+    if unknown := [*evidence.unexplored]:
+        has, it = ("has", "it") if len(unknown) == 1 else ("have", "them")
+        yield (
+            f"{listed(unknown, 6)} {has} never varied, so any effect on {evidence.target} is "
+            f"unknown, not ruled out. Vary {it} to find out, or take {it} off the list of what "
+            "can be forced."
+        )
 
 
 def is_settled(evidence: Evidence) -> bool:
     posterior = evidence.posterior
-    return len(posterior.nodes) > 1 and posterior.pair_entropies[0].sum() <= SETTLED_NATS
+    doubt = posterior.pair_entropies[0].sum()
+    return len(posterior.nodes) > 1 and doubt <= SETTLED_NATS and not evidence.unexplored
 
 
 def not_worth_running(strategy: Strategy, evidence: Evidence, best: float) -> str | None:
@@ -34,9 +44,10 @@ def not_worth_running(strategy: Strategy, evidence: Evidence, best: float) -> st
             f"No experiment looks worth running for {evidence.target}: little doubt is left about "
             "its edges. A further one can only test them."
         )
-    if strategy.worthwhile and best < strategy.worthwhile:
+    if strategy.worthwhile and best < strategy.worthwhile and not evidence.unexplored:
+        size = f"at {evidence.batch_rows:,} rows" if evidence.experiments is None else "on the menu"
         return (
-            f"No experiment looks worth running at {evidence.batch_rows:,} rows: none is expected "
+            f"No experiment looks worth running {size}: none is expected "
             f"to remove even {strategy.worthwhile} nats of the doubt about {evidence.target}'s "
             "edges."
         )

@@ -9,11 +9,16 @@ import pandas as pd
 
 from csilcsl_core.data.dataset import Dataset
 from csilcsl_core.data.experiment import Experiment
+from csilcsl_core.data.menu import intended_state
 from csilcsl_core.posterior import Posterior
+from csilcsl_core.posterior.result import surprise
 from csilcsl_core.scores.forcings import Forcings
 from csilcsl_core.search.search import Search
 
 from .gain import expected_gains
+
+_ROWS_TO_RANK = 1000  # more take time, and seldom change the order of batches of one size
+_FIRST_ROWS = 100
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -36,14 +41,20 @@ class Evidence:
         This round's random numbers, seeded by the study.
     costs : mapping
         Each variable that can be forced, with its cost. Scores are divided by it afterwards.
+        With a menu, it is that of the cheapest experiment that forces the variable.
+    experiments : tuple of Experiment, or None
+        The menu, if the study has one. A strategy may then score these in place of variables.
+    unexplored : mapping
+        Under the adaptive method, each forceable variable that has never varied, with the prior's
+        doubt about whether it acts on the target, in nats.
     edges : pandas.DataFrame
         P(row → column) over all the variables that were searched, the target first. It is exact
         within the local set, and estimated beyond it.
     rows_forced : mapping
         For each variable, the number of rows in which it has been forced.
     remarks : dict
-        A strategy may put words here under a variable's name. They end the reason, should that
-        variable win.
+        A strategy may put words here under the name of a variable or an experiment. They end the
+        reason, should that one win.
 
     Examples
     --------
@@ -61,8 +72,10 @@ class Evidence:
     batch_rows: int
     rng: np.random.Generator
     costs: Mapping[str, float]
+    experiments: tuple[Experiment, ...] | None = None
     remarks: dict[str, str] = field(default_factory=dict, repr=False)
     _search: Callable[[], Search] = field(repr=False)
+    _explores: bool = field(default=False, repr=False)
 
     @cached_property
     def edges(self) -> pd.DataFrame:
@@ -81,13 +94,42 @@ class Evidence:
                 rows[name] += count
         return rows
 
+    @cached_property
+    def unexplored(self) -> Mapping[str, float]:
+        if not self._explores:
+            return {}
+        data, causes = self.data, self.posterior.matrix[:, 0].sum()
+        # A target with more known causes is likelier to have another.
+        p = np.array(min((1 + causes) / len(data.variables), 0.5))
+        names = [name for name in self.costs if name != self.target and _never_varied(data, name)]
+        if self.experiments is not None:
+            moved = {
+                name
+                for each in self.experiments
+                for name, level in each.do.items()
+                if name in names and _is_new(data, name, level)
+            }
+            names = [name for name in names if name in moved]
+        return dict.fromkeys(names, float(surprise(p) + surprise(1 - p)))
+
+    def experiment_on(self, name: str) -> Experiment:
+        """Forcing one variable over its range, at its cost: an experiment where there is no menu.
+
+        Parameters
+        ----------
+        name : str
+            A variable that can be forced.
+        """
+        return Experiment(name, name, self.batch_rows, self.costs[name])
+
     def gains(self, experiments: Iterable[str | Experiment]) -> pd.DataFrame:
         """What each experiment is expected to teach about each of the target's pairs, in nats.
 
         Parameters
         ----------
         experiments : iterable of str or Experiment
-            A variable's name stands for forcing it over its range, on `batch_rows` rows.
+            A variable's name stands for forcing it over its range, on `batch_rows` rows, or on
+            1,000 if that is fewer.
 
         Returns
         -------
@@ -95,7 +137,22 @@ class Evidence:
             A row for each experiment, and a column for the other end of each pair.
         """
         search = self._search()
-        tried = [Experiment(e, do=e) if isinstance(e, str) else e for e in experiments]
+        rows = min(self.batch_rows, _ROWS_TO_RANK)
+        tried = [Experiment(e, e, rows) if isinstance(e, str) else e for e in experiments]
         forcings = Forcings.of(tried, self.data, search.names, self.batch_rows)
-        gains = expected_gains(search, forcings, self.rng) if tried else None
+        rough = self.experiments is None
+        gains = expected_gains(search, forcings, self.rng, rough) if tried else None
         return pd.DataFrame(gains, [each.name for each in tried], search.names, float)
+
+
+def _never_varied(data: Dataset, name: str) -> bool:
+    column = data.codes[data.index(name)]
+    # Most variables show two states at once, which spares a pass over all rows.
+    parts = (codes[codes >= 0] for codes in (column[:_FIRST_ROWS], column))
+    return all((seen == seen[:1]).all() for seen in parts)
+
+
+def _is_new(data: Dataset, name: str, level: str | None) -> bool:
+    """Whether forcing a variable to this level gives it a state that no row has."""
+    state = intended_state(data, name, level)
+    return state is None or data.states[name].index(state) not in data.codes[data.index(name)]

@@ -9,9 +9,13 @@ All experiments are tried on the same graphs and the same random numbers, so the
 are sharper than their values.
 """
 
-import numpy as np
-from numpy.typing import NDArray
+from collections import defaultdict
+from itertools import pairwise
+from typing import NamedTuple
 
+import numpy as np
+
+from csilcsl_core.posterior.result import surprise
 from csilcsl_core.progress import report
 from csilcsl_core.scores.components import Floats
 from csilcsl_core.scores.forcings import Forcings
@@ -21,33 +25,119 @@ from csilcsl_core.search.search import Search
 
 WORLDS = 32
 FAINTEST_AT_TARGET, FAINTEST_ELSEWHERE = 2e-3, 0.03
+_OPEN = 0.01
+_RANGE = 300  # nats, well within a float's
 
 
-def expected_gains(search: Search, forcings: Forcings, rng: np.random.Generator) -> Floats:
+class _Block(NamedTuple):
+    """Some of one child's families, with their probabilities under some of the orders."""
+
+    orders: Keys | slice
+    families: Keys | slice
+    weights: Floats
+
+
+class Worlds:
+    """Graphs drawn from the search's belief, each of which can answer any experiment.
+
+    An answer is what one batch says of the families, as log likelihoods on the last axis. The
+    answers of separate calls are independent, so their sum is the answer to running them all.
+    A `rough` one leaves out the variables beyond the target's possible neighbours.
+    """
+
+    def __init__(
+        self, search: Search, count: int, rng: np.random.Generator, rough: bool = False
+    ) -> None:
+        self.count, self._rough, n = count, rough, search.n
+        keys, before = _families_that_matter(search)
+        children, offsets = child_of(keys), offsets_of(keys, n)
+        causes = unpack_masks(keys, n) & (children == 0)[:, None]
+        effects = unpack_masks(keys, 1) & (children[:, None] == np.arange(n))
+        self.watched = np.flatnonzero(np.append(True, (causes | effects).any(axis=0)[1:]))
+        """The target, and the variables that may be its neighbours."""
+        heard = self.watched if rough else _entangled(self.watched, keys, before, n)
+        judged = self._judged = np.flatnonzero(np.isin(children, heard))
+        ends = np.searchsorted(children[judged], [*heard, n])
+        self._orders, self._starts = len(before), ends[:-1]
+        self._blocks = [_blocks(before[:, judged], slice(*pair)) for pair in pairwise(ends)]
+        self._causes, self._effects = (
+            each[np.ix_(judged, self.watched)].astype(float) for each in (causes, effects)
+        )
+
+        orders = np.arange(count) % len(before)
+        # Latin hypercube draws show each child's families in their true proportions.
+        strata = rng.permuted(np.tile(np.arange(count), (n, 1)), axis=1).T
+        graphs = draw_families(before[orders], offsets, (strata + rng.random(strata.shape)) / count)
+        self._graphs = np.take_along_axis(graphs, search.orders[orders], axis=1)
+        self._predictive = search.pool.predictive(keys)
+
+    def silence(self) -> Floats:
+        """The answer to no experiment, as [world, family]."""
+        return np.zeros((self.count, len(self._judged)))
+
+    def answers(
+        self, forcings: Forcings, rng: np.random.Generator, count: int | None = None
+    ) -> Floats:
+        """One imagined batch for each of the first `count` worlds: [world, experiment, family]."""
+        distinct, places = np.unique(np.column_stack(forcings), axis=0, return_inverse=True)
+        forcings = Forcings(distinct[:, :-1].copy(), distinct[:, -1].copy())
+        graphs = self._graphs[:count]
+        found: list[Floats] = []
+        for graph in graphs:
+            report("Weighing experiments", len(found) / len(graphs))
+            logs = self._predictive.log_probabilities(graph, self._judged, forcings, rng)
+            found.append(logs[:, self._judged])
+        return np.array(found)[:, places.ravel()]
+
+    def cases(self, answers: Floats) -> Floats:
+        """P(cause of the target), P(its effect) and P(neither), as [case, ..., watched]."""
+        after = self._updated(answers.reshape(-1, answers.shape[-1]))
+        cause, effect = after @ self._causes, after @ self._effects
+        cases = np.array([cause, effect, 1 - cause - effect]).clip(1e-12, 1)
+        return cases.reshape(3, *answers.shape[:-1], len(self.watched))
+
+    def gains(self, answers: Floats, known: Floats) -> Floats:
+        """The nats that each experiment adds to the answer `known`: [experiment, watched]."""
+        known = known[: len(answers), None]
+        now, then = self.cases(known), self.cases(known + answers)
+        moved = (then * np.log(then / now)).sum(axis=0).mean(axis=0)
+        # One rare world can weigh too much, but no batch removes more doubt than there is.
+        return moved.clip(0, None if self._rough else surprise(now).sum(axis=0).mean(axis=0))
+
+    def _updated(self, evidence: Floats) -> Floats:
+        """Bayes's rule for each batch: from its log likelihoods to the families' probabilities.
+
+        Given an order, children are independent.
+        """
+        highest, lowest = (f.reduceat(evidence, self._starts, 1) for f in (np.maximum, np.minimum))
+        wide = (highest - lowest).max(axis=0) > _RANGE
+        blocks = [
+            block
+            for (whole, *parts), split in zip(self._blocks, wide, strict=True)
+            for block in (parts if split else [whole])
+        ]
+        logs, terms = np.zeros((len(evidence), self._orders)), []
+        for orders, families, weights in blocks:
+            ratio, top = _relative(evidence[:, families])
+            alpha = ratio @ weights.T
+            logs[:, orders] += np.log(alpha) + top
+            terms.append((ratio, alpha))
+        shares = _relative(logs)[0]
+        shares /= shares.sum(axis=1, keepdims=True)
+        after = np.zeros(evidence.shape)
+        for (orders, families, weights), (ratio, alpha) in zip(blocks, terms, strict=True):
+            after[:, families] += ratio * ((shares[:, orders] / alpha) @ weights)
+        return after
+
+
+def expected_gains(
+    search: Search, forcings: Forcings, rng: np.random.Generator, rough: bool = False
+) -> Floats:
     """The nats that a batch should teach, as [experiment, other end of the target's pair]."""
-    n = search.n
-    keys, before = _families_that_matter(search)
-    children, offsets = child_of(keys), offsets_of(keys, n)
-    causes = unpack_masks(keys, n) & (children == 0)[:, None]
-    effects = unpack_masks(keys, 1) & (children[:, None] == np.arange(n))
-    watched = np.flatnonzero(np.append(True, (causes | effects).any(axis=0)[1:]))
-    judged = np.flatnonzero(np.isin(children, watched))
-
-    orders = np.arange(WORLDS) % len(before)
-    # Latin hypercube draws show each child's families in their true proportions.
-    strata = rng.permuted(np.tile(np.arange(WORLDS), (n, 1)), axis=1).T
-    graphs = draw_families(before[orders], offsets, (strata + rng.random(strata.shape)) / WORLDS)
-    predictive = search.pool.predictive(keys)
-    evidence: list[Floats] = []
-    for graph, order in zip(graphs, search.orders[orders], strict=True):
-        report("Weighing experiments", len(evidence) / WORLDS)
-        evidence.append(predictive.log_probabilities(graph[order], judged, forcings, rng))
-
-    spans = [slice(*offsets[v : v + 2]) for v in watched]
-    now = _cases(before.mean(axis=0, keepdims=True), causes, effects)
-    then = _cases(_updated(before, np.vstack(evidence), spans), causes, effects)
-    divergences = (then * np.log(then / now)).sum(axis=0)
-    return divergences.reshape(WORLDS, len(forcings.rows), n).mean(axis=0).clip(0)
+    worlds = Worlds(search, WORLDS, rng, rough)
+    gains = np.zeros((len(forcings.rows), search.n))
+    gains[:, worlds.watched] = worlds.gains(worlds.answers(forcings, rng), worlds.silence())
+    return gains
 
 
 def _families_that_matter(search: Search) -> tuple[Keys, Floats]:
@@ -60,27 +150,38 @@ def _families_that_matter(search: Search) -> tuple[Keys, Floats]:
     return keys[kept], per_child(given[:, kept], keys[kept])
 
 
-def _updated(before: Floats, evidence: Floats, spans: list[slice]) -> Floats:
-    """Bayes's rule for each batch: from [order, family] and [batch, family] to [batch, family].
+def _entangled(watched: Keys, keys: Keys, before: Floats, n: int) -> Keys:
+    """`watched`, and all that edges of open direction join to them.
 
-    Each of `spans` is one child's families. Given an order, children are independent.
+    An edge's strength counts at whichever end is the child. If only one end were judged, any
+    batch would seem to show that it is the child.
     """
-    ratios = [_relative(evidence[:, span]) for span in spans]
-    alphas = [ratio @ before[:, span].T for ratio, span in zip(ratios, spans, strict=True)]
-    orders = _relative(np.log(alphas).sum(axis=0))
-    orders /= orders.sum(axis=1, keepdims=True)
-    after = np.zeros(evidence.shape)
-    for span, ratio, alpha in zip(spans, ratios, alphas, strict=True):
-        after[:, span] = ratio * ((orders / alpha) @ before[:, span])
-    return after
+    parents = unpack_masks(keys, n) * before.mean(axis=0)[:, None]
+    edges = np.add.reduceat(parents, offsets_of(keys, n)[:-1])
+    open_direction = np.minimum(edges, edges.T) > _OPEN
+    reached = np.isin(np.arange(n), watched)
+    while (more := open_direction[reached].any(axis=0) & ~reached).any():
+        reached |= more
+    return np.flatnonzero(reached)
 
 
-def _relative(logs: Floats) -> Floats:
-    """exp(logs) over each row's largest, and never 0."""
-    return np.exp(np.maximum(logs - logs.max(axis=1, keepdims=True), -300))
+def _blocks(before: Floats, span: slice) -> list[_Block]:
+    """One child's families as a whole, and then in parts, by which of them an order allows.
+
+    Many rows put families thousands of nats apart, which no one scale can hold, and an order that
+    rules out the best must still tell the others apart.
+    """
+    weights, alike = before[:, span], defaultdict(list)
+    for order, allowed in enumerate(weights > 0):
+        alike[allowed.tobytes()].append(order)
+    blocks = [_Block(slice(None), span, weights)]
+    for orders in map(np.array, alike.values()):
+        own = np.flatnonzero(weights[orders[0]])
+        blocks.append(_Block(orders, span.start + own, weights[np.ix_(orders, own)]))
+    return blocks
 
 
-def _cases(probabilities: Floats, causes: NDArray[np.bool_], effects: NDArray[np.bool_]) -> Floats:
-    """P(cause of the target), P(its effect) and P(neither), as [case, batch, variable]."""
-    cause, effect = probabilities @ causes.astype(float), probabilities @ effects.astype(float)
-    return np.array([cause, effect, 1 - cause - effect]).clip(1e-12, 1)
+def _relative(logs: Floats) -> tuple[Floats, Floats]:
+    """exp(logs) over each row's largest, and never 0. Then the logarithm of that largest."""
+    top = logs.max(axis=1, keepdims=True)
+    return np.exp(np.maximum(logs - top, -_RANGE)), top

@@ -4,7 +4,11 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from numbers import Real
+from typing import Any
 
+from csilcsl_core.data.coding.wording import listed
+from csilcsl_core.data.experiment import Experiment
+from csilcsl_core.data.menu import forces_text
 from csilcsl_core.errors import InputError, unknown_name
 
 from .cautions import cautions, is_settled, not_worth_running
@@ -21,13 +25,19 @@ class Recommendation:
     Attributes
     ----------
     do : str or None
-        The variable to force, or None to observe only.
+        The variable to force, or None to observe only. An experiment of a menu may force several,
+        which are joined by `;`.
+    experiment : Experiment or None
+        The same with its levels, rows and cost: the menu's own, where there is a menu.
     scores : mapping
-        The feasible experiments, best first, each with the strategy's score over its cost.
+        The feasible experiments by name, best first, each with the strategy's score over its cost.
+        Without a menu, an experiment has the name of its variable.
     reason : str
         The advice, as a sentence.
     cautions : tuple of str
         What no feasible experiment can settle, and whether any is worth running.
+    unexplored : tuple of str
+        The forceable variables that have never varied. No study is settled while there is one.
 
     Examples
     --------
@@ -41,36 +51,81 @@ class Recommendation:
     scores: Mapping[str, float]
     reason: str
     cautions: tuple[str, ...] = ()
+    experiment: Experiment | None = None
+    unexplored: tuple[str, ...] = ()
 
 
 def recommend(strategy: Strategy, evidence: Evidence) -> Recommendation:
-    values, costs = _checked_scores(strategy, evidence), evidence.costs
-    scores = {name: _for_cost(values[name], costs[name]) for name in values if name in costs}
+    values, feasible = _valued(strategy, evidence)
+    scores = {name: _for_cost(values[name], each.cost) for name, each in feasible.items()}
     best = max((max(values[name], scores[name]) for name in scores), default=0)
     futile = not_worth_running(strategy, evidence, best)
-    warnings = (*cautions(evidence), *filter(None, [futile]))
+    warnings, unexplored = (*cautions(evidence), *filter(None, [futile])), (*evidence.unexplored,)
     if not scores:
         cause = "this strategy forces nothing"
-        if values or not costs:
+        if values or not evidence.costs:
             cause = f"nothing that can be forced is known to bear on {evidence.target}"
         advice = "You can stop here, or observe more rows" if futile else "Observe more rows"
-        return Recommendation(None, {}, f"{advice}: {cause}.", warnings)
-    tied = _best(scores, TIE / max(costs[name] for name in scores))
-    winner = min(tied, key=evidence.data.index)
-    price = f"for its cost of {costs[winner]:g}, " * (len({costs[name] for name in scores}) > 1)
-    reason = f"Force {winner}: {price}{strategy.because}{evidence.remarks.get(winner, '')}."
-    if len(tied) > 1:
-        reason += f" It comes first among {len(tied)} variables that score the same."
-    if winner not in (most_telling := _best(values, TIE)):
-        rival = min(most_telling, key=evidence.data.index)
-        obstacle = f"costs {costs[rival]:g}" if rival in costs else "cannot be forced"
-        reason += f" {rival} would tell more, but {obstacle}."
+        return Recommendation(None, {}, f"{advice}: {cause}.", warnings, None, unexplored)
+    tied = _best(scores, TIE / max(each.cost for each in feasible.values()))
+    winner = feasible[_first(tied, evidence)]
+    reason = _reason(strategy, evidence, winner, len(tied), values, feasible)
     if futile:
-        reason = f"You can stop here. If you do run another experiment, {winner} ranks first."
+        reason = f"You can stop here. If you do run another experiment, {winner.name} ranks first."
     elif is_settled(evidence) and not strategy.worthwhile:
         reason += f" Little doubt is left about {evidence.target}'s own edges."
-    ranking = sorted(scores, key=lambda name: (name != winner, -scores[name]))
-    return Recommendation(winner, {name: scores[name] for name in ranking}, reason, warnings)
+    ranking = sorted(scores, key=lambda name: (name != winner.name, -scores[name]))
+    ranked, do = {name: scores[name] for name in ranking}, ";".join(sorted(winner.do)) or None
+    return Recommendation(do, ranked, reason, warnings, winner, unexplored)
+
+
+def _reason(
+    strategy: Strategy,
+    evidence: Evidence,
+    winner: Experiment,
+    tied: int,
+    values: Mapping[str, float],
+    feasible: Mapping[str, Experiment],
+) -> str:
+    action, kind = f"Force {winner.name}", "variables"
+    if evidence.experiments is not None:
+        action, kind = f"Run {winner.name} ({forces_text(winner, ', ')})", "experiments"
+    priced = len({each.cost for each in feasible.values()}) > 1
+    price = f"for its cost of {winner.cost:g}, " if priced else ""
+    because = strategy.because + evidence.remarks.get(winner.name, "")
+    if unknown := [name for name in winner.do if name in evidence.unexplored]:
+        because = f"nothing is known of what {listed(unknown)} does, since it has never varied"
+    reason = f"{action}: {price}{because}."
+    if tied > 1:
+        reason += f" It comes first among {tied} {kind} that score the same."
+    if winner.name not in (most_telling := _best(values, TIE)):
+        rival = _first(most_telling, evidence)
+        obstacle = f"costs {feasible[rival].cost:g}" if rival in feasible else "cannot be forced"
+        reason += f" {rival} would tell more, but {obstacle}."
+    return reason
+
+
+def _valued(
+    strategy: Strategy, evidence: Evidence
+) -> tuple[dict[str, float], dict[str, Experiment]]:
+    """The strategy's scores by name, and those of the scored experiments that can be run."""
+    scores = _checked_scores(strategy, evidence)
+    if evidence.experiments is None:
+        return scores, {v: evidence.experiment_on(v) for v in scores if v in evidence.costs}
+    values, feasible = {}, {}
+    for each in evidence.experiments:
+        own = [each, *[each.name] * (each.name not in evidence.data.states)]
+        if scored := [key for key in own if key in scores][:1] or [*scores.keys() & each.do]:
+            values[each.name], feasible[each.name] = (
+                math.fsum(map(scores.__getitem__, scored)),
+                each,
+            )
+    return values, feasible
+
+
+def _first(names: list[str], evidence: Evidence) -> str:
+    """Of equals, the first in the table, or on the menu."""
+    return min(names, key=evidence.data.index) if evidence.experiments is None else names[0]
 
 
 def _for_cost(value: float, cost: float) -> float:
@@ -83,15 +138,16 @@ def _best(scores: Mapping[str, float], tolerance: float) -> list[str]:
     return [name for name, score in scores.items() if score >= highest - tolerance]
 
 
-def _checked_scores(strategy: Strategy, evidence: Evidence) -> dict[str, float]:
-    scores = strategy.function(evidence)
+def _checked_scores(strategy: Strategy, evidence: Evidence) -> dict[Any, float]:
+    scores, menu = strategy.function(evidence), evidence.experiments or ()
+    known = {*evidence.data.variables, *menu, *(each.name for each in menu)}
     if not hasattr(scores, "items"):
         raise InputError(
             f"The strategy {strategy.label!r} returned {scores!r}. "
             "It must return a dict from variable names to scores."
         )
     for name, score in scores.items():
-        if name not in evidence.data.states:
+        if name not in known:
             where = f"from the strategy {strategy.label!r}"
             raise unknown_name("variable", name, evidence.data.variables, where)
         if not isinstance(score, Real) or not math.isfinite(score):

@@ -11,16 +11,18 @@ from types import MappingProxyType
 
 import numpy as np
 
+from csilcsl_core.data.experiment import Experiment
 from csilcsl_core.posterior.result import pair_entropies, surprise
 
 from .evidence import Evidence
+from .probing import Probing, nearness
 
-TESTING_NATS = 0.06
 WORTHWHILE_NATS = 0.02
 _OUTSIDERS = 3  # each experiment that is weighed takes a few milliseconds
 _FEWEST_WEIGHED = 12
 
-StrategyFunction = Callable[[Evidence], Mapping[str, float]]
+Scores = Mapping[str, float] | Mapping[Experiment, float]
+StrategyFunction = Callable[[Evidence], Scores]
 
 
 @dataclass(frozen=True)
@@ -56,6 +58,7 @@ def strategy(
     """Register a function under its own name. Its docstring becomes its description.
 
     The function takes an `Evidence`, and returns a score for each variable that it would force.
+    With a menu, an experiment gets the sum over its variables, unless it is scored itself.
     Taking the name of a built-in strategy replaces that one, with a warning.
 
     Parameters
@@ -112,30 +115,30 @@ def find_strategy(choice: str | StrategyFunction) -> Strategy:
     because="it should teach the most about the target's edges",
     worthwhile=WORTHWHILE_NATS,
 )
-def information_gain(evidence: Evidence) -> Mapping[str, float]:
+def information_gain(evidence: Evidence) -> Scores:
     """Imagine each experiment's rows, and force the one that teaches most about the target."""
-    names, edges = _searched(evidence)
-    local, linked = evidence.posterior.nodes, edges[0] + edges[:, 0]
-    upstream = linked + 0.2 * edges @ linked + 0.05 * edges @ edges @ linked
-    feasible = sorted(
-        (v for v, name in enumerate(names) if name in evidence.costs),
-        key=lambda v: (names[v] not in local, -upstream[v] / evidence.costs[names[v]]),
-    )
-    inside = sum(name in evidence.costs for name in local)
-    weighed = feasible[: max(inside + _OUTSIDERS, _FEWEST_WEIGHED)]
-    if not weighed:
-        return {}
-    gains = np.ascontiguousarray(evidence.gains(names[v] for v in weighed))
-    for v, by_pair in zip(weighed, gains, strict=True):
+    menu = evidence.experiments
+    names = _worth_weighing(evidence) if menu is None else []
+    weighed = [*map(evidence.experiment_on, names)] if menu is None else menu
+    gains = evidence.gains(names or weighed)
+    for name, by_pair in zip(gains.index, gains.to_numpy(), strict=True):
         if by_pair.max() >= 0.005:
-            evidence.remarks[names[v]] = f", above all the one with {names[by_pair.argmax()]}"
-    # The posterior may be wrong where it is sure, so testing the target's edges is worth a little.
-    batches = _batches(evidence, names)
-    testing = np.append(1.0, upstream[1:] / 2).clip(max=1)
-    return {
-        names[v]: gain + TESTING_NATS * testing[v] / (1 + batches[v]) ** 2
-        for v, gain in zip(weighed, gains.sum(axis=1), strict=True)
-    }
+            evidence.remarks[name] = f", above all the one with {gains.columns[by_pair.argmax()]}"
+    values = (gains.to_numpy().sum(axis=1) + Probing(evidence, weighed).worth()).tolist()
+    if menu is None:
+        return _exploring(evidence) | dict(zip(names, values, strict=True))
+    return dict(zip(menu, values, strict=True))
+
+
+def _worth_weighing(evidence: Evidence) -> list[str]:
+    """The forceable members of the local set, and a few outsiders upstream of it."""
+    local, near, costs = evidence.posterior.nodes, nearness(evidence), evidence.costs
+    feasible = sorted(
+        (name for name in near if name in costs),
+        key=lambda name: (name not in local, -near[name] / costs[name]),
+    )
+    inside = sum(name in costs for name in local)
+    return feasible[: max(inside + _OUTSIDERS, _FEWEST_WEIGHED)]
 
 
 @strategy(
@@ -153,7 +156,8 @@ def target_edges(evidence: Evidence) -> Mapping[str, float]:
     doubt[0] = outgoing[0].sum() + 0.3
     doubt += 0.03 * outgoing[:, np.isin(names, evidence.posterior.nodes)].sum(axis=1)
     batches = _batches(evidence, names)
-    return dict(zip(names, (doubt / (1 + batches) ** 1.5).tolist(), strict=True))
+    scores = dict(zip(names, (doubt / (1 + batches) ** 1.5).tolist(), strict=True))
+    return scores | {v: max(x, scores.get(v, 0)) for v, x in _exploring(evidence).items()}
 
 
 @strategy(
@@ -164,7 +168,9 @@ def target_edges(evidence: Evidence) -> Mapping[str, float]:
 def nonsymmetric(evidence: Evidence) -> Mapping[str, float]:
     """The paper's rule: force the variable whose outgoing edges are the least certain."""
     edges = evidence.posterior.matrix
-    return _by_node(evidence, (surprise(edges) + surprise(1 - edges)).sum(axis=1))
+    return _exploring(evidence) | _by_node(
+        evidence, (surprise(edges) + surprise(1 - edges)).sum(axis=1)
+    )
 
 
 @strategy(
@@ -174,7 +180,7 @@ def nonsymmetric(evidence: Evidence) -> Mapping[str, float]:
 )
 def symmetric(evidence: Evidence) -> Mapping[str, float]:
     """Force the variable whose edges, in either direction, are the least certain."""
-    return _by_node(evidence, evidence.posterior.pair_entropies.sum(axis=1))
+    return _exploring(evidence) | _by_node(evidence, evidence.posterior.pair_entropies.sum(axis=1))
 
 
 @strategy("Random", unit="random draw", because="it drew the highest lot")
@@ -187,6 +193,12 @@ def random(evidence: Evidence) -> Mapping[str, float]:
 def passive(evidence: Evidence) -> Mapping[str, float]:
     """Force nothing, and observe the same number of rows."""
     return {}
+
+
+def _exploring(evidence: Evidence) -> dict[str, float]:
+    """The worth of varying each variable that never has. Trying in vain lowers it."""
+    fading = (1 + _batches(evidence, [*evidence.unexplored])) ** 2
+    return dict(zip(evidence.unexplored, [*evidence.unexplored.values()] / fading, strict=True))
 
 
 def _searched(evidence: Evidence) -> tuple[list[str], np.ndarray]:

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from csilcsl_core.data.dataset import Dataset
 from csilcsl_core.data.experiment import Experiment
-from csilcsl_core.errors import unknown_name
+from csilcsl_core.data.menu import intended_state
 
 FREE, SPREAD = -2, -1
 """In place of a level: not forced, and forced all over its range."""
@@ -27,9 +27,8 @@ class Forcings(NamedTuple):
         levels = np.full((len(experiments), len(names)), FREE)
         for number, experiment in enumerate(experiments):
             for name, level in experiment.do.items():
-                states = data.states[data.variables[data.index(name)]]
-                if level is not None and level not in states:
-                    raise unknown_name("level", level, states, f"of {name!r}")
+                state = intended_state(data, name, level)
                 if name in place:
-                    levels[number, place[name]] = SPREAD if level is None else states.index(level)
+                    code = SPREAD if state is None else data.states[name].index(state)
+                    levels[number, place[name]] = code
         return cls(levels, np.array([each.rows or rows for each in experiments], np.int64))

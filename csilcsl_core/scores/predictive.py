@@ -20,7 +20,7 @@ from .families import members
 from .forcings import FREE, SPREAD, Forcings
 from .keys import PARENTS, Keys, child_of
 
-MOST_ROWS = 1000  # of an imagined batch
+MOST_ROWS = 10_000  # of an imagined batch
 # Primes. Past these many configurations of the parents, some share a row of the table.
 _MOST_CONFIGURATIONS, _WITH_MANY_STATES = 2039, 127
 

@@ -1,14 +1,17 @@
 """One round of learning, from a `Dataset` and nothing else."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
 from csilcsl_core.data.coding.wording import listed
 from csilcsl_core.data.dataset import Dataset
+from csilcsl_core.data.menu import check_fit
 from csilcsl_core.planning.evidence import Evidence
 from csilcsl_core.planning.recommendation import Recommendation, recommend
 from csilcsl_core.planning.strategies import find_strategy
+from csilcsl_core.posterior import Posterior
+from csilcsl_core.search.search import Search
 from csilcsl_core.support.streams import Stream
 
 from . import neighbourhoods
@@ -16,7 +19,7 @@ from .neighbourhoods import Neighbourhood, posterior_again
 from .rounds import Round
 from .settings import Settings
 
-__all__ = ["learn_round", "posterior_again"]
+__all__ = ["evidence_again", "learn_round", "posterior_again"]
 
 _MOST_NAMED = 5
 
@@ -31,6 +34,7 @@ def learn_round(
     """The round that follows `previous`, given all rows so far."""
     number = previous.number + 1 if previous else 0
     settings._check_names(data.variables)
+    check_fit(settings.experiments or (), data)
     if settings.neighbourhood == "adaptive":
         found = neighbourhoods.adaptive(data, target, settings, previous)
     else:
@@ -39,17 +43,8 @@ def learn_round(
     forced = forced_in(data, slice(previous.rows, None)) if previous else ()
     nodes = found.posterior.nodes
     before = previous.posterior.nodes if previous else nodes
-    forceable = data.variables if settings.forceable is None else settings.forceable
-    evidence = Evidence(
-        target=target,
-        posterior=found.posterior,
-        data=data,
-        batch_rows=settings.batch_rows,
-        rng=Stream.STRATEGY.generator(settings.seed, number),
-        costs=dict.fromkeys(forceable, 1.0)
-        | {name: cost for name, cost in dict(settings.costs).items() if name in forceable},
-        _search=found.search,
-    )
+    rng = Stream.STRATEGY.generator(settings.seed, number)
+    evidence = _evidence(data, found.posterior, found.search, settings, rng)
     return Round(
         number=number,
         do=";".join(forced) or None,
@@ -62,6 +57,42 @@ def learn_round(
         left=tuple(name for name in before if name not in nodes),
         notes=tuple(_notes(data, found, settings)),
         _memory=found.memory,
+    )
+
+
+def evidence_again(data: Dataset, record: Round, settings: Settings) -> Evidence:
+    """What was known after `record`. A round keeps no search, so this resumes its last one."""
+    search = neighbourhoods.search_again(data, record, settings)
+    rng = Stream.PLAN.generator(settings.seed, record.number)
+    return _evidence(data, record.posterior, lambda: search, settings, rng)
+
+
+def _evidence(
+    data: Dataset,
+    posterior: Posterior,
+    search: Callable[[], Search],
+    settings: Settings,
+    rng: np.random.Generator,
+) -> Evidence:
+    menu = None if settings.experiments is None else tuple(settings.experiments)
+    if menu is None:
+        forceable = data.variables if settings.forceable is None else settings.forceable
+        priced = dict(settings.costs)
+        costs = {name: priced.get(name, 1.0) for name in forceable}
+    else:
+        dearest_first = sorted(menu, key=lambda each: -each.cost)
+        cheapest = {name: each.cost for each in dearest_first for name in each.do}
+        costs = {name: cheapest[name] for each in menu for name in each.do}
+    return Evidence(
+        target=posterior.nodes[0],
+        posterior=posterior,
+        data=data,
+        batch_rows=settings.batch_rows,
+        rng=rng,
+        costs=costs,
+        experiments=menu,
+        _search=search,
+        _explores=settings.neighbourhood == "adaptive",
     )
 
 

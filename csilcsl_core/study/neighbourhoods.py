@@ -53,13 +53,7 @@ def adaptive(
 ) -> Neighbourhood:
     """The variables that a search of all rows puts next to the target."""
     members = previous.posterior.nodes if previous else (target,)
-    knowledge, forceable = settings._knowledge, settings.forceable or ()
-    wanted = [
-        *members,
-        *(partner for name in members for partner in knowledge.partners(name)),
-        *(forceable if len(forceable) <= _FEW_FORCEABLE else ()),
-    ]
-    columns = choose_region(data, settings._score, [*map(data.index, dict.fromkeys(wanted))])
+    columns = _region(data, members, settings)
     memory = _memory_of(previous, data)
     search = _searched(data, columns, len(members), settings, memory, previous)
     local, left_out = choose_local_set(search, len(members), settings.max_local)
@@ -80,6 +74,24 @@ def posterior_again(data: Dataset, record: Round, settings: Settings) -> Posteri
     search = _searched(data, columns, len(nodes), settings, _memory_of(record, data), record)
     local = list(range(len(nodes)))
     return local_posterior(data, search, local, settings.prior, settings.max_parents)
+
+
+def search_again(data: Dataset, record: Round, settings: Settings) -> Search:
+    """The search around the local set of `record`, taken up where that round left it."""
+    nodes, adapts = record.posterior.nodes, settings.neighbourhood == "adaptive"
+    columns = _region(data, nodes, settings) if adapts else [*map(data.index, nodes)]
+    return _searched(data, columns, len(nodes), settings, _memory_of(record, data), record)
+
+
+def _region(data: Dataset, members: Sequence[str], settings: Settings) -> NDArray[np.int64]:
+    knowledge = settings._knowledge
+    forceable = [name for name in settings.forceable_variables or () if len(data.states[name]) > 1]
+    wanted = [
+        *members,
+        *(partner for name in members for partner in knowledge.partners(name)),
+        *(forceable if len(forceable) <= _FEW_FORCEABLE else ()),
+    ]
+    return choose_region(data, settings._score, [*map(data.index, dict.fromkeys(wanted))])
 
 
 def _memory_of(record: Round | None, data: Dataset) -> Mapping[str, NDArray]:

@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 from itertools import chain
 from typing import Any, Literal, Self
 
+from csilcsl_core.data.experiment import Experiment
+from csilcsl_core.data.menu import EXAMPLE, checked_menu, menu_text
 from csilcsl_core.errors import InputError, real_number, unknown_name, whole_number
 from csilcsl_core.limits import MAX_LOCAL_SET, MAX_ROWS
 from csilcsl_core.networks.faults import FAULTS
@@ -23,7 +25,9 @@ class Option:
     name: str
     label: str
     help: str
-    kind: Literal["choice", "several", "int", "float", "bool", "edges", "tiers", "names", "costs"]
+    kind: Literal[
+        "choice", "several", "int", "float", "bool", "edges", "tiers", "names", "costs", "menu"
+    ]
     choices: tuple[str, ...] = ()
     lowest: float = 0
     highest: float = 0
@@ -33,7 +37,7 @@ class Option:
     @property
     def names_variables(self) -> bool:
         """Whether the value holds variables' names, and so belongs to one network or table."""
-        return self.kind in notation.KINDS
+        return self.kind in (*notation.KINDS, "menu")
 
     def check(self, value: Any) -> Any:
         """`value` in its plain type, or an error that says what is allowed."""
@@ -47,6 +51,8 @@ class Option:
     def _checked(self, value: Any) -> Any:
         if value is None and self.none_means:
             return None
+        if self.kind == "menu":
+            return checked_menu(value)
         if self.names_variables:
             return notation.checked(self.kind, self.name, value)
         if self.kind == "several":
@@ -98,6 +104,8 @@ class Option:
             return str(value).lower()
         if self.kind == "several":
             return ",".join(value)
+        if self.kind == "menu":
+            return menu_text(value)
         return notation.written(self.kind, value) if self.names_variables else str(value)
 
 
@@ -153,6 +161,9 @@ class Settings:
         The variables that an experiment can force. None allows all.
     costs : mapping, or text
         The cost of forcing each variable. It is 1 for the others.
+    experiments : iterable of Experiment, text or None
+        The menu of what can be run, which takes the place of `forceable` and `costs`. None offers
+        one experiment for each forceable variable, which spreads it over its range.
     hide : collection of str, or text
         Variables of a simulated network that act on the others, but are never measured or forced.
     faults : collection of str, or text
@@ -163,6 +174,8 @@ class Settings:
     ----------
     strategy, neighbourhood, score, ...
         Each parameter, in its checked form.
+    forceable_variables : tuple of str, or None
+        Those that the menu forces, or without one `forceable`.
 
     Examples
     --------
@@ -295,6 +308,13 @@ class Settings:
     costs: Mapping[str, float] | Iterable[tuple[str, float]] = _option(
         (), "Costs", "The cost of forcing each, such as: diet = 3, drug = 10. Else 1.", "costs"
     )
+    experiments: Iterable[Experiment] | None = _option(
+        None,
+        "Menu of experiments",
+        f"What can be run, in place of the two settings above, such as: {EXAMPLE}.",
+        "menu",
+        none_means="one for each variable that can be forced",
+    )
     hide: Collection[str] = _option(
         (),
         "Hide variables",
@@ -324,6 +344,13 @@ class Settings:
     @property
     def _knowledge(self) -> Knowledge:
         return Knowledge.of(self.required, self.forbidden, self.tiers)
+
+    @property
+    def forceable_variables(self) -> tuple[str, ...] | None:
+        """Those that the menu forces, or without one `forceable`. None means all."""
+        if self.experiments is None:
+            return None if self.forceable is None else tuple(self.forceable)
+        return tuple(dict.fromkeys(name for each in self.experiments for name in each.do))
 
     @property
     def _score(self) -> Score:

@@ -9,7 +9,8 @@ from .settings import Settings
 def stop_reason(rounds: Sequence[Round], settings: Settings) -> str | None:
     """Why to stop after the last of `rounds`, or None to go on."""
     last, threshold = rounds[-1], settings.stop_entropy
-    if threshold is not None:
+    # What has never varied has had no chance to show an edge, so low entropy says nothing of it.
+    if threshold is not None and not last.recommendation.unexplored:
         if settings.stop_on == "structure" and last.entropy <= threshold:
             return f"The structure entropy is at or below {threshold:g} nats."
         if settings.stop_on == "target" and last.target_entropy <= threshold and _steady(rounds):

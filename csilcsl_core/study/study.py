@@ -1,8 +1,11 @@
 """The loop: learn, recommend an experiment, take its rows, and learn again."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Self
+from functools import reduce
+from typing import Self, cast
+
+from numpy.random import Generator
 
 from csilcsl_core.data.coding.binning import Bins
 from csilcsl_core.data.dataset import Dataset, Extent
@@ -12,13 +15,14 @@ from csilcsl_core.errors import InputError, whole_number
 from csilcsl_core.networks.faults import with_faults
 from csilcsl_core.networks.laboratory import Laboratory
 from csilcsl_core.networks.network import Network
+from csilcsl_core.planning.plan import Plan, make_plan
 from csilcsl_core.planning.recommendation import Recommendation
 from csilcsl_core.planning.strategies import StrategyFunction
 from csilcsl_core.scores import Score
 from csilcsl_core.support.showing import ShowsItself
 from csilcsl_core.support.streams import Stream
 
-from .learner import learn_round
+from .learner import evidence_again, learn_round
 from .metrics import l1_error, target_error
 from .rounds import Round
 from .saving.studies import Contents, read_study, write_study
@@ -79,7 +83,8 @@ class Study(ShowsItself):
             )
         self._begin(target, settings, None if isinstance(source, Dataset) else source)
         if not isinstance(source, Dataset):
-            source = self._simulate(self.settings.observed_rows, None, Stream.ROWS)
+            rng = Stream.ROWS.generator(self.settings.seed, 0)
+            source = self._simulate(self.settings.observed_rows, None, rng)
         _check_target(source, target)
         self._learn(source)
 
@@ -136,11 +141,31 @@ class Study(ShowsItself):
         """The experiment to run next."""
         return self.rounds[-1].recommendation
 
-    def step(self, do: Experiment | Do = None) -> Round:
-        """Simulate the recommended experiment, or `do`, and learn from it. `{}` only observes."""
-        if not isinstance(do, Experiment):
-            do = Experiment("step", self.recommend().do if do is None else do)
-        return self.add(self._simulate(do.rows or self.settings.batch_rows, do.do, Stream.ROWS))
+    def plan(self, budget: float) -> Plan:
+        """The experiments that together teach most about the target, to run side by side.
+
+        They are chosen by information gain, whatever the study's strategy.
+
+        Parameters
+        ----------
+        budget : float
+            The most that they may cost together. Unless stated otherwise, each costs 1.
+        """
+        return make_plan(evidence_again(self.data, self.rounds[-1], self.settings), budget)
+
+    def step(self, do: Experiment | Sequence[Experiment] | Do = None) -> Round:
+        """Simulate the recommended experiment, or `do`, and learn from it. `{}` only observes.
+
+        Several experiments, such as a plan, are run side by side as one round.
+        """
+        do = self.recommend().experiment if do is None else do
+        if not isinstance(do, tuple | list):
+            do = [do if isinstance(do, Experiment) else Experiment("step", cast(Do, do))]
+        if not do or not all(isinstance(each, Experiment) for each in do):
+            raise InputError(f"A round needs one Experiment or more, not {do!r}.")
+        rng = Stream.ROWS.generator(self.settings.seed, len(self._history))
+        batches = [self._simulate(e.rows or self.settings.batch_rows, e.do, rng) for e in do]
+        return self._learn(reduce(Dataset.join, batches, self.data))
 
     def add(self, batch: Dataset) -> Round:
         """Learn from a new batch of rows. If that fails, the study is unchanged."""
@@ -250,19 +275,19 @@ class Study(ShowsItself):
         seed = own.seed if own.faults else settings.seed
         return settings.replace(hide=own.hide, faults=own.faults, seed=seed)
 
-    def _simulate(self, rows: int, do: Mapping[str, str | None] | None, stream: Stream) -> Dataset:
+    def _simulate(self, rows: int, do: Mapping[str, str | None] | None, rng: Generator) -> Dataset:
         if self._laboratory is None:
             raise InputError(
                 "This study has no network to simulate. Run the experiment that recommend() "
                 "names, then pass its rows to add()."
             )
-        number = len(self._history) if stream is Stream.ROWS else 0
-        return self._laboratory.sample(rows, do, stream.generator(self.settings.seed, number))
+        return self._laboratory.sample(rows, do, rng)
 
     def _blanket_sample(self) -> Dataset | None:
         if self._laboratory is None or self.settings.blanket_rows is None:
             return None
-        return self._simulate(self.settings.blanket_rows, None, Stream.BLANKET_ROWS)
+        rng = Stream.BLANKET_ROWS.generator(self.settings.seed, 0)
+        return self._simulate(self.settings.blanket_rows, None, rng)
 
     def _learn(self, data: Dataset) -> Round:
         previous = self._history[-1][0] if self._history else None

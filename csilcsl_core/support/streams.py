@@ -11,6 +11,7 @@ class Stream(IntEnum):
     STRATEGY = 2
     SEARCH = 3
     FAULTS = 4
+    PLAN = 8
 
     def generator(self, seed: int, round_number: int) -> np.random.Generator:
         return np.random.default_rng(np.random.SeedSequence(seed, spawn_key=(self, round_number)))

@@ -16,6 +16,7 @@ from .binning import DEFAULT_BINS, Bins
 from .columns import Coding, choose
 from .interventions import UNNAMED, forcing, looks_like_interventions, with_interventions
 from .numerals import FEW, number, respelled
+from .planned import without_the_plan
 from .scheme import (
     DROPPED,
     Coded,
@@ -111,10 +112,12 @@ def take_in(
         where = f"in the condition of {table.name or 'the rows'}"
         do = forcing(text, table, other_names, where).do
         table = replace(table, conditions=(Condition(do, labels[place]),))
+        table, said = without_the_plan(table, other_names)
+        notes += said
         if own is not None and own in table.columns:
             table, said = with_interventions(table, own, other_names)
             notes += said
-        elif own is not None and not do:
+        elif own is not None and not any(each.do for each in table.conditions):
             notes.append(f"{table.name} has no column {own!r}, so its rows count as observed.")
         tables[place] = table
     names = list(dict.fromkeys(name for table in tables for name in table.columns))

@@ -53,7 +53,7 @@ def apply_levels(
         if level is None:
             unlevelled += [name] * (coding.cuts is not None)
             continue
-        state = _state_of(level, coding)
+        state = state_of(level, coding)
         if state is None:
             partial = name not in settled and _may_lack(table, name, level, coding.states)
             if coding.cuts is not None or not (partial or (read == MISSING).all()):
@@ -88,7 +88,7 @@ def _may_lack(table: Table, name: str, level: str, states: tuple[str, ...]) -> b
     return all(name in table.conditions[k].forced for k in np.unique(table.condition_of_row))
 
 
-def _state_of(level: str, coding: Coding) -> str | None:
+def state_of(level: str, coding: Coding) -> str | None:
     states = coding.states
     if coding.cuts is not None:
         found = bin_of(level, coding.cuts)

@@ -21,7 +21,7 @@ def remarks(
     if any(gaps.values()):
         notes.append(f"Missing values: {listed(f'{n:,} in {v}' for v, n in gaps.items() if n)}.")
     if constant := [name for name, labels in states.items() if len(labels) == 1]:
-        notes.append(f"Constant, and so independent of everything: {listed(constant)}.")
+        notes.append(f"Constant, so these rows cannot show any effect of: {listed(constant)}.")
     return notes + forcing_remarks(conditions)
 
 

@@ -87,6 +87,11 @@ def column_names(file: File, sheet: str | int | None = None) -> tuple[str, ...]:
     return tuple(_read(file, (), sheet)[0].columns)
 
 
+def read_table(file: File, sheet: str | int | None = None) -> Table:
+    """A file's cells as read, for a table that holds no measurements."""
+    return _read(file, (), sheet)[0]
+
+
 def _read(file: File, markers: Sequence[str], sheet: str | int | None) -> tuple[Table, list[str]]:
     name, content = contents(file, limits.MAX_TABLE_BYTES, "table")
     try:

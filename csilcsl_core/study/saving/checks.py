@@ -63,7 +63,7 @@ def check(saved: Pieces) -> None:
         highest = np.maximum(highest, saved.codes[:, start : extent.rows].max(axis=1, initial=-1))
         start = extent.rows
         _check_extent(saved, extent, highest)
-        _check_round(record, saved.target, extent.states)
+        _check_round(record, saved, extent.states)
 
 
 def _indexes(array: NDArray, lowest: int, size: int) -> bool:
@@ -116,7 +116,8 @@ def _check_scheme(scheme: Scheme, extent: Extent, table: Table) -> None:
             require(rising and len(coding.cuts) + 1 == len(coding.states), fault)
 
 
-def _check_round(record: Round, target: str, states: Mapping[str, tuple[str, ...]]) -> None:
+def _check_round(record: Round, study: Pieces, states: Mapping[str, tuple[str, ...]]) -> None:
+    target, menu = study.target, study.settings.experiments
     post, advice = record.posterior, record.recommendation
     Posterior.from_families(
         post.nodes, post.offsets, post.parents, post.probabilities, post.rows, post.outside
@@ -126,5 +127,8 @@ def _check_round(record: Round, target: str, states: Mapping[str, tuple[str, ...
     require(post.nodes[:1] == (target,) and len(set(members)) == len(members), fault)
     require(len(post.nodes) <= limits.MAX_LOCAL_SET, fault)
     require(((post.probabilities >= 0) & (post.probabilities < 1.001)).all(), fault)
-    named = (*members, *record.left_out, *record.entered, *record.left, *advice.scores)
-    require(all(name in states for name in named) and advice.do in (None, *states), fault)
+    named = (*members, *record.left_out, *record.entered, *record.left, *advice.unexplored)
+    forced = advice.experiment.do if advice.experiment else filter(None, [advice.do])
+    require(all(name in states for name in (*named, *forced)), fault)
+    on_offer = states if menu is None else {each.name for each in menu}
+    require(all(name in on_offer for name in advice.scores), fault)

@@ -17,6 +17,7 @@ from csilcsl_core.data.coding.scheme import Scheme
 from csilcsl_core.data.coding.table import Column, Table
 from csilcsl_core.data.conditions import Condition
 from csilcsl_core.data.dataset import Extent
+from csilcsl_core.data.experiment import Experiment
 from csilcsl_core.networks.linear import LinearNetwork
 from csilcsl_core.networks.network import Network
 from csilcsl_core.planning.recommendation import Recommendation
@@ -30,6 +31,14 @@ from .parts import Part, saves
 Array = np.ndarray
 """Numbers in a member of the archive. The document holds the member's name."""
 Texts = tuple[str, ...]
+
+
+@saves(Experiment)
+class SavedExperiment(Part):
+    name: str
+    do: dict[str, str | None]
+    rows: int | None
+    cost: float
 
 
 @saves(Settings)
@@ -57,6 +66,7 @@ class SavedSettings(Part):
     costs: tuple[tuple[str, float], ...]
     hide: Texts = ()
     faults: Texts = ()
+    experiments: tuple[SavedExperiment, ...] | None = None
 
 
 @saves(Network)
@@ -107,6 +117,8 @@ class SavedRecommendation(Part):
     scores: dict[str, float]
     reason: str
     cautions: Texts
+    experiment: SavedExperiment | None = None
+    unexplored: Texts = ()
 
 
 @saves(Round)

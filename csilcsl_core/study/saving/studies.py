@@ -14,6 +14,7 @@ from msgspec import structs
 
 from csilcsl_core import limits
 from csilcsl_core.data.dataset import Dataset, Extent
+from csilcsl_core.data.experiment import Experiment
 from csilcsl_core.data.reading.tables import File, contents
 from csilcsl_core.errors import InputError
 from csilcsl_core.networks.network import Network
@@ -89,8 +90,19 @@ def _put_together(saved: Pieces) -> Contents:
         (replace(record, forced=forced_in(data, slice(before.rows, record.rows))), extent)
         for (before, _), (record, extent) in pairwise(saved.history)
     ]
+    history = [(_with_experiment(record, saved.settings), extent) for record, extent in history]
     network = saved.network or saved.linear_network
     return Contents(saved.target, saved.settings, network, history, data)
+
+
+def _with_experiment(record: Round, settings: Settings) -> Round:
+    """Format 1 names only the variable that a round advises."""
+    advice = record.recommendation
+    if advice.experiment or not advice.do:
+        return record
+    cost = dict(settings.costs).get(advice.do, 1)
+    experiment = Experiment(advice.do, advice.do, settings.batch_rows, cost)
+    return replace(record, recommendation=replace(advice, experiment=experiment))
 
 
 def read_study(file: File, **code: Any) -> Contents:

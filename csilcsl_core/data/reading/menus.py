@@ -1,0 +1,83 @@
+"""A menu of experiments from a table, with a row for each."""
+
+import re
+from collections.abc import Collection
+
+from csilcsl_core.data.coding.wording import quoted
+from csilcsl_core.data.experiment import Experiment
+from csilcsl_core.data.menu import checked_menu, from_cells
+from csilcsl_core.errors import InputError
+from csilcsl_core.limits import MAX_MENU
+
+from .tables import File, read_table
+
+# The words that a column's header may start with, as in "Cost (EUR)".
+_HEADS = {
+    "name": ("name", "experiment", "treatment"),
+    "do": ("do", "forces", "condition", "intervention"),
+    "rows": ("rows", "samples"),
+    "cost": ("cost", "costs", "price"),
+}
+
+
+def read_menu(file: File, sheet: str | int | None = None) -> tuple[Experiment, ...]:
+    """Read the experiments that a laboratory can run from a CSV, TSV or .xlsx file.
+
+    Parameters
+    ----------
+    file : path or open binary file
+        A table with the columns `name`, `do`, `rows` and `cost`, of which only `do` is needed. It
+        says what is forced, such as `Mek=low`, `Mek=low; Akt=low`, `Mek` or `observed`.
+    sheet : str or int, optional
+        A workbook's sheet, by name or counted from 0. By default, the first with a table.
+
+    Returns
+    -------
+    tuple of Experiment
+        For `Settings(experiments=...)`.
+
+    Examples
+    --------
+    >>> import io, os
+    >>> lines = ["name,do,rows,cost", "U0126,Mek=low,200,5"]
+    >>> read_menu(io.BytesIO(os.linesep.join(lines).encode()))
+    (Experiment('U0126', do={'Mek': 'low'}, rows=200, cost=5),)
+    """
+    table = read_table(file, sheet)
+    if len(table) > MAX_MENU:
+        raise InputError(f"{table.name} has more than {MAX_MENU:,} experiments, the limit.")
+    heads = _columns(table.columns, table.name)
+    columns = [table.column(heads.get(field, "")).as_text() for field in _HEADS]
+    menu = []
+    for row in range(len(table)):
+        cells = [(*column.texts, "")[column.picks[row]] for column in columns]
+        try:
+            if not any(cells[1:]):
+                raise InputError(
+                    "It says nothing of what is forced. For a control, write observed."
+                )
+            menu.append(from_cells(*cells))
+        except InputError as error:
+            raise InputError(f"Cannot read the experiment {table.where(row)}. {error}") from None
+    return checked_menu(menu)
+
+
+def _columns(heads: Collection[str], file: str) -> dict[str, str]:
+    """The header of each field that the table has."""
+    found: dict[str, str] = {}
+    for field, words in _HEADS.items():
+        starting = [head for head in heads if re.split(r"[\W_]", head.casefold())[0] in words]
+        fitting = [head for head in starting if head.casefold() == field] or starting
+        if len(fitting) > 1:
+            raise InputError(f"{file}: {quoted(fitting)} could each be the {field}. Rename one.")
+        found.update(dict.fromkeys([field] * len(fitting), *fitting))
+    lacking = [field for field in _HEADS if field not in found]
+    others = [head for head in heads if head not in found.values()]
+    # A misspelt header would otherwise give every experiment the default, in silence.
+    if "do" in lacking or (lacking and others):
+        has = f", but has {quoted(others, 5)}" if others else ""
+        raise InputError(
+            f"{file} has no column {quoted(lacking)}{has}. A menu's columns are name, do, rows and "
+            "cost, as in: U0126, Mek=low, 200, 5."
+        )
+    return found

@@ -1,0 +1,221 @@
+"""A round of experiments to run side by side, with its reasons and its forecast."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import pandas as pd
+
+from csilcsl_core.data.coding.wording import counted, listed
+from csilcsl_core.data.experiment import Experiment
+from csilcsl_core.data.reading.tables import File
+from csilcsl_core.data.sheet import Sheet
+from csilcsl_core.errors import real_number
+from csilcsl_core.limits import MAX_PLANNED
+
+from .cautions import cautions
+from .choice import Chooser, Pick
+from .controls import controls_for
+from .evidence import Evidence
+from .forecast import LIKELY, Forecaster
+from .strategies import WORTHWHILE_NATS
+
+_LOOK_AHEAD = 4  # experiments past the budget, to show whether more would pay
+
+
+class Plan(tuple[Experiment, ...]):
+    """A tuple of experiments to run side by side. `Study.plan` makes one.
+
+    The experiments that give most for their price come first. One may come more than once.
+
+    Attributes
+    ----------
+    budget, cost : float
+        The money allowed, and the money spent.
+    reasons : tuple of str
+        What each experiment adds to those before it.
+    settles, leaves_open : tuple of str
+        The variables whose open relation to the target the plan is likely to settle, and the
+        others. A variable that has never varied is open until the plan forces it.
+    summary : tuple of str
+        The same in sentences, with where more money stops paying and any cautions.
+    forecast : DataFrame
+        A row for the present and for each `experiment`: the money `spent` and the `rows` so far,
+        and the target entropy to expect (`doubt`), which 8 in 10 imagined outcomes put between
+        `low` and `high`. It goes on past the budget, with `planned` false.
+    edges : DataFrame
+        A row for each `variable` whose relation is open: its `doubt` now, the `doubt_after` the
+        plan, and the `chance` that the plan settles it. `rows_needed` of the best `experiment`
+        for it would be likely to. Both are missing if no experiment alone would.
+    controls : int
+        Untreated rows that the sheet adds against drift, beyond the experiments and their cost.
+
+    Examples
+    --------
+    >>> import csilcsl_core as cl
+    >>> menu = [cl.Experiment("hose", {"wet": "yes"}, rows=100, cost=2)]
+    >>> study = cl.Study(cl.load_network("chain"), "wet", cl.Settings(experiments=menu))
+    >>> plan = study.plan(budget=3)
+    >>> [each.name for each in plan], plan.cost, len(plan.sheet())
+    (['hose'], 2.0, 100)
+    """
+
+    budget: float
+    reasons: tuple[str, ...]
+    settles: tuple[str, ...]
+    leaves_open: tuple[str, ...]
+    summary: tuple[str, ...]
+    forecast: pd.DataFrame
+    edges: pd.DataFrame
+    controls: int
+    _sheet: Sheet
+
+    @property
+    def cost(self) -> float:
+        return float(sum(each.cost for each in self))
+
+    def sheet(self) -> pd.DataFrame:
+        """A row for each sample, with its condition filled in and its measurements empty."""
+        return self._sheet.frame()
+
+    def save_sheet(self, file: File) -> None:
+        """Write the sheet. Once it is filled in, `read_data` reads it as the study's next batch.
+
+        Parameters
+        ----------
+        file : path or open binary file
+            An Excel workbook, unless its name ends in .csv.
+        """
+        self._sheet.save(file)
+
+
+def candidates(evidence: Evidence) -> list[Experiment]:
+    """The menu, or else one experiment for each forceable variable that could matter."""
+    if evidence.experiments is not None:
+        return list(evidence.experiments)
+    names = dict.fromkeys([*evidence.edges.index, *[*evidence.unexplored][:MAX_PLANNED]])
+    return [evidence.experiment_on(name) for name in names if name in evidence.costs]
+
+
+def make_plan(evidence: Evidence, budget: float) -> Plan:
+    budget = real_number("The budget", budget, 0, 1e18)
+    offered = candidates(evidence)
+    # With nothing on offer, there is still the present doubt to report.
+    weighed = offered or [Experiment("observing", cost=1)]
+    sized = [replace(each, rows=each.rows or evidence.batch_rows) for each in weighed]
+    chooser = Chooser(evidence, sized)
+    picks, control = _with_control(evidence, chooser, sized, budget) if offered else ([], None)
+    numbers = [pick.number for pick in picks]
+    ahead = chooser.extended(picks, float("inf"), most=len(picks) + _LOOK_AHEAD) if offered else []
+    forecaster = Forecaster(chooser, sized, evidence.posterior)
+
+    plan = Plan(offered[number] for number in numbers)
+    plan.budget = budget
+    plan.forecast = forecaster.curve([pick.number for pick in ahead], len(picks))
+    plan.edges = forecaster.open_edges(numbers)
+    reasons = [_reason(evidence, chooser, picks[: k + 1], sized) for k in range(len(picks))]
+    if control is not None:
+        reasons[control] = "It is the control: beside it, drift cannot pass for an effect."
+    plan.reasons = tuple(reasons)
+    explored = [name for pick in picks for name in pick.explores]
+    likely = plan.edges.chance >= LIKELY
+    plan.settles = tuple(plan.edges.variable[likely])
+    unknown = [name for name in evidence.unexplored if name not in explored]
+    plan.leaves_open = tuple(dict.fromkeys([*plan.edges.variable[~likely], *unknown]))
+    chosen = [sized[number] for number in numbers]
+    plan.controls = controls_for(evidence, chosen)
+    plan._sheet = Sheet.of(evidence.data, chosen, plan.controls)
+    plan.summary = (
+        *_outlook(plan, evidence.target, explored, unknown),
+        *_money(plan, ahead, offered),
+        *cautions(evidence),
+    )
+    return plan
+
+
+def _with_control(
+    evidence: Evidence, chooser: Chooser, menu: Sequence[Experiment], budget: float
+) -> tuple[list[Pick], int | None]:
+    """The picks, and the place of a control that was bought from the menu because of drift."""
+    picks = chooser.best(budget)
+    untreated = [number for number, each in enumerate(menu) if not each.do]
+    if untreated and controls_for(evidence, [menu[pick.number] for pick in picks]):
+        control = min(untreated, key=lambda number: menu[number].cost)
+        if fewer := chooser.best(budget - menu[control].cost):
+            return [*fewer, Pick(control, 0 * fewer[0].gains, 0)], len(fewer)
+    return picks, None
+
+
+def _reason(
+    evidence: Evidence, chooser: Chooser, picks: Sequence[Pick], menu: Sequence[Experiment]
+) -> str:
+    """Why the last of `picks` is in the plan."""
+    *earlier, pick = picks
+    target, gain = evidence.target, float(pick.gains.sum())
+    if new := pick.explores:
+        have = "has" if len(new) == 1 else "have"
+        return f"It explores {listed(new)}, which {have} never varied and may act on {target}."
+    it = "A repeat" if pick.number in [each.number for each in earlier] else "It"
+    if gain < WORTHWHILE_NATS:
+        forced = listed(menu[pick.number].do)
+        test = f"tests what is believed about {forced}" if forced else "adds observed rows"
+        return f"{it} {test}, and may show an edge that was missed."
+    ranked = sorted(zip(pick.gains.tolist(), chooser.watched, strict=True), reverse=True)
+    ends = [name for nats, name in ranked[:3] if nats >= ranked[0][0] / 4]
+    more = " more" if earlier else ""
+    return f"{it} should remove {gain:.2f}{more} nats of doubt, mostly about {listed(ends)}."
+
+
+def _outlook(
+    plan: Plan, target: str, explored: Sequence[str], unknown: Sequence[str]
+) -> Iterator[str]:
+    now, then = plan.forecast.doubt[0], plan.forecast.doubt[len(plan)]
+    if plan:
+        change = f"fall from {now:.2f} to about {then:.2f} nats"
+        if now - then < 0.01:
+            change = f"stay near {now:.2f} nats"
+        yield (
+            f"{counted(len(plan), 'experiment')}, for {plan.cost:,.10g} of a budget of "
+            f"{plan.budget:,.10g}. The doubt about {target}'s edges should {change}, unless the "
+            "new rows raise new questions."
+        )
+    if plan.settles:
+        yield f"It should settle how {target} is related to {listed(plan.settles)}."
+    if explored:
+        yield f"It varies {listed(explored)} for the first time."
+    if doubtful := [name for name in plan.leaves_open if name not in unknown]:
+        yield f"It may leave open how {target} is related to {listed(doubtful)}."
+    if unknown:
+        yield f"It leaves unexplored what has never varied: {listed(unknown, 6)}."
+    if plan.controls:
+        yield (
+            f"The sheet adds {counted(plan.controls, 'untreated row')}, beyond the budget. Measure "
+            "them with the others, or drift since the earlier rows could pass for an effect."
+        )
+
+
+def _money(plan: Plan, ahead: Sequence[Pick], offered: Sequence[Experiment]) -> Iterator[str]:
+    """Where more stops paying."""
+    if not offered:
+        yield "There is nothing to plan: no experiment can be run."
+        return
+    if plan.budget < (cheapest := min(each.cost for each in offered)):
+        yield f"The budget buys nothing: the cheapest experiment costs {cheapest:,.10g}."
+    elif not plan:
+        yield "No experiment within the budget is expected to teach anything."
+    paying = [
+        place
+        for place, pick in enumerate(ahead, 1)
+        if pick.gains.sum() >= WORTHWHILE_NATS or pick.explores
+    ]
+    last = max(paying, default=0)
+    spent, doubt = plan.forecast.spent[last], plan.forecast.doubt[last]
+    if last > len(plan):
+        yield f"More would still pay: {spent:,.10g} in all should leave about {doubt:.2f} nats."
+    elif last == len(plan) > 0:
+        yield "A larger budget would add little."
+    elif last:
+        yield f"More than {spent:,.10g} adds little: the rest mainly tests what is believed."
+    elif plan:
+        yield "No experiment looks worth running: these would mainly test what is believed."
+    if len(plan) >= MAX_PLANNED:
+        yield f"A plan holds at most {MAX_PLANNED} experiments."
