@@ -66,7 +66,7 @@ function askFirst(event) {
 
 const CUT = [
   "The server does not answer",
-  "It has been stopped, or your network is down. This message goes away when the page works again. Clicks made until then are not carried out.",
+  "It has been stopped, or your network is down. This message goes away when the page works again. Clicks made meanwhile are dropped, unless one was already on its way.",
 ];
 
 async function followVisit() {

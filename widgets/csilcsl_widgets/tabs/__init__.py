@@ -9,6 +9,7 @@ What the shared state offers:
     state.tab = "study"                send the user to a tab
     state.open(build, ...)             make `build()`, a Study, in the background, and show it;
                                        with a `reference` graph, a lesson's `note`, or a `link`
+                                       the study before joins `state.current.history`
     state.change(label, work)          run `work(study)` in the background, as for `study.add`
     state.run(label, work, then, ...)  any other background job; `state.stop(label)` abandons it
     state.note = Note(title, text)     a few lines above the first screen
@@ -30,7 +31,8 @@ In static/:
     terms.js     term and explained, which explain the words of glossary.js in place
     plot.js      a themed plotly figure inside a view that extends `views.chart.Chart`
     graph.js     the drawing of a local graph, from the data of `graph_content.graph_content`
-    panel.js     act, follow and panel: the link to the view in Python
+    panel.js     act, follow and panel: the link to the view in Python. Actions arrive in order
+                 (connection.js), and a double click counts once (gestures.js)
 
 On a large screen the whole page is scaled up, so read a pointer with `pointIn` from dom.js.
 """

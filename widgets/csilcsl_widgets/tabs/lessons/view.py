@@ -52,9 +52,9 @@ class Lessons(View):
         return {"lesson": lambda name: self.state.set_trait("lesson", name), "open": self._open}
 
     def _open(self, name: str, preset: int) -> None:
-        # The presets name no seed, so that a student's own goes with them from one to the next.
+        # A student's own seed goes with them from one preset to the next.
         seed = self.state.study.settings.seed
-        visit = links.read(f"lesson={name}&preset={preset}&seed={seed}")
+        visit = links.read(f"lesson={name}&preset={preset}" + (f"&seed={seed}" if seed else ""))
         assert visit is not None
         self.state.open(visit.study, note=visit.place.note, truth=visit.truth)
 
