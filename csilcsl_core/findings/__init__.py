@@ -1,19 +1,23 @@
 """What a study says to a researcher: effect sizes, trust, and a grade against a reference."""
 
 from .exports import as_csv, as_dot, as_graphml, likely_graph, xml_bytes
+from .following import Following, following
 from .latest import latest_posterior
 from .pairs import LIKELY, Pair, likely_pairs, pairs_of
 from .reference import GRADES, Reference
-from .shifts import response_details
+from .shifts import RESPONSE_COLUMNS, response_details
 
 __all__ = [
     "GRADES",
     "LIKELY",
+    "RESPONSE_COLUMNS",
+    "Following",
     "Pair",
     "Reference",
     "as_csv",
     "as_dot",
     "as_graphml",
+    "following",
     "latest_posterior",
     "likely_graph",
     "likely_pairs",

@@ -52,6 +52,8 @@ class Departures(NamedTuple):
     shift: Floats
     margin: Floats
     p_value: Floats
+    weight: Floats
+    """How much each counts in the baseline of the others."""
 
 
 def departures(means: Means, treatments: NDArray[np.int64]) -> Departures:
@@ -100,7 +102,8 @@ def _departures(means: Means, treatments: NDArray[np.int64]) -> Departures:
     alone = anchor & ((unmoved * weights).sum(axis=(0, 2)) < 2.5)
     shift[alone], variance[alone] = 0.0, own[alone]
     p_value = _tail(shift, variance, df, weights).clip(np.finfo(float).tiny, 1)
-    found = (shift * weights).sum(axis=-1), _margin(variance, df, weights), p_value
+    weight = (unmoved / own * belief).sum(axis=-1)
+    found = (shift * weights).sum(axis=-1), _margin(variance, df, weights), p_value, weight
     return Departures(*(np.where(present, each, np.nan) for each in found))
 
 

@@ -19,7 +19,7 @@ from csilcsl_core.study.study import Study
 from .drift import Departures, Floats, Means, departures
 from .readings import LOG_NATS, is_numeric, log_offset
 
-COLUMNS = ("condition", "forced", "variable", "shift", "low", "high", "p_value", "q_value")
+RESPONSE_COLUMNS = ("condition", "forced", "variable", "shift", "low", "high", "p_value", "q_value")
 # The part of a p-value's allowance that goes to the spread. The rest goes to the mean.
 SPREAD_SHARE = 0.2
 FEWEST_FOR_SPREAD = 10
@@ -59,7 +59,7 @@ def responses(data: Dataset | Study) -> pd.DataFrame:
     >>> cl.responses(data).query("q_value < 0.05").variable.tolist()
     ['wet', 'slip']
     """
-    return response_details(data)[list(COLUMNS)]
+    return response_details(data)[list(RESPONSE_COLUMNS)]
 
 
 def response_details(data: Dataset | Study) -> pd.DataFrame:
@@ -74,9 +74,11 @@ def response_details(data: Dataset | Study) -> pd.DataFrame:
     if not isinstance(data, Dataset):
         raise InputError(f"responses takes a Dataset or a Study, not {type(data).__name__}.")
     numbers, of_row = np.unique(data.condition_of_row, return_inverse=True)
-    names = [*COLUMNS, "size", "state", "spread", "is_forced", "number"]
+    names = [*RESPONSE_COLUMNS, "size", "state", "spread", "is_forced", "number"]
     if len(numbers) < 2:
-        kinds = {"is_forced": bool, "number": int} | dict.fromkeys((*COLUMNS[:3], "state"), str)
+        kinds = {"is_forced": bool, "number": int} | dict.fromkeys(
+            (*RESPONSE_COLUMNS[:3], "state"), str
+        )
         return pd.DataFrame(columns=names).astype(dict.fromkeys(names, float) | kinds)
     conditions = [data.conditions[number] for number in numbers]
     forced = np.zeros((len(conditions), len(data.variables)), np.bool_)
@@ -190,7 +192,7 @@ class _Numbers:
         shift, margin = found.shift * self.unit, found.margin * self.unit
         ends = shift + np.multiply.outer([0, -1, 1], margin)
         if self.logged.any():
-            ends = np.where(self.logged, self._as_factors(ends * self.logged), ends)
+            ends = np.where(self.logged, self._from_logs(found), ends)
         spread = self._spread()
         chances = [
             _of_a_share(found.p_value, np.where(np.isnan(spread.p_value), 1, 1 - SPREAD_SHARE)),
@@ -203,10 +205,18 @@ class _Numbers:
             "state": np.full(shift.shape, "", object),
         }
 
-    def _as_factors(self, log_ends: Floats) -> Floats:
-        """From shifts of the logarithm to shifts of the mean, in the variable's own units."""
+    def _from_logs(self, found: Departures) -> Floats:
+        """The shift of the mean itself and its interval, where the logarithms were tested."""
         mean = self.plain.means.value * self.plain.unit + self.offsets
-        return mean * np.exp(-log_ends[0]) * np.expm1(log_ends)
+        mean = np.where(self.logged, mean, 1.0).clip(min=1e-300)
+        own = np.nan_to_num([found.weight * mean, found.weight])
+        total, weight = (own.sum(axis=1, keepdims=True) - own).clip(min=1e-300)
+        baseline = np.where(found.shift == 0, mean, total / weight)
+        # A long tail makes the mean less sure than the mean of the logarithms.
+        error = self.plain.means.variance * (self.plain.unit / np.maximum(mean, baseline)) ** 2
+        extra = (error - self.means.variance * self.unit**2).clip(min=0)
+        margin = np.sqrt((found.margin * self.unit) ** 2 + 2 * 1.96**2 * extra).clip(max=50)
+        return mean * np.exp(np.multiply.outer([0, -1, 1], margin)) - baseline
 
     def _spread(self) -> Departures:
         """Levene's figure, the mean distance from the mean, as twice its logarithm."""

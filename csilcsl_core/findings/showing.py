@@ -16,6 +16,7 @@ from csilcsl_core.data.dataset import Dataset
 from csilcsl_core.posterior import Posterior
 
 from .dependence import PlainTests
+from .following import response_under
 from .pairs import Pair
 from .shifts import response_details
 
@@ -91,17 +92,13 @@ class Showing:
         return Shown(False, False, phrase, within_p, p_value)
 
     def _response(self, cause: str, effect: str) -> float:
-        """Simes's p-value for the effect's responses, in the conditions that set the cause."""
-        of_cause, of_effect = (
-            self._responses[self._responses.variable == name].reset_index()
-            for name in (cause, effect)
-        )
+        """The p-value of the effect's response, in the conditions that set the cause."""
+        of_cause = self._responses[self._responses.variable == cause]
         setting = of_cause.is_forced
         if self._share_within(cause) < 1e-9:
             # A setting, such as a genotype, that nobody declared as forced.
             setting = setting | ((of_cause["size"].abs() > 1) & (of_cause.forced == ""))
-        p_values = np.sort(of_effect.p_value[setting & ~of_effect.is_forced].dropna())
-        return float((p_values * len(p_values) / np.arange(1, len(p_values) + 1)).min(initial=1))
+        return response_under(self._responses, effect, of_cause.number[setting])
 
     @cached_property
     def _responses(self) -> pd.DataFrame:

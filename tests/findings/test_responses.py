@@ -94,6 +94,13 @@ def test_a_skewed_reading_shifts_in_its_own_units():
     assert 0.8 * truth < row.low < truth < row.high < 1.2 * truth
 
 
+def test_a_skewed_reading_that_changes_its_shape_still_shifts_by_its_mean():
+    rng = np.random.default_rng(0)
+    control, drug = np.exp(0.5 * noise(rng, 1000)), np.exp(noise(rng, 1000) * [1, 2, 1, 1] / 2 - 1)
+    table = cl.responses(as_files([control, drug], ["", "x"]))
+    assert table["shift"][4:].tolist() == pytest.approx((drug.mean() - control.mean()).tolist())
+
+
 def test_labels_shift_by_their_shares():
     network = cl.Network.from_edges("a -> b -> c\nd", states={"c": ["x", "y", "z"]})
     before, after = network.sample(2000), network.sample(2000, {"a": "yes"}, seed=1)

@@ -35,7 +35,7 @@ function intervalCell([low, estimate, high], measured, heading) {
   );
   return html("td", { "data-heading": heading }, track, html("b", {}, estimate.toFixed(2)), " ", html("small", {}, `${low.toFixed(2)}–${high.toFixed(2)}`));
 }
-function effectGrid({ cause, effect, states, rows, cut_short }, tags) {
+function effectGrid({ cause, effect, states, rows, cut_short, curve }, tags) {
   const heading = (state) => html("th", { scope: "col" }, `${effect} = `, html("b", {}, state));
   const line = ({ state, forced_rows, cells }) => html(
     "tr",
@@ -45,10 +45,13 @@ function effectGrid({ cause, effect, states, rows, cut_short }, tags) {
   );
   const head = html("tr", {}, html("th", { scope: "col" }, `Force ${cause} to`), ...states.map(heading));
   const grid = html("table", {}, html("thead", {}, head), html("tbody", {}, ...rows.map(line)));
+  const plot = html("div");
+  plot.innerHTML = curve;
   return html(
     "div",
     { class: "csi-effect", style: `--states: ${states.length}` },
     html("div", { class: "csi-row" }, html("h3", {}, `${cause} → ${effect}`), ...tags),
+    plot,
     html("div", { class: "csi-scroll", role: "group", "aria-label": `The effect of ${cause} on ${effect}`, tabindex: 0 }, grid),
     cut_short ? html("p", { class: "csi-caption" }, "Only the first states are shown.") : ""
   );
@@ -502,9 +505,15 @@ function render({ model, el }) {
   const edges = html("div", { class: "csi-scroll csi-edge-list", role: "group", "aria-label": "Likely edges", tabindex: 0 });
   panel(el, "data-findings", "How far to trust it", html("header", {}, html("h2", {}, "How far to trust it"), check), edges);
   const grids = html("div", { class: "csi-effects" });
+  const curveKey = html("span", {}, "A curve is the effect's mean in its own units, with its band. Amber dots mark where the cause was forced. Under it are the bins. ");
+  const responses = html("div");
+  const moved = card("What moved", responses);
+  moved.classList.add("csi-wide");
+  let shownResponses;
   const key = html(
     "p",
     { class: "csi-caption" },
+    curveKey,
     "The probability of each state of the effect, from 0 to 1, if the cause were ",
     term("forced"),
     ". The band is its ",
@@ -516,13 +525,16 @@ function render({ model, el }) {
   const noted = card("Notes on the data", html("div", { class: "csi-scroll", role: "group", "aria-label": "Notes", tabindex: 0 }, notes));
   const sizes = card("How large the effects are", key, grids);
   sizes.classList.add("csi-wide");
-  el.append(sizes, html("div", { class: "csi-wide csi-small-print" }, reference.element, noted, card("What this assumes", assumptions)));
+  el.append(moved, sizes, html("div", { class: "csi-wide csi-small-print" }, reference.element, noted, card("What this assumes", assumptions)));
   follow(model, (content) => {
     check.hidden = content.checked || content.checking;
     edges.replaceChildren(...edgeSections(content));
     const selected = edges.querySelector(".is-selected");
     if (selected) edges.scrollTop = selected.offsetTop - 28;
     grids.replaceChildren(...effectGrids(content));
+    curveKey.hidden = !content.effects?.some(({ curve }) => curve);
+    moved.hidden = !content.responses;
+    if (content.responses !== shownResponses) responses.innerHTML = shownResponses = content.responses;
     reference.show(content);
     notes.replaceChildren(...(content.notes.length ? content.notes : ["Nothing was dropped, merged or binned."]).map((note) => html("li", {}, note)));
     explained(assumptions, content.assumptions);

@@ -392,10 +392,9 @@ function distribution(counts, states) {
   const bar = html("span", { class: "csi-shares" }, ...shares);
   return html("td", {}, html("div", { role: "img", "aria-label": words, title: words }, bar, html("small", {}, rows.toLocaleString("en"))));
 }
-function drawResponse(section, response, { can_force: canForce, chosen }) {
+function drawBars(section, response) {
   const { cause, effect, cause_states: causeStates, effect_states: states, observed, forced } = response;
-  const [title, key, body, reading, force] = ["h3", ".csi-state-key", "tbody", ".csi-reading", ".csi-small"].map((each) => section.querySelector(each));
-  title.textContent = `Does forcing ${cause} move ${effect}?`;
+  const [key, body] = [".csi-state-key", "tbody"].map((each) => section.querySelector(each));
   key.replaceChildren(`${effect}:`, ...states.map((state, i) => html("span", {}, html("i", { class: `csi-state-${i}` }), state)));
   setAttributes(section.querySelector("thead th"), { title: cause }).textContent = cause;
   body.replaceChildren(
@@ -403,8 +402,17 @@ function drawResponse(section, response, { can_force: canForce, chosen }) {
       (state, i) => html("tr", {}, html("th", { scope: "row", title: state }, state), distribution(observed[i], states), distribution(forced[i], states))
     )
   );
+}
+function drawResponse(section, response, { can_force: canForce, chosen }) {
+  const { cause, effect, points } = response;
+  const [title, plots, reading, force] = ["h3", ".csi-points", ".csi-reading", ".csi-small"].map((each) => section.querySelector(each));
+  title.textContent = `Does forcing ${cause} move ${effect}?`;
+  for (const part of section.querySelectorAll(".csi-state-key, table")) part.hidden = Boolean(points);
+  plots.hidden = !points;
+  plots.innerHTML = points ?? "";
+  if (!points) drawBars(section, response);
   reading.textContent = `${response.reading} `;
-  force.hidden = !canForce.includes(cause) || sum(forced.flat()) > 0;
+  force.hidden = !canForce.includes(cause) || response.forced_rows > 0;
   force.textContent = `Force ${cause} next`;
   force.cause = cause;
   force.setAttribute("aria-pressed", cause === chosen);
@@ -419,6 +427,7 @@ function createResponse(model) {
     html("h3"),
     html("p", { class: "csi-state-key csi-caption" }),
     html("table", {}, head, html("tbody")),
+    html("div", { class: "csi-points" }),
     html("p", {}, html("span", { class: "csi-reading" }), force)
   );
 }

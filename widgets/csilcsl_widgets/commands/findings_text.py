@@ -2,23 +2,36 @@
 
 import textwrap
 from collections.abc import Iterator
+from typing import Any
 
 import pandas as pd
 
 import csilcsl_core as cl
 from csilcsl_core.findings import GRADES, Pair
+from csilcsl_widgets.present.curves import curve_points
+from csilcsl_widgets.present.responses import what_moved
 
 WIDTH = 100
 MOST_EXPERIMENTS = 5
+MOST_STATES = 12
+SIGNS = {"up": "+", "down": "-", "spread": "~", "still": ".", "unknown": "?"}
 VERDICTS = ("required", "robust", "fragile", "untrustworthy")
 
 
 def as_text(
-    study: cl.Study, trust: pd.DataFrame, effects: pd.DataFrame, grades: pd.DataFrame | None
+    study: cl.Study,
+    grades: pd.DataFrame | None,
+    *,
+    trust: pd.DataFrame,
+    effects: pd.DataFrame,
+    curves: pd.DataFrame,
+    responses: pd.DataFrame,
 ) -> str:
     sections = [
         _heading(study),
         *_edge_sections(study.target, trust),
+        _responses(responses, study.target),
+        _curves(curves),
         _effect_sizes(effects),
         () if grades is None else _grades(grades),
         _next_experiments(study.recommend()),
@@ -66,10 +79,48 @@ def _edge_sections(target: str, trust: pd.DataFrame) -> Iterator[list[str]]:
             yield [title, *(lines or ["  none found"])]
 
 
+def _responses(details: pd.DataFrame, target: str) -> Iterator[str]:
+    if not (moved := what_moved(details, target)):
+        return
+    yield "What moved"
+    yield _wrapped(moved["summary"])
+    heat = pd.DataFrame(
+        [[*map(_sign, cells)] for cells in moved["rows"]],
+        [cells[0]["condition"] for cells in moved["rows"]],
+        moved["variables"],
+    )
+    yield _indented(heat)
+    yield _wrapped("+ rose, - fell (more signs: further), ~ changed in spread, [ ] was forced", 4)
+    if moved["listed"]:
+        table = pd.DataFrame(moved["listed"]).set_index("variable").rename_axis(None)
+        heads = {"condition": "under", "interval": "95% interval", "q_value": "q", "remark": ""}
+        shown = ["condition", "shift", "interval", "q_value", "remark"]
+        yield "  Shifts, in each variable's own units"
+        yield _indented(table[shown].rename(columns=heads))
+    if moved["unlisted"] or moved["cut_short"]:
+        yield "  These are the surest. --json has every condition and variable."
+
+
+def _sign(cell: dict[str, Any]) -> str:
+    signs = SIGNS[cell["kind"]] * (1 + int(2 * cell["depth"]) * (cell["kind"] in ("up", "down")))
+    return f"[{signs}]" if cell["is_forced"] else signs
+
+
+def _curves(curves: pd.DataFrame) -> Iterator[str]:
+    if len(curves):
+        yield "Effects in their own units"
+    for (cause, effect), curve in curves.groupby(["cause", "effect"], sort=False):
+        heads = [f"do({cause})", f"mean {effect}", "95% interval"]
+        yield _indented(pd.DataFrame(curve_points(curve), columns=heads), index=False)
+
+
 def _effect_sizes(effects: pd.DataFrame) -> Iterator[str]:
     if len(effects):
         yield "Effect sizes, with 95% intervals"
     for (cause, effect), rows in effects.groupby(["cause", "effect"], sort=False):
+        if rows[["cause_state", "effect_state"]].nunique().max() > MOST_STATES:
+            yield from _likeliest_states(rows)
+            continue
         cells = [f"{row.estimate:.2f} ({row.low:.2f}-{row.high:.2f})" for row in rows.itertuples()]
         columns = [f"{effect}={state}" for state in rows.effect_state.unique()]
         forced = rows.groupby("cause_state", sort=False).forced_rows.first()
@@ -79,7 +130,24 @@ def _effect_sizes(effects: pd.DataFrame) -> Iterator[str]:
             columns,
         ).assign(**{"forced rows": forced.to_numpy()})
         yield f"  P({effect} | do({cause}))"
-        yield textwrap.indent(table.to_string(line_width=WIDTH - 4), "    ")
+        yield _indented(table)
+
+
+def _likeliest_states(rows: pd.DataFrame) -> Iterator[str]:
+    """In place of a table too large to read: where forcing raises a state's chance most."""
+    cause, effect = rows.cause.iloc[0], rows.effect.iloc[0]
+    gain = rows.estimate - rows.groupby("effect_state").estimate.transform("mean")
+    yield f"  P({effect} | do({cause})): the {MOST_STATES} largest effects. --json has the table."
+    for row in rows.loc[gain.nlargest(MOST_STATES).index].itertuples():
+        yield (
+            f"    do({cause}={row.cause_state}): {effect}={row.effect_state} "
+            f"{row.estimate:.2f} ({row.low:.2f}-{row.high:.2f})"
+        )
+
+
+def _indented(table: pd.DataFrame, index: bool = True) -> str:
+    text = table.to_string(line_width=WIDTH - 4, index=index)
+    return "\n".join(f"    {line}".rstrip() for line in text.splitlines())
 
 
 def _grades(grades: pd.DataFrame) -> Iterator[str]:

@@ -2,12 +2,14 @@
 
 import argparse
 import json
+import math
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 import csilcsl_core as cl
+from csilcsl_core.findings import RESPONSE_COLUMNS, response_details
 from csilcsl_core.support import check_writable
 from csilcsl_widgets.output.exports import SUFFIXES, checked_suffix, export
 
@@ -57,20 +59,24 @@ def execute(options: argparse.Namespace) -> None:
         if options.reference is not None:
             reference = cl.reference_graph(options.reference, study.data.variables)
             grades = cl.grade_edges(study, reference)
-        trust, effects = cl.trust(study), cl.effects(study)
+        trust, responses = cl.trust(study), response_details(study)
+        effects, curves = cl.effects(study), cl.effect_curves(study)
+        found = {"trust": trust, "effects": effects, "curves": curves, "responses": responses}
         for path in options.export:
             export(study, path, trust=trust, reference=reference)
-        report_flag.write(options, study, reference=reference, trust=trust, effects=effects)
+        report_flag.write(options, study, reference=reference, **found)
         # Last, so that a command that failed can be run again without adding its batch twice.
         if options.save:
             study.save(options.save)
     output.print_notes(study)
     if not options.json:
-        print(findings_text.as_text(study, trust, effects, grades))
+        print(findings_text.as_text(study, grades, **found))
         return
     tables = {"trust": trust, "effects": effects, "reference": grades}
     findings = {name: _records(table) for name, table in tables.items()}
-    print(output.as_json(output.summary(study) | findings | {"assumptions": cl.ASSUMPTIONS}))
+    measured = {"responses": responses[list(RESPONSE_COLUMNS)], "effect_curves": curves}
+    summary = output.summary(study) | findings | {"assumptions": cl.ASSUMPTIONS}
+    print(output.as_json(summary, **{name: _figures(table) for name, table in measured.items()}))
 
 
 def _is_saved(path: str) -> bool:
@@ -137,6 +143,17 @@ def _refuse_repeated_batch(study: cl.Study) -> None:
                 f"These rows are already in the study, as round {number}. "
                 "To see its results, give the saved study alone."
             )
+
+
+def _figures(table: pd.DataFrame) -> list[dict[Any, Any]]:
+    """To significant figures, since a user's units and a p-value can be of any size."""
+
+    def rounded(cell: object) -> object:
+        if not isinstance(cell, float):
+            return cell
+        return float(f"{cell:.8g}") if math.isfinite(cell) else None
+
+    return [{name: rounded(cell) for name, cell in row.items()} for row in table.to_dict("records")]
 
 
 def _records(table: pd.DataFrame | None) -> Any:

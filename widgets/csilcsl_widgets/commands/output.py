@@ -59,11 +59,11 @@ def summary(study: cl.Study) -> dict[str, Any]:
     }
 
 
-def as_json(values: dict[str, Any]) -> str:
+def as_json(values: dict[str, Any], **unrounded: Any) -> str:
     rounded = json.loads(
         json.dumps(values), parse_float=lambda text: round(float(text), JSON_DECIMALS)
     )
-    return json.dumps(rounded, indent=2)
+    return json.dumps(rounded | unrounded, indent=2)
 
 
 def as_text(study: cl.Study) -> str:

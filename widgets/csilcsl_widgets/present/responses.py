@@ -62,7 +62,7 @@ def _cell(row: dict[Any, Any]) -> dict[str, Any]:
         remark = f"spread × {row['spread']:.2f}"
     if not row["clear"]:
         kind = "unknown" if math.isnan(row["shift"]) else "still"
-    elif row["low"] <= 0 <= row["high"] and of_spread:
+    elif of_spread and (row["low"] <= 0 <= row["high"] or row["shift"] * row["size"] < 0):
         kind = "spread"
     else:
         kind = "up" if row["shift"] > 0 else "down"

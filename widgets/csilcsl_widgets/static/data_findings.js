@@ -82,9 +82,15 @@ function render({ model, el }) {
   panel(el, "data-findings", "How far to trust it", html("header", {}, html("h2", {}, "How far to trust it"), check), edges);
 
   const grids = html("div", { class: "csi-effects" });
+  const curveKey = html("span", {}, "A curve is the effect's mean in its own units, with its band. Amber dots mark where the cause was forced. Under it are the bins. ");
+  const responses = html("div");
+  const moved = card("What moved", responses);
+  moved.classList.add("csi-wide");
+  let shownResponses;
   const key = html(
     "p",
     { class: "csi-caption" },
+    curveKey,
     "The probability of each state of the effect, from 0 to 1, if the cause were ",
     term("forced"),
     ". The band is its ",
@@ -96,7 +102,7 @@ function render({ model, el }) {
   const noted = card("Notes on the data", html("div", { class: "csi-scroll", role: "group", "aria-label": "Notes", tabindex: 0 }, notes));
   const sizes = card("How large the effects are", key, grids);
   sizes.classList.add("csi-wide");
-  el.append(sizes, html("div", { class: "csi-wide csi-small-print" }, reference.element, noted, card("What this assumes", assumptions)));
+  el.append(moved, sizes, html("div", { class: "csi-wide csi-small-print" }, reference.element, noted, card("What this assumes", assumptions)));
 
   follow(model, (content) => {
     check.hidden = content.checked || content.checking;
@@ -104,6 +110,9 @@ function render({ model, el }) {
     const selected = edges.querySelector(".is-selected");
     if (selected) edges.scrollTop = selected.offsetTop - 28;
     grids.replaceChildren(...effectGrids(content));
+    curveKey.hidden = !content.effects?.some(({ curve }) => curve);
+    moved.hidden = !content.responses;
+    if (content.responses !== shownResponses) responses.innerHTML = shownResponses = content.responses; // The template has escaped every name.
     reference.show(content);
     notes.replaceChildren(...(content.notes.length ? content.notes : ["Nothing was dropped, merged or binned."]).map((note) => html("li", {}, note)));
     explained(assumptions, content.assumptions);

@@ -15,7 +15,7 @@ function intervalCell([low, estimate, high], measured, heading) {
 }
 
 /** `tags` follow the title: the edge's verdict, and whether its direction is open. */
-export function effectGrid({ cause, effect, states, rows, cut_short }, tags) {
+export function effectGrid({ cause, effect, states, rows, cut_short, curve }, tags) {
   const heading = (state) => html("th", { scope: "col" }, `${effect} = `, html("b", {}, state));
   const line = ({ state, forced_rows, cells }) =>
     html(
@@ -26,10 +26,13 @@ export function effectGrid({ cause, effect, states, rows, cut_short }, tags) {
     );
   const head = html("tr", {}, html("th", { scope: "col" }, `Force ${cause} to`), ...states.map(heading));
   const grid = html("table", {}, html("thead", {}, head), html("tbody", {}, ...rows.map(line)));
+  const plot = html("div");
+  plot.innerHTML = curve; // The template has escaped every name.
   return html(
     "div",
     { class: "csi-effect", style: `--states: ${states.length}` },
     html("div", { class: "csi-row" }, html("h3", {}, `${cause} → ${effect}`), ...tags),
+    plot,
     html("div", { class: "csi-scroll", role: "group", "aria-label": `The effect of ${cause} on ${effect}`, tabindex: 0 }, grid),
     cut_short ? html("p", { class: "csi-caption" }, "Only the first states are shown.") : "",
   );

@@ -6,10 +6,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 import csilcsl_core as cl
+from csilcsl_core.findings import Following, following
 from csilcsl_widgets.assets import script, stylesheet
 from csilcsl_widgets.model.snapshot import Snapshot
+from csilcsl_widgets.output.pages import figure
 from csilcsl_widgets.present.evidence import response
 from csilcsl_widgets.present.figures import pair_figure
+from csilcsl_widgets.present.points import point_plots, points_reading
 
 from .chart import Chart
 from .view import Content
@@ -41,7 +44,7 @@ class EdgeEvidence(Chart):
     """
 
     _esm = script("edge_evidence.js")
-    _css = stylesheet("edge_evidence.css")
+    _css = stylesheet("edge_evidence.css", "figures.css")
     _follows = ("shown", "selected", "chosen")
 
     def _describe(self, snapshot: Snapshot) -> Content:
@@ -52,7 +55,7 @@ class EdgeEvidence(Chart):
         return {
             "pair": [first, second],
             "figure": pair_figure(snapshot.rounds, first, second, self.state.shown),
-            "responses": [_response(data, first, second), _response(data, second, first)],
+            "responses": _both_ways(data, first, second),
             "shown": self.state.shown,
             "can_force": [
                 name for name in (first, second) if snapshot.network and name in snapshot.forceable
@@ -67,7 +70,26 @@ class EdgeEvidence(Chart):
         }
 
 
-def _response(data: cl.Dataset, cause: str, effect: str) -> Content:
+def _both_ways(data: cl.Dataset, first: str, second: str) -> list[Content]:
+    """Points where either variable is measured, and otherwise bars of their states."""
+    ways = (first, second), (second, first)
+    if not data.real[[data.index(first), data.index(second)]].any():
+        return [_bars(data, *way) for way in ways]
+    found = following(data, first, second)
+    return [_points(data, *way, each) for way, each in zip(ways, found, strict=True)]
+
+
+def _points(data: cl.Dataset, cause: str, effect: str, found: Following) -> Content:
+    return {
+        "cause": cause,
+        "effect": effect,
+        "points": figure("points", point_plots(data, cause, effect)),
+        "forced_rows": found.forced_rows,
+        "reading": points_reading(cause, effect, found),
+    }
+
+
+def _bars(data: cl.Dataset, cause: str, effect: str) -> Content:
     found = response(data, cause, effect)
     total = found.observed + found.forced
     rows, row_names = _grouping(data.states[cause], total.sum(axis=1))
@@ -79,6 +101,7 @@ def _response(data: cl.Dataset, cause: str, effect: str) -> Content:
         "effect_states": column_names,
         "observed": (rows @ found.observed @ columns.T).tolist(),
         "forced": (rows @ found.forced @ columns.T).tolist(),
+        "forced_rows": int(found.forced.sum()),
         "reading": found.reading,
     }
 

@@ -11,17 +11,19 @@ import networkx as nx
 import pandas as pd
 
 import csilcsl_core as cl
-from csilcsl_core.findings import latest_posterior
+from csilcsl_core.findings import latest_posterior, response_details
 from csilcsl_core.planning import find_strategy
 from csilcsl_widgets.assets import plotly_library, script, stylesheet
 from csilcsl_widgets.model.snapshot import Snapshot
 from csilcsl_widgets.output.pages import render
+from csilcsl_widgets.present.curves import curve_plots
 from csilcsl_widgets.present.narration import finding
+from csilcsl_widgets.present.responses import what_moved
 
 from . import sections
 from .replay import replay
 
-_SHEETS = ("graph.css", "local_graph.css", "chart.css", "scrubber.css", "report.css")
+_SHEETS = ("graph.css", "local_graph.css", "chart.css", "scrubber.css", "report.css", "figures.css")
 # More than any picture needs, and few enough to hide a processor's last-bit differences.
 _DECIMALS = 6
 
@@ -32,12 +34,16 @@ def report_bytes(
     reference: nx.DiGraph | None = None,
     trust: pd.DataFrame | None = None,
     effects: pd.DataFrame | None = None,
+    curves: pd.DataFrame | None = None,
+    responses: pd.DataFrame | None = None,
 ) -> bytes:
-    """A study of data gets its `trust` and `effects` tables made, unless they are given."""
+    """A study of data gets its tables of findings made, unless they are given."""
     posterior = latest_posterior(study)
     if study.network is None:
         trust = cl.trust(study) if trust is None else trust
         effects = cl.effects(study) if effects is None else effects
+        curves = cl.effect_curves(study) if curves is None else curves
+        responses = response_details(study) if responses is None else responses
     snapshot = Snapshot.of(study, reference)
     rounded = json.loads(
         json.dumps(replay(snapshot)), parse_float=lambda text: round(float(text), _DECIMALS) + 0.0
@@ -51,6 +57,8 @@ def report_bytes(
         facts=sections.facts(snapshot),
         edge_groups=sections.edge_groups(snapshot, trust),
         effects=[] if effects is None else sections.effect_tables(effects),
+        curves={} if curves is None else curve_plots(curves),
+        moved=None if responses is None else what_moved(responses, study.target),
         conditions=sections.conditions(study.data),
         columns=sections.columns(study.data, posterior.nodes),
         settings=sections.settings(snapshot),

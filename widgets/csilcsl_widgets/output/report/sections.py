@@ -15,6 +15,8 @@ from csilcsl_widgets.model.snapshot import Snapshot
 
 Row = dict[str, Any]
 
+MOST_STATES = 12
+
 
 def facts(snapshot: Snapshot) -> dict[str, str]:
     network, last = snapshot.network, snapshot.rounds[-1]
@@ -76,13 +78,17 @@ def _against_reference(pair: Pair, snapshot: Snapshot) -> str | None:
 
 
 def effect_tables(effects: pd.DataFrame) -> list[Row]:
-    """For each edge of `cl.effects`, a row of cells for each forced state."""
+    """For each edge of `cl.effects`, a row of cells for each of the first forced states."""
     return [
         {
             "cause": cause,
             "effect": effect,
-            "states": list(edge.effect_state.unique()),
-            "rows": [row.to_dict("records") for _, row in edge.groupby("cause_state", sort=False)],
+            "states": list(edge.effect_state.unique()[:MOST_STATES]),
+            "rows": [
+                row[:MOST_STATES].to_dict("records")
+                for _, row in edge.groupby("cause_state", sort=False)
+            ][:MOST_STATES],
+            "cut_short": edge[["cause_state", "effect_state"]].nunique().max() > MOST_STATES,
         }
         for (cause, effect), edge in effects.groupby(["cause", "effect"], sort=False)
     ]

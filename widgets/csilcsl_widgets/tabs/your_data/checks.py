@@ -7,17 +7,20 @@ import pandas as pd
 import traitlets
 
 import csilcsl_core as cl
+from csilcsl_core.findings import response_details
 from csilcsl_widgets.model.state import StudyState
 
 _LABEL = "Checking the findings"
 _FINDINGS: dict[str, Callable[[cl.Study], pd.DataFrame]] = {
+    "responses": response_details,
+    "curves": cl.effect_curves,
     "effects": cl.effects,
     "trust": cl.trust,
 }
 
 
 class Checks(traitlets.HasTraits):
-    """Effect sizes, then trust. Jobs run one at a time, so these give way to any other."""
+    """What moved, effect sizes, then trust. They give way to any other job."""
 
     waiting = traitlets.Int(0, help="How many jobs are to come. It falls as each table arrives.")
 

@@ -8,6 +8,9 @@ import pandas as pd
 import csilcsl_core as cl
 from csilcsl_core.data import forcing_remarks, looks_like_interventions, number_text
 from csilcsl_core.findings import likely_pairs
+from csilcsl_widgets.output.pages import figure
+from csilcsl_widgets.present.curves import curve_plots
+from csilcsl_widgets.present.responses import what_moved
 
 from .reading import Preview, Reading
 
@@ -97,10 +100,16 @@ def edges(posterior: cl.Posterior, trust: pd.DataFrame | None) -> list[dict[str,
     return rows
 
 
-def effect_sizes(effects: pd.DataFrame) -> list[dict[str, Any]]:
+def responses(details: pd.DataFrame, target: str) -> str:
+    """The heat map and the table of what moved, as markup. One condition gives none."""
+    moved = what_moved(details, target)
+    return figure("responses", moved) if moved else ""
+
+
+def effect_sizes(effects: pd.DataFrame, curves: pd.DataFrame | None) -> list[dict[str, Any]]:
     """For each edge a grid: a row for each state of the cause, a cell for each of the effect."""
-    grids = []
-    for _, table in effects.groupby(["cause", "effect"], sort=False):
+    grids, plots = [], {} if curves is None else curve_plots(curves)
+    for edge, table in effects.groupby(["cause", "effect"], sort=False):
         by_state = list(table.groupby("cause_state", sort=False))
         states = table.effect_state.unique().tolist()
         rows = [
@@ -117,6 +126,7 @@ def effect_sizes(effects: pd.DataFrame) -> list[dict[str, Any]]:
                 "effect": table.effect.iloc[0],
                 "states": states[:MOST_STATES],
                 "rows": rows,
+                "curve": figure("curve", plots[edge]) if edge in plots else "",
                 "cut_short": max(len(states), len(by_state)) > MOST_STATES,
             }
         )

@@ -18,7 +18,7 @@ from .workflow import Workflow
 
 class DataFindings(WorkflowView):
     _esm = script("data_findings.js")
-    _css = stylesheet("transfer.css", "data_findings.css")
+    _css = stylesheet("transfer.css", "data_findings.css", "figures.css")
     _follows = ("truth", "selected")
 
     def __init__(self, workflow: Workflow) -> None:
@@ -30,6 +30,7 @@ class DataFindings(WorkflowView):
             return {}
         checks, posterior = self.workflow.checks, snapshot.rounds[-1].posterior
         trust, effects = checks.table("trust", posterior), checks.table("effects", posterior)
+        curves, moved = checks.table("curves", posterior), checks.table("responses", posterior)
         reference = opened.reference
         accepted = () if reference is None else reference.edges
         grades = None if reference is None else cl.grade_edges(opened.study, reference)
@@ -38,7 +39,8 @@ class DataFindings(WorkflowView):
             "edges": content.edges(posterior, trust),
             "checked": trust is not None,
             "checking": checks.waiting > 0,
-            "effects": None if effects is None else content.effect_sizes(effects),
+            "effects": None if effects is None else content.effect_sizes(effects, curves),
+            "responses": None if moved is None else content.responses(moved, snapshot.target),
             "selected": self.state.selected,
             "notes": content.notes(snapshot.data),
             "assumptions": cl.ASSUMPTIONS,
