@@ -65,16 +65,16 @@ def responses(data: Dataset | Study) -> pd.DataFrame:
 def response_details(data: Dataset | Study) -> pd.DataFrame:
     """`responses`, and what the front ends add to it.
 
-    That is `size` (the shift in units of the spread within a condition), `state` (the label whose
-    share is meant), `spread` (as a ratio, if that changed more surely than the mean), `is_forced`
-    and `number` (the condition's place in `data.conditions`).
+    That is `size` (the shift in units of the spread within a condition), `fold` (as a factor, for
+    a skewed reading), `state` (the label whose share is meant), `spread` (as a ratio, if that
+    changed more surely than the mean), `is_forced` and `number` (the condition's place in `data`).
     """
     if isinstance(data, Study):
         data = data.data
     if not isinstance(data, Dataset):
         raise InputError(f"responses takes a Dataset or a Study, not {type(data).__name__}.")
     numbers, of_row = np.unique(data.condition_of_row, return_inverse=True)
-    names = [*RESPONSE_COLUMNS, "size", "state", "spread", "is_forced", "number"]
+    names = [*RESPONSE_COLUMNS, "size", "fold", "state", "spread", "is_forced", "number"]
     if len(numbers) < 2:
         kinds = {"is_forced": bool, "number": int} | dict.fromkeys(
             (*RESPONSE_COLUMNS[:3], "state"), str
@@ -201,6 +201,7 @@ class _Numbers:
         return dict(zip(("shift", "low", "high"), ends, strict=True)) | {
             "p_value": np.fmin(*chances),
             "size": found.shift,
+            "fold": np.exp(np.where(self.logged, found.shift * self.unit, np.nan).clip(-50, 50)),
             "spread": np.where(chances[1] < chances[0], np.exp(spread.shift / 2), np.nan),
             "state": np.full(shift.shape, "", object),
         }
@@ -274,7 +275,7 @@ class _Labels:
         return {
             **{"shift": shift, "low": low, "high": high, "size": size},
             "p_value": _of_a_share(least, 1 / np.bincount(self.owners)),
-            "spread": np.full(shift.shape, np.nan),
+            **dict.fromkeys(("spread", "fold"), np.full(shift.shape, np.nan)),
             "state": np.array(self.states, object)[gainer],
         }
 

@@ -28,6 +28,8 @@ FAINT_SHARE = 0.5
 BEYOND_DRIFT, PERHAPS_BEYOND = 0.01, 0.05
 # With less of its variance than this within conditions, a cause cannot be expected to show there.
 STEADY_SHARE = 0.1
+# If the effect ignores the cause's own variation, only a response this large speaks for the edge.
+LARGE_SPREADS, LARGE_FOLD = 3.0, 5.0
 
 
 class Shown(NamedTuple):
@@ -74,31 +76,35 @@ class Showing:
 
     def _by_experiment(self, pair: Pair, within_p: float) -> Shown | None:
         ways = [(pair.cause, pair.effect), (pair.effect, pair.cause)][: 1 if pair.oriented else 2]
-        p_value, cause, effect = min((self._response(*way), *way) for way in ways)
+        p_value, is_large, cause, effect = min((*self._response(*way), *way) for way in ways)
         steady = self._share_within(cause) < STEADY_SHARE
         if p_value > (PERHAPS_BEYOND if steady else BEYOND_DRIFT):
             return None
         moves = f"moves {effect} by more than batches drift"
         if p_value > BEYOND_DRIFT:
-            phrase = f"shows only between conditions, where changing {cause} barely {moves}"
-            return Shown(False, False, phrase, within_p, p_value)
-        if steady:
-            return Shown(
-                True, False, f"shows when {cause} is changed (which {moves})", within_p, p_value
-            )
-        phrase = (
-            f"shows only when {cause} is forced (which {moves}, but may do so by a side effect)"
-        )
-        return Shown(False, False, phrase, within_p, p_value)
+            phrase = f"shows only between conditions (changing {cause} barely {moves})"
+        elif steady:
+            phrase = f"shows when {cause} is changed (which {moves})"
+        elif is_large:
+            phrase = f"shows only when {cause} is forced (which {moves}, perhaps by a side effect)"
+        else:
+            phrase = "shows only between conditions (as a side effect or one odd batch would)"
+        passes = steady and p_value <= BEYOND_DRIFT
+        return Shown(passes, not (steady or is_large), phrase, within_p, p_value)
 
-    def _response(self, cause: str, effect: str) -> float:
-        """The p-value of the effect's response, in the conditions that set the cause."""
-        of_cause = self._responses[self._responses.variable == cause]
+    def _response(self, cause: str, effect: str) -> tuple[float, bool]:
+        """The p-value of the effect's response where the cause was set, and whether it is large."""
+        table = self._responses
+        of_cause = table[table.variable == cause]
         setting = of_cause.is_forced
         if self._share_within(cause) < 1e-9:
             # A setting, such as a genotype, that nobody declared as forced.
             setting = setting | ((of_cause["size"].abs() > 1) & (of_cause.forced == ""))
-        return response_under(self._responses, effect, of_cause.number[setting])
+        numbers = of_cause.number[setting]
+        cells = table[(table.variable == effect) & table.number.isin(numbers) & ~table.is_forced]
+        by_fold = (cells.fold >= LARGE_FOLD) | (cells.fold <= 1 / LARGE_FOLD)
+        is_large = bool((by_fold | (cells["size"].abs() >= LARGE_SPREADS)).any())
+        return response_under(table, effect, numbers), is_large
 
     @cached_property
     def _responses(self) -> pd.DataFrame:

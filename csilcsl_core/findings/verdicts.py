@@ -207,7 +207,8 @@ class _Checks:
 
 
 def _against_drift(cause: str, settings: Settings) -> str:
-    if settings.forceable is None or cause in settings.forceable:
+    forceable = settings.forceable_variables
+    if forceable is None or cause in forceable:
         return f"To rule out drift, force {cause} to several levels in one condition."
     return f"To rule out drift, measure rows that differ widely in {cause} within one batch."
 
