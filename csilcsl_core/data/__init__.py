@@ -1,19 +1,30 @@
 """Rows: how they are read and coded, and the conditions that they were measured under."""
 
 from .coding.binning import DEFAULT_BINS
+from .coding.intake import places_named
 from .coding.interventions import looks_like_interventions
 from .coding.numerals import number_text
 from .coding.remarks import forcing_remarks
 from .conditions import parse_condition
-from .reading.tables import column_names
-from .reading.workbooks import sheet_titles
+from .dataset import without_repeats
+from .reading.dialect import SEPARATORS, parse_header
+from .reading.tables import Sheet, column_names, names_several, sheet_titles, sheets_of
+from .reading.workbooks import EVERY_SHEET
 
 __all__ = [
     "DEFAULT_BINS",
+    "EVERY_SHEET",
+    "SEPARATORS",
+    "Sheet",
     "column_names",
     "forcing_remarks",
     "looks_like_interventions",
+    "names_several",
     "number_text",
     "parse_condition",
+    "parse_header",
+    "places_named",
     "sheet_titles",
+    "sheets_of",
+    "without_repeats",
 ]

@@ -15,9 +15,10 @@ from csilcsl_core.errors import InputError, unknown_name
 from .coding.batches import fitted, labelled
 from .coding.binning import DEFAULT_BINS, Bins
 from .coding.columns import MISSING, Coding
-from .coding.intake import Conditions, Missing, check_size, frame_table, take_in
+from .coding.intake import Conditions, Missing, Observed, check_size, frame_table, take_in
 from .coding.numerals import number
 from .coding.remarks import remarks
+from .coding.repeats import Repeat, find_repeats, repeat_notes
 from .coding.scheme import Scheme, code_table, with_bins, with_drops, with_names
 from .coding.table import Column, Rows, Table
 from .conditions import Condition, pooled
@@ -126,6 +127,7 @@ class Dataset:
         rename: Mapping[str, str] | None = None,
         drop: str | Iterable[str] = (),
         like: "Dataset | None" = None,
+        observed: Observed = None,
     ) -> Self:
         """Code a DataFrame as `read_data` codes a file.
 
@@ -133,13 +135,12 @@ class Dataset:
         ----------
         frame : DataFrame
             One column for each variable. A categorical column declares its states.
-        intervention_column, conditions, missing, bins, rename, drop, like
+        intervention_column, conditions, missing, bins, rename, drop, like, observed
             As in `read_data`.
         """
         parts, scheme = [frame_table(frame)], scheme_of(like)
-        return cls(
-            *take_in(parts, intervention_column, conditions, missing, bins, rename, drop, scheme)
-        )
+        options = intervention_column, conditions, missing, bins, rename, drop, scheme, observed
+        return cls(*take_in(parts, *options))
 
     @property
     def states(self) -> Mapping[str, tuple[str, ...]]:
@@ -150,7 +151,11 @@ class Dataset:
         """What was dropped, merged or binned, and what these rows cannot tell."""
         used = [self.conditions[place] for place in np.unique(self.condition_of_row)]
         found = [*remarks(self._states, self.codes, used), *copy_notes(self.copies)]
-        return tuple(dict.fromkeys([*self._notes, *found]))
+        return tuple(dict.fromkeys([*self._notes, *repeat_notes(self._repeats), *found]))
+
+    @cached_property
+    def _repeats(self) -> list[Repeat]:
+        return find_repeats(*self._as_read()) if self._source else []
 
     @cached_property
     def copies(self) -> tuple[tuple[str, ...], ...]:
@@ -227,7 +232,7 @@ class Dataset:
             check_size(len(self) + len(later), len(self.variables))
             table, scheme = self._as_read()
             batch, batch_scheme = fitted(*later._as_read(), scheme)
-            if later._source and later._source is not self._source:
+            if later._source and not self._complements(later):
                 batch = labelled(batch, {condition.label for condition in table.conditions})
             coded = code_table(batch, batch_scheme, later=True)
             later = Dataset(*coded)
@@ -295,6 +300,12 @@ class Dataset:
             columns[name] = np.array([*map(str, self.conditions)], object)[self.condition_of_row]
         return pd.DataFrame(columns)
 
+    def _complements(self, other: "Dataset") -> bool:
+        """Whether these and `other` are different rows of one table."""
+        if other._source is not self._source or self._picked is None or other._picked is None:
+            return False
+        return not np.isin(np.asarray(other._picked), np.asarray(self._picked)).any()
+
     def _unknown(self, kind: str, name: object) -> InputError:
         coding = self._scheme().codings.get(str(name))
         if coding and coding.left_out:
@@ -335,6 +346,24 @@ class Dataset:
         conditions = self.conditions[: extent.conditions]
         coded = extent.states, self.codes[:, rows], conditions, self.condition_of_row[rows]
         return type(self)(*coded, extent.notes, source)
+
+
+def without_repeats(rows: Dataset, earlier: Dataset | None = None) -> Dataset:
+    """`rows` less those that repeat `earlier`, or an earlier file among them, with a note."""
+    start = 0 if earlier is None else len(earlier)
+    whole = rows if earlier is None else earlier.join(rows)
+    repeats = [repeat for repeat in whole._repeats if repeat.rows[0] >= start]
+    if not repeats:
+        return rows
+    kept = np.ones(len(rows), np.bool_)
+    for repeat in repeats:
+        if len(repeat.rows) == repeat.size:
+            held = "" if earlier is None else "The study already holds these rows. "
+            raise InputError(f"{held}{repeat}, and would count twice. Give only new rows.")
+        kept[repeat.rows - start] = False
+    table, scheme = rows._as_read()
+    notes = (*scheme.notes, *(f"{repeat}. Only the new rows are used." for repeat in repeats))
+    return Dataset(*code_table(table.take(kept), replace(scheme, notes=notes), earlier is not None))
 
 
 def scheme_of(like: Dataset | None) -> Scheme | None:

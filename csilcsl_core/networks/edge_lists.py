@@ -1,7 +1,8 @@
 """Reading a reference graph from a file: a table of edges, lines of arrows, or a network.
 
 A table has one edge to a row. Its header names the two columns, as `from` and `to` or the like.
-With no header, the first column holds the cause and the second the effect.
+With no header, the first column holds the cause and the second the effect. A gold standard
+lists other pairs too, and marks them with 0 in a further column.
 """
 
 import re
@@ -12,10 +13,11 @@ from typing import Any
 import pandas as pd
 
 from csilcsl_core import limits
+from csilcsl_core.data.coding.numerals import number as number_in
 from csilcsl_core.data.coding.table import tidy
 from csilcsl_core.data.reading import delimited as tables_text
-from csilcsl_core.data.reading import workbooks as tables_xlsx
 from csilcsl_core.data.reading.tables import File, contents
+from csilcsl_core.data.reading.workbooks import Workbook, is_workbook
 from csilcsl_core.errors import InputError, unknown_name
 from csilcsl_core.support import notation
 from csilcsl_core.support.text import as_it_looks, decode
@@ -24,6 +26,9 @@ from .formats.files import READERS, network_from_bytes
 
 CAUSE_WORDS = ("from", "cause", "source", "parent", "tail")
 EFFECT_WORDS = ("to", "effect", "target", "child", "head")
+FLAG_WORDS = ("edge", "is_edge", "gold", "true", "truth", "present", "exists", "label", "link")
+FLAG_WORDS += ("interaction", "value", "weight")
+_FLAGS = {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0}
 _ARROW = re.compile("->|→")
 
 Edges = Sequence[Sequence[str]]
@@ -40,11 +45,9 @@ def read_edges(file: File, variables: Collection[str]) -> Edges:
     if PurePath(re.sub(r"(?i)\.(gz|txt)$", "", name)).suffix.lower() in READERS:
         return list(network_from_bytes(content, name).visible_graph.edges)
     try:
-        if content.startswith(b"PK\x03\x04"):
-            sheets = {page.title: page for page in tables_xlsx.open_workbook(content).worksheets}
-            return _in_rows(
-                tables_xlsx.sheet_rows(sheets[tables_xlsx.choose_sheet(sheets, None)]), variables
-            )
+        if is_workbook(content):
+            book = Workbook(content)
+            return _in_rows(book.rows(book.title(None))[0], variables)
         lines = decode(content).splitlines()
         if all(_ARROW.search(line) for line in lines if line.strip()) and any(lines):
             return notation.checked("edges", "the reference", "\n".join(lines))
@@ -68,10 +71,12 @@ def _in_rows(cells: Iterable[Iterable[Any]], variables: Collection[str]) -> Edge
     # Our own CSV puts an apostrophe before a name that looks like a formula.
     known = {f"'{text}": name for text, name in known.items()} | known
     start, places, has_header = _layout(rows, known)
+    header = rows[start - 1] if has_header else None
+    flag = _flag_column([row for row in rows[start:] if row != header], places, header)
     edges: list[list[str]] = []
     for number, row in enumerate(rows[start:], start + 1):
         names = [as_it_looks(row[place]) if place < len(row) else "" for place in places]
-        if not any(row) or (has_header and row == rows[start - 1]):
+        if not any(row) or row == header or (flag is not None and _mark(row, flag) == 0):
             continue
         if not all(names):
             raise InputError(f"Row {number:,} lacks a cause or an effect. Add it, or drop the row.")
@@ -85,6 +90,33 @@ def _in_rows(cells: Iterable[Iterable[Any]], variables: Collection[str]) -> Edge
     if not edges:
         raise InputError("It holds no edges. Give one to a row, under the names from and to.")
     return edges
+
+
+def _mark(row: list[str], place: int) -> float | None:
+    """A cell as a number, NaN if it is other text, or None if it is empty."""
+    cell = row[place] if place < len(row) else ""
+    return _FLAGS.get(cell.casefold(), number_in(cell.replace(",", "."))) if cell else None
+
+
+def _flag_column(rows: list[list[str]], ends: list[int], header: list[str] | None) -> int | None:
+    """The column in which a 0 says that a pair is no edge, if there is one."""
+    names = [name.casefold() for name in header or ()]
+    if {"probability", "reverse"} <= set(names):  # our own CSV, which lists only edges
+        return None
+    places = [place for place in range(max(map(len, rows), default=0)) if place not in ends]
+    marks = {place: {_mark(row, place) for row in rows} - {None} for place in places}
+    filled = [place for place in places if marks[place]]
+    named = [place for place in filled if place < len(names) and names[place] in FLAG_WORDS]
+    if len(named) == 1 or (header is None and len(filled) == 1):
+        return (named or filled)[0]
+    if unclear := [place for place in filled if marks[place] == {0, 1}]:
+        place = unclear[0]
+        column = repr(header[place]) if header and any(header[place : place + 1]) else place + 1
+        raise InputError(
+            f"Its column {column} says yes or no for each pair. If that tells which pairs are "
+            "edges, head the columns from, to and edge. Otherwise remove it."
+        )
+    return None
 
 
 def _layout(rows: list[list[str]], known: Collection[str]) -> tuple[int, list[int], bool]:

@@ -1,3 +1,5 @@
+import io
+
 import networkx as nx
 import pandas as pd
 import pytest
@@ -116,3 +118,23 @@ def test_grades():
         ("lung", "tub", "missed"),
         ("either", "asia", "missed"),
     }
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "a\tb\t1\na\tc\t0\nb\tb\t0\nb\tc\t1\nb\tother\t0\n",
+        "from,to,edge\na,b,TRUE\na,c,FALSE\nb,c,TRUE\n",
+        "weight;source;target;note\n0,5;a;b;x\n0,0;a;c;y\n-1;b;c;\n",
+        "cause,effect,probability,reverse,oriented\na,b,1,0,1\nb,c,1,0,0\n",
+        "from,to,lag\na,b,0\nb,c,2\n",
+    ],
+)
+def test_a_pair_marked_0_is_no_edge(text):
+    found = cl.reference_graph(io.BytesIO(text.encode()), "abc")
+    assert list(found.edges) == [("a", "b"), ("b", "c")]
+
+
+def test_an_unexplained_column_of_0_and_1_is_refused():
+    with pytest.raises(cl.InputError, match=r"'inhibits'.*from, to and edge"):
+        cl.reference_graph(io.BytesIO(b"from,to,inhibits\na,b,0\nb,c,1\n"), "abc")

@@ -318,3 +318,23 @@ def test_files_that_other_programs_wrote():
     for name, cause in causes.items():
         with pytest.raises(cl.InputError, match=cause):
             cl.load_network(FORMATS / name)
+
+
+def test_pyagrum_lists_the_first_parent_fastest():
+    sizes = {"a": 2, "b": 3, "c": 4}
+    table = np.random.default_rng(0).dirichlet([1, 1], tuple(sizes.values()))
+    listed = [p for c in range(4) for b in range(3) for a in range(2) for p in table[a, b, c]]
+
+    def node(name, size, numbers, parents=""):
+        states = "".join(f'<state id="s{k}"/>' for k in range(size))
+        numbers = f"<probabilities>{' '.join(map(str, numbers))}</probabilities>"
+        return f'<cpt id="{name}">{states}<parents>{parents}</parents>{numbers}</cpt>'
+
+    nodes = "".join(node(name, size, [1 / size] * size) for name, size in sizes.items())
+    text = (
+        f"<smile><nodes>{nodes}{node('d', 2, listed, 'a b c')}</nodes>"
+        '<extensions><genie app="aGrUM 3.3.1"/></extensions></smile>'
+    )
+    np.testing.assert_allclose(cl.load_network(io.BytesIO(text.encode())).table("d"), table)
+    with pytest.raises(cl.InputError, match=r"aGrUM 4\.0.*as BIF"):
+        cl.load_network(io.BytesIO(text.replace("3.3.1", "4.0").encode()))

@@ -71,3 +71,11 @@ def test_a_wrong_destination_or_source_is_refused(tmp_path):
         net.save(io.StringIO())
     with pytest.raises(cl.InputError, match="binary"):
         cl.load_network(io.StringIO())
+
+
+@pytest.mark.filterwarnings("error")
+def test_names_that_other_programs_refuse_get_a_warning():
+    cl.Network.from_edges("a_1 -> b-2", states={"a_1": ["0", "1"]}).save(io.BytesIO())
+    network = cl.Network.from_edges("wet grass -> slip", states={"slip": ["<5", "more"]})
+    with pytest.warns(UserWarning, match="pgmpy or pyAgrum.*'wet grass' and '<5'"):
+        network.save(io.BytesIO())

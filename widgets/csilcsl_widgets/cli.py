@@ -1,6 +1,7 @@
 """The `csilcsl` command. Each subcommand is a module of `commands`."""
 
 import argparse
+import os
 import sys
 from collections.abc import Sequence
 from importlib.metadata import version
@@ -33,9 +34,14 @@ def main(arguments: Sequence[str] | None = None) -> int:
     try:
         options = parser.parse_args(arguments)
         options.execute(options)
+        sys.stdout.flush()  # Here, and not at exit, where a closed pipe could not be caught.
     except cl.InputError as error:
         print("csilcsl:", *str(error).splitlines(), file=sys.stderr)
         return 2
     except KeyboardInterrupt:
         return 130
+    except BrokenPipeError:  # The reader, such as head, has all that it wants.
+        for stream in sys.stdout, sys.stderr:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+        return 141
     return 0

@@ -14,6 +14,7 @@ from .wording import listed, quoted
 def fitted(table: Table, own: Scheme, scheme: Scheme) -> tuple[Table, Scheme]:
     """A batch that was read under its `own` scheme, with the names and codings of `scheme`."""
     notes = list(own.notes)
+    scheme = replace(scheme, observed=tuple(dict.fromkeys(scheme.observed + own.observed)))
     names = _renames(table, own, scheme)
     if names:
         table = table.renamed(names)
@@ -26,7 +27,7 @@ def fitted(table: Table, own: Scheme, scheme: Scheme) -> tuple[Table, Scheme]:
         notes.append(f"In the new rows, {listed(f'{a} counts as {b}' for a, b in names.items())}.")
     column = same_but_for_case(scheme.intervention_column or "", strangers)
     if own.intervention_column is None and column in table.columns and column in strangers:
-        table, said = with_interventions(table, column, scheme.renamed)
+        table, said = with_interventions(table, column, scheme.renamed, scheme.observed)
         notes += said
     extra = [name for name in table.columns if name not in scheme.codings]
     if lacking := [name for name in scheme.variables if name not in table.columns]:

@@ -22,7 +22,15 @@ MISSING = -1
 Where = Callable[[int], str]
 
 # Labels anywhere else, but among measurements they can only mean that there is none.
-_NO_NUMBER = re.compile(r"none|null|missing|n[./]?a\.?|nan|[-–—.?]+|#[\w/]+[!?]?", re.I)
+_NO_NUMBER = re.compile(r"none|null|missing|n[./]?a\.?|nan|#[\w/]+[!?]?", re.I)
+# Not + or ±, which are grades, nor < or >, which say that a value lies past a limit.
+_LONE_MARK = re.compile(r"(?:[^\w+±<>≤≥∞]|_)+")
+_TIME_NAME = re.compile(
+    r".*time[\W_]?stamp.*|.*_at|(?:(?:unix|epoch|utc|local|wall|elapsed|run|sample)[\W_]?)?"
+    r"(?:date[\W_]?time|date|time|clock|elapsed|epoch|unix|ts|t|seconds|zeit)"
+    r"(?:[\W_]+(?:[mnµu]?s|sec|seconds|min|h|hours|d|days|utc|unix)\W*)?",
+    re.I,
+)
 _ID_NAME = re.compile(r"(?i:(.*[\W_])?id|id[\W_].*)|.*[a-z]I[Dd]")
 _ROW_NAME = re.compile(r"index|row([\W_]?(number|no\.?|names?))?|no\.|#|unnamed: \d+", re.I)
 
@@ -65,6 +73,22 @@ def choose(name: str, column: Column, bins: int, first: bool = False, files: int
     return Coding()
 
 
+def rises_throughout(column: Column, files: int) -> bool:
+    """Whether a column of many numbers never falls, except where another file begins."""
+    values = column.values()
+    steps = np.diff(values[np.isfinite(values)].clip(-1e300, 1e300))
+    rises = np.count_nonzero(steps > 0)
+    return bool(rises > max(FEW, 0.9 * len(steps)) and np.count_nonzero(steps < 0) < files)
+
+
+def is_clock(name: str, column: Column) -> bool:
+    """Whether a rising column tells the time. A measurement rises too, in rows sorted by it."""
+    values = column.values()
+    lowest, highest = np.nanmin(values), np.nanmax(values)
+    since_1970 = any(1e9 * unit < lowest < highest < 3e9 * unit for unit in (1, 1e3, 1e6, 1e9))
+    return since_1970 or bool(_TIME_NAME.fullmatch(name))
+
+
 def binned(values: NDArray[np.float64], bins: int | tuple[float, ...]) -> Coding:
     cuts = quantile_cuts(values, bins) if isinstance(bins, int) else bins
     return Coding(bin_names(len(cuts) + 1), cuts)
@@ -105,7 +129,7 @@ def code_numbers(
         text = column.texts[pick]
         if (found := bin_of(text, cuts)) is not None:
             bins[pick] = found
-        elif _NO_NUMBER.fullmatch(text):
+        elif _NO_NUMBER.fullmatch(text) or _LONE_MARK.fullmatch(text):
             gaps.append(text)
         else:
             raise InputError(
@@ -115,6 +139,28 @@ def code_numbers(
             )
     codes[words] = bins[column.picks[words]]
     return codes, [f"Among the numbers of {name}, {quoted(gaps)} counts as missing."] * bool(gaps)
+
+
+def without_marks(
+    name: str, column: Column, coding: Coding, guessing: bool
+) -> tuple[Column, list[str]]:
+    """A column of a few numbers without its lone marks, such as * or -, and notes.
+
+    They stay unless `guessing`, since a user who lists the missing values has listed them all.
+    """
+    words = [text for text in (*coding.states, *column.texts) if np.isnan(number(text))]
+    if column.declared or not words or not all(map(_LONE_MARK.fullmatch, words)):
+        return column, []
+    counts = _seen(column.as_text())
+    marks = [text for text in counts if text in words and text not in coding.states]
+    # Beside a single number, a mark is the other half of a yes or no.
+    if not marks or len({*coding.states, *counts}.difference(words)) < 2:
+        return column, []
+    rows = counted(sum(counts[mark] for mark in marks), "row")
+    found = f"Among the numbers of {name}, {quoted(marks)} ({rows})"
+    if guessing:
+        return column.without(marks), [f"{found} counts as missing."]
+    return column, [f"{found} is a state. If it means no value, list it among the missing values."]
 
 
 def code_labels(

@@ -13,7 +13,7 @@ from csilcsl_core.errors import InputError, unknown_name, whole_number
 
 from .batches import fitted, unused
 from .binning import DEFAULT_BINS, Bins
-from .columns import Coding, choose
+from .columns import Coding, choose, is_clock, rises_throughout
 from .interventions import UNNAMED, forcing, looks_like_interventions, with_interventions
 from .numerals import FEW, number, respelled
 from .planned import without_the_plan
@@ -32,6 +32,7 @@ from .table import Column, Table, tidy
 
 Conditions = str | Sequence[str | None] | Mapping[str, str | None] | None
 Missing = str | Iterable[str | float] | None
+Observed = str | Iterable[str | float] | None
 
 _ASK = "does it say what was forced? If so, name it as the intervention column."
 
@@ -87,6 +88,7 @@ def take_in(
     rename: Mapping[str, str] | None,
     drop: str | Iterable[str],
     like: Scheme | None,
+    observed: Observed = None,
 ) -> Coded:
     """Code tables as one. Each comes with its reader's notes."""
     tables, notes = [table for table, _ in parts], [note for _, said in parts for note in said]
@@ -102,6 +104,7 @@ def take_in(
     for name in renamed:
         if name not in as_read:
             raise unknown_name("column", name, as_read, "in rename")
+    untreated = (*(like.observed if like else ()), *(checked_missing(observed) or ()))
     earlier = like.renamed if like else {}
     other_names = {**earlier, **{new: old for old, new in earlier.items()}, **renamed}
     labels = unused([table.name for table in tables]) if len(tables) > 1 else [""]
@@ -110,12 +113,12 @@ def take_in(
         check_distinct(renamed.get(name, name) for name in table.columns)
         table = table.renamed(renamed)
         where = f"in the condition of {table.name or 'the rows'}"
-        do = forcing(text, table, other_names, where).do
+        do = forcing(text, table, other_names, where, untreated).do
         table = replace(table, conditions=(Condition(do, labels[place]),))
         table, said = without_the_plan(table, other_names)
         notes += said
         if own is not None and own in table.columns:
-            table, said = with_interventions(table, own, other_names)
+            table, said = with_interventions(table, own, other_names, untreated)
             notes += said
         elif own is not None and not any(each.do for each in table.conditions):
             notes.append(f"{table.name} has no column {own!r}, so its rows count as observed.")
@@ -126,7 +129,8 @@ def take_in(
     if len(tables) > 1:
         table = replace(table, name=f"{labels[0]} and {len(tables) - 1} more")
     blank = dict.fromkeys(names, Coding())
-    scheme = Scheme(blank, renamed, checked_missing(missing), own, tuple(dict.fromkeys(notes)))
+    said = list(dict.fromkeys(notes))
+    scheme = Scheme(blank, renamed, checked_missing(missing), own, tuple(said), untreated)
     dropped = {scheme.present_name(name) for name in several(() if drop is None else drop)}
     if like is None:
         scheme = _chosen(table, scheme, bins, dropped, tables)
@@ -146,13 +150,10 @@ def _texts(conditions: Any, files: Sequence[str]) -> list[str]:
     if conditions is None:
         return [""] * len(files)
     if isinstance(conditions, Mapping):
-        by_file = {str(k).replace("\\", "/").rpartition("/")[2]: v for k, v in conditions.items()}
-        for name in by_file:
-            if name not in files:
-                raise unknown_name("file", name, files, "in conditions")
-            if files.count(name) > 1:
-                raise InputError(f"Several files are named {name!r}. Give conditions as a list.")
-        conditions = [by_file.get(name) for name in files]
+        by_place: dict[int, Any] = {}
+        for key, text in conditions.items():
+            by_place |= dict.fromkeys(places_named(str(key), files, "in conditions"), text)
+        conditions = [by_place.get(place) for place in range(len(files))]
     texts = several(conditions)
     if len(texts) != len(files) or not all(isinstance(text, str | None) for text in texts):
         raise InputError(
@@ -160,6 +161,25 @@ def _texts(conditions: Any, files: Sequence[str]) -> list[str]:
             f"or '' where nothing was forced, not {conditions!r}."
         )
     return [tidy(text or "") for text in texts]
+
+
+def places_named(key: str, tables: Sequence[str], where: str) -> list[int]:
+    """The tables that a file's name or path stands for, or a sheet's title, or `file [sheet]`."""
+    name = key.replace("\\", "/").rpartition("/")[2]
+    places = [k for k, table in enumerate(tables) if table == name]
+    places = places or [k for k, table in enumerate(tables) if table.endswith(f" [{name}]")]
+    if len(places) > 1:
+        raise InputError(
+            f"Several tables are named {name!r}. Give conditions as a list, or name a sheet with "
+            "its file, as in 'cells.xlsx [drug]'."
+        )
+    places = places or [k for k, table in enumerate(tables) if table.startswith(f"{name} [")]
+    if not places:
+        error = unknown_name("file", name, tables, where)
+        has_sheets = any(table.lower().endswith((".xlsx", ".xlsm")) for table in tables)
+        hint = " To name a sheet here, choose every sheet (*), or several."
+        raise InputError(f"{error}{hint * has_sheets}")
+    return places
 
 
 def _chosen(
@@ -187,6 +207,11 @@ def _chosen(
                 coding = Coding(left_out=_ASK)
         elif coding.left_out and any(level for each, level in forced if each == name):
             coding = Coding()
+        elif coding.cuts and name not in dict(forced) and rises_throughout(column, len(parts)):
+            if is_clock(name, column):
+                coding = Coding(left_out="it rises from row to row, and looks like a timestamp")
+            else:
+                notes.append(f"{name} rises from row to row. If it is a clock or a count, drop it.")
         elif coding == Coding() and len(column.texts) > 4 * FEW:
             notes.append(f"{name} has {len(column.texts):,} labels, and each needs its own rows.")
         codings[name] = coding

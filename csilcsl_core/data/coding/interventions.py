@@ -1,7 +1,7 @@
 """From an intervention column to each row's condition."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -11,7 +11,7 @@ from csilcsl_core.errors import InputError
 
 from .columns import choose
 from .table import Table
-from .wording import listed
+from .wording import counted, listed
 
 _NOTHING = {"0", "none", "observed", "-", "na", "n/a", "nan", "<na>"}
 UNNAMED = re.compile(r"Unnamed: \d+")
@@ -21,24 +21,46 @@ def looks_like_interventions(name: str) -> bool:
     return name.casefold() in ("do", "int", "intervention", "interventions")
 
 
-def forcing(text: str, table: Table, other_names: Mapping[str, str], where: str) -> Condition:
+def forcing(
+    text: str,
+    table: Table,
+    other_names: Mapping[str, str],
+    where: str,
+    observed: Sequence[str] = (),
+) -> Condition:
     """The condition in `text`, which may call a column by one of its `other_names`."""
+    if _among(text, observed):
+        return Condition()
     texts = {name: column.texts for name, column in table.columns.items()}
     known = {other: texts[name] for other, name in other_names.items() if name in texts} | texts
     if text not in known and text.casefold() in _NOTHING:
         return Condition()
-    do = parse_condition(text, known, where).do
+    try:
+        do = parse_condition(text, known, where).do
+    except InputError as error:
+        if "=" in text or ";" in text:
+            raise
+        advice = f"{error} If {text!r} means that nothing was forced,"
+        raise InputError(
+            f"{advice} declare it as observed: observed={text!r}, or --observed {text!r}.",
+            f"{advice} add it to the labels for observed.",
+        ) from None
     present = {name if name in texts else other_names[name]: state for name, state in do}
     return Condition(tuple(sorted(present.items())))
 
 
+def _among(text: str, labels: Sequence[str]) -> bool:
+    return text.casefold() in map(str.casefold, labels)
+
+
 def with_interventions(
-    table: Table, name: str, other_names: Mapping[str, str]
+    table: Table, name: str, other_names: Mapping[str, str], observed: Sequence[str] = ()
 ) -> tuple[Table, list[str]]:
     """The table with its column `name` turned into conditions, and notes."""
     cells = table.columns[name].as_text()
     rest = replace(table, columns={n: c for n, c in table.columns.items() if n != name})
     texts = [re.sub(r"^(\d+)\.0+$", r"\1", t) if t not in rest.columns else t for t in cells.texts]
+    texts = ["" if _among(text, observed) else text for text in texts]
     by_number = not any(text.isdecimal() and text in rest.columns for text in texts)
     width = len(cells.texts) + 1
     pairs, first_rows, of_row = np.unique(
@@ -67,6 +89,14 @@ def with_interventions(
     distinct, condition_of_row = pooled([(conditions, np.argsort(order)[of_row])])
     meanings = listed((f"{place} is {numbered[place]}" for place in sorted(numbered)), 30)
     notes = [f"The numbers in {name} count the columns from 1: {meanings}."] * bool(numbered)
+    if [*numbered] == [1] and {text.casefold() for text in texts} <= {"", "1", *_NOTHING}:
+        forced = np.isin(cells.picks, texts.index("1")).sum()
+        rows = "every row" if forced == len(table) else counted(forced, "row")
+        notes = [
+            f"The 1 in {name} counts as the first column, so {numbered[1]} is forced in {rows}. "
+            "Was that meant? If it only marks treated rows, write what was forced in its place, or "
+            "give that as the file's condition."
+        ]
     return replace(rest, conditions=distinct, condition_of_row=condition_of_row), notes
 
 

@@ -13,7 +13,7 @@ from csilcsl_core.errors import InputError, unknown_name, whole_number
 from csilcsl_core.limits import MAX_STATES
 
 from .binning import Bins, checked_bins, ranges
-from .columns import Coding, binned, code_labels, code_numbers
+from .columns import Coding, binned, code_labels, code_numbers, without_marks
 from .levels import apply_levels
 from .table import Column, Table, tidy
 from .wording import listed, quoted
@@ -35,6 +35,8 @@ class Scheme:
     intervention_column: str | None = None
     notes: tuple[str, ...] = ()
     """What the reader said, which no change of coding alters."""
+    observed: tuple[str, ...] = ()
+    """The user's own labels for rows in which nothing was forced."""
 
     @property
     def variables(self) -> list[str]:
@@ -77,7 +79,9 @@ def code_table(table: Table, scheme: Scheme, later: bool = False) -> Coded:
     for row, name in enumerate(names):
         column, cuts = scheme.readings(table, name), codings[name].cuts
         if cuts is None:
+            column, noted = without_marks(name, column, codings[name], scheme.missing is None)
             codes[row], codings[name], said = code_labels(name, column, codings[name], table.where)
+            said += noted
         else:
             codes[row], said = code_numbers(name, column, cuts, table.where)
             if later and cuts and (full := _fullest(codes[row])) is not None:

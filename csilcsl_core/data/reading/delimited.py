@@ -19,27 +19,32 @@ from csilcsl_core.data.coding.numerals import FEW, decimal_mark, plain
 from csilcsl_core.data.coding.table import Column, Table, tidy
 from csilcsl_core.data.coding.wording import counted
 from csilcsl_core.errors import InputError
-from csilcsl_core.support.text import decode
+from csilcsl_core.support.text import decode, likely_encoding
 
-from .layout import HEAD_ROWS, find_header, laid_out
+from .dialect import Dialect
+from .layout import head_rows, laid_out, split_head
 
 _CHUNK_ROWS, _CHUNK_CELLS = 50_000, 8_000_000
 _QUOTE_ADVICE = "Put double quotes around a cell that holds the separator."
 
 
-def read_text(content: bytes, file: str, markers: Sequence[str]) -> tuple[Table, list[str]]:
-    saved, content = content, decode(content).encode(errors="replace")
-    guessed = not saved.endswith(content) and b"\0" not in saved  # neither UTF-8 nor UTF-16
+def read_text(
+    content: bytes, file: str, markers: Sequence[str], dialect: Dialect
+) -> tuple[Table, list[str]]:
+    encoding = dialect.encoding or likely_encoding(content)
+    content = decode(content, encoding, strictly=bool(dialect.encoding)).encode(errors="replace")
     if b"\0" in content:
         raise InputError("It holds NUL bytes, which text does not. Save it as CSV or .xlsx.")
     if b"\r" in content:
         content = re.sub(rb"\r\r?\n?" if b"\r\r\n" in content else rb"\r\n?", b"\n", content)
-    separator = find_separator(content)
+    skipped = dialect.header if isinstance(dialect.header, int) else 0
+    separator = dialect.sep or find_separator(content.split(b"\n", skipped)[-1])
     if separator == " ":
         content = content.replace(b"\t", b" ")
-    head = [[*map(tidy, row)] for row in islice(split_records(content, separator), HEAD_ROWS)]
-    at = find_header(head)
-    names, body = head[at], [row for row in head[at + 1 :] if any(row)]
+    records = islice(split_records(content, separator), head_rows(dialect.header))
+    head = [[*map(tidy, row)] for row in records]
+    above, names, start = split_head(head, dialect.header)
+    body = [row for row in head[start:] if any(row)]
     if body and all(len(row) == len(names) + 1 and row[-1] for row in body) and _are_ids(body):
         names = ["", *names]  # R gives its row names no header
     width = max(map(len, [names, *body]))
@@ -47,18 +52,23 @@ def read_text(content: bytes, file: str, markers: Sequence[str]) -> tuple[Table,
     decimal = decimal_mark(cell for row in body for cell in row[:100])
     decimal = "." if separator == "," else decimal
     measured = [k for k in range(width) if _is_measured(body, k, decimal or ".", separator)]
-    columns = _columns(content, separator, at + 1, width, measured, decimal or ".", markers)
+    columns = _columns(content, separator, start, width, measured, decimal or ".", markers)
     for column in columns[len(names) :]:
         if (beyond := column.filled()).any():
             raise InputError(
-                f"Row {at + 2 + beyond.argmax():,} has more cells than the header has names. "
+                f"Row {start + 1 + beyond.argmax():,} has more cells than the header has names. "
                 f"{_QUOTE_ADVICE}"
             )
     if b'"' in content:
-        _check_quotes(columns, separator, len(names), at + 2)
-    table, notes = laid_out(file, head[:at], names, columns[: len(names)], decimal)
-    if guessed:
-        notes.append(f"{file} is not UTF-8. If its names look misspelt, save it as CSV UTF-8.")
+        _check_quotes(columns, separator, len(names), start + 1)
+    table, notes = laid_out(file, above, names, start, columns[: len(names)], decimal)
+    if not dialect.encoding and not encoding.lower().startswith(("utf", "ascii")):
+        notes.append(
+            f"{file} is not UTF-8, and was read as {encoding}. If its names look misspelt, give "
+            "its encoding, or save it as CSV UTF-8."
+        )
+    if len(table.columns) == 1 and re.search(r"[\t;,|:~^]", names[0]):
+        notes.append(f"{file} was read as one column. Is the separator wrong? If so, give it.")
     if table.columns and not [*table.columns.values()][-1].filled().all():
         named = max(k for k, name in enumerate(names) if name) + 1
         notes += _short_rows(content, separator, named, table)

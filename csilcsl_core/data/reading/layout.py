@@ -14,11 +14,33 @@ from csilcsl_core.data.coding.table import Column, Table
 from csilcsl_core.data.coding.wording import counted, quoted
 from csilcsl_core.errors import InputError
 
+from .dialect import Header
+
 HEAD_ROWS = 200
 """The layout is judged from this many rows."""
 
 _TOTAL = re.compile(r"(grand )?(totals?|sum)\W*", re.I)
 _STATISTIC = re.compile(r"(mean|average|median|sd|std|sem)\W*", re.I)
+
+
+def head_rows(header: Header) -> int:
+    """How many rows `split_head` needs."""
+    return HEAD_ROWS + (0 if header in ("auto", None) else int(header or 0))
+
+
+def split_head(rows: list[list[str]], header: Header) -> tuple[list[list[str]], list[str], int]:
+    """The rows above the names, the names, and the index of the first row beneath them."""
+    if header is None:
+        find_header(rows)  # refuses an empty file
+        width = max(place + 1 for row in rows for place, cell in enumerate(row) if cell)
+        return [], [f"column {place + 1}" for place in range(width)], 0
+    at = find_header(rows) if header == "auto" else int(header)
+    if at >= len(rows) or not any(rows[at]):
+        raise InputError(
+            f"With {counted(at, 'row')} above it, the header would be row {at + 1:,}, which is "
+            "empty. Count the rows above the names again, empty ones included."
+        )
+    return rows[:at], rows[at], at + 1
 
 
 def find_header(rows: Sequence[Sequence[str]]) -> int:
@@ -71,11 +93,15 @@ def laid_out(
     file: str,
     above: Sequence[Sequence[str]],
     names: Sequence[str],
+    header_line: int,
     columns: Sequence[Column],
     decimal: str | None,
 ) -> tuple[Table, list[str]]:
-    """The table whose `columns` lie under the header `names`, and notes on what was skipped."""
-    header_line, notes = len(above) + 1, []
+    """The table whose `columns` lie under the header `names`, and notes on what was skipped.
+
+    `header_line` counts from 1, and is 0 in a file that has no header.
+    """
+    notes = []
     if title := [row for row in above if any(row)]:
         start = next(filter(None, title[0]))[:60]
         notes.append(f"skipped {counted(len(title), 'row')} above the header, from {start!r}.")
@@ -110,7 +136,10 @@ def laid_out(
     if not kept.all():
         columns = [_pruned(column.take(kept)) for column in columns]
     if _look_like_values(names, columns):
-        notes.append(f"row {header_line} looks like values, not names. Is the header missing?")
+        notes.append(
+            f"row {header_line} looks like values, not names. Is the header missing? If so, set "
+            "the header to none."
+        )
     table, said = new_table(names, columns, decimal)
     lines = (np.flatnonzero(kept) + header_line + 1).astype(np.int32)
     return replace(table, name=file, lines=lines), [*(f"{file}: {n}" for n in notes), *said]

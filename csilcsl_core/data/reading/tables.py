@@ -2,26 +2,43 @@
 
 import io
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path, PurePath
 from typing import IO, Any
 
 from csilcsl_core import limits
 from csilcsl_core.data.coding.binning import DEFAULT_BINS, Bins
-from csilcsl_core.data.coding.intake import Conditions, Missing, checked_missing, take_in
-from csilcsl_core.data.coding.scheme import DEFAULT_MISSING
+from csilcsl_core.data.coding.intake import Conditions, Missing, Observed, checked_missing, take_in
+from csilcsl_core.data.coding.scheme import DEFAULT_MISSING, several
 from csilcsl_core.data.coding.table import Table
 from csilcsl_core.data.dataset import Dataset, scheme_of
 from csilcsl_core.errors import InputError
 
 from .delimited import read_text
-from .workbooks import read_workbook
+from .dialect import Dialect, Header
+from .workbooks import EVERY_SHEET, Workbook, is_workbook, read_workbook
 
 File = str | os.PathLike[str] | IO[bytes]
+Sheets = str | int | Sequence[str | int] | None
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """One sheet of a workbook, which `read_data` takes as a file of its own."""
+
+    workbook: str
+    content: bytes
+    title: str
+
+    @property
+    def name(self) -> str:
+        return f"{self.workbook} [{self.title}]"
 
 
 def read_data(
-    source: File | Sequence[File],
+    source: File | Sequence[File | Sheet],
     intervention_column: str | None = None,
     *,
     conditions: Conditions = None,
@@ -30,7 +47,11 @@ def read_data(
     rename: Mapping[str, str] | None = None,
     drop: str | Iterable[str] = (),
     like: Dataset | None = None,
-    sheet: str | int | None = None,
+    sheet: Sheets = None,
+    observed: Observed = None,
+    sep: str | None = None,
+    header: Header = "auto",
+    encoding: str | None = None,
 ) -> Dataset:
     """Read CSV, TSV or .xlsx files as one `Dataset`.
 
@@ -41,7 +62,8 @@ def read_data(
     intervention_column : str, optional
         The column that says what each row forced, such as `Mek=low`, `Mek` or nothing.
     conditions : str, list or mapping, optional
-        What each whole file forced, such as "Mek=low" or "", as a list or by file name.
+        What each whole file forced, such as "Mek=low" or "", as a list or by the name of a file
+        or a sheet.
     missing : list, optional
         The cells that mean no value, in place of NA, N/A, NaN and ?. An empty one always does.
     bins : int or mapping, default 3
@@ -53,8 +75,18 @@ def read_data(
         Columns to leave out.
     like : Dataset, optional
         Earlier rows, whose names, states and cut points these take.
-    sheet : str or int, optional
-        A workbook's sheet, by name or counted from 0. By default, the first with a table.
+    sheet : str, int or list of them, optional
+        A workbook's sheet, by name or counted from 0. By default, the first with a table. With a
+        list, or "*" for all that hold a table, each sheet is a condition of its own.
+    observed : str or list of str, optional
+        Labels that mean that nothing was forced, such as "control", beside 0, none and observed.
+    sep : str, optional
+        The mark between cells, such as ";" or "tab", in place of the reader's guess.
+    header : int, None or "auto", default "auto"
+        The number of rows above the names, so 0 for the first row. None if there are no names:
+        the columns are then "column 1", "column 2" and so on.
+    encoding : str, optional
+        A text file's encoding, such as "cp1250", in place of the reader's guess.
 
     Returns
     -------
@@ -76,15 +108,17 @@ def read_data(
         raise InputError("There is no file to read. Give at least one.")
     scheme, missing = scheme_of(like), checked_missing(missing)
     markers = DEFAULT_MISSING if missing is None else missing
-    parts = [_read(file, markers, sheet) for file in files]
-    return Dataset(
-        *take_in(parts, intervention_column, conditions, missing, bins, rename, drop, scheme)
-    )
+    dialect = Dialect(sep, header, encoding)
+    if names_several(sheet):
+        files, sheet = [each for file in files for each in sheets_of(file, sheet)], None
+    parts = [_read(file, markers, sheet, dialect) for file in files]
+    options = intervention_column, conditions, missing, bins, rename, drop, scheme, observed
+    return Dataset(*take_in(parts, *options))
 
 
-def column_names(file: File, sheet: str | int | None = None) -> tuple[str, ...]:
-    """The headers of a file's table, before any column is renamed or left out."""
-    return tuple(_read(file, (), sheet)[0].columns)
+def names_several(sheet: Sheets) -> bool:
+    """Whether `sheet` asks for sheets as conditions, and not for one table from each workbook."""
+    return sheet == EVERY_SHEET if isinstance(sheet, str) else isinstance(sheet, Iterable)
 
 
 def read_table(file: File, sheet: str | int | None = None) -> Table:
@@ -92,16 +126,55 @@ def read_table(file: File, sheet: str | int | None = None) -> Table:
     return _read(file, (), sheet)[0]
 
 
-def _read(file: File, markers: Sequence[str], sheet: str | int | None) -> tuple[Table, list[str]]:
+def sheets_of(file: File, sheets: Sheets = EVERY_SHEET) -> list[File | Sheet]:
+    """The chosen sheets of a workbook. Any other file stands for itself."""
     name, content = contents(file, limits.MAX_TABLE_BYTES, "table")
-    try:
-        if content.startswith(b"PK\x03\x04"):
-            return read_workbook(content, name, sheet)
+    if not is_workbook(content):
+        return [file]
+    with _naming(name):
+        book = Workbook(content)
+        if EVERY_SHEET in several(sheets):
+            titles = [*book.with_tables()] or [book.title(None)]
+        else:
+            titles = [*dict.fromkeys(map(book.title, several(sheets)))]
+        if not titles:
+            raise InputError("The list of sheets is empty. Name at least one.")
+    return [Sheet(name, content, title) for title in titles]
+
+
+def sheet_titles(content: bytes) -> tuple[str, ...]:
+    return Workbook(content).titles
+
+
+def column_names(
+    file: File | Sheet, sheet: str | int | None = None, **dialect: Any
+) -> tuple[str, ...]:
+    """The headers of a file's table, before any column is renamed or left out."""
+    return tuple(_read(file, (), sheet, Dialect(**dialect))[0].columns)
+
+
+def _read(
+    file: File | Sheet, markers: Sequence[str], sheet: Any, dialect: Dialect | None = None
+) -> tuple[Table, list[str]]:
+    dialect = dialect or Dialect()
+    if isinstance(file, Sheet):
+        name, content, sheet = file.name, file.content, file.title
+    else:
+        name, content = contents(file, limits.MAX_TABLE_BYTES, "table")
+    with _naming(name):
+        if is_workbook(content):
+            return read_workbook(content, name, sheet, dialect.header)
         if content.startswith(b"\xd0\xcf\x11\xe0"):
             raise InputError("This is an old .xls or a locked workbook. Save it as .xlsx or CSV.")
-        return read_text(content, name, markers)
+        return read_text(content, name, markers, dialect)
+
+
+@contextmanager
+def _naming(file: str) -> Iterator[None]:
+    try:
+        yield
     except InputError as error:
-        raise InputError(f"{name}: {error}") from None
+        raise InputError(f"{file}: {error}") from None
 
 
 def contents(file: File, limit: int, kind: str) -> tuple[str, bytes]:

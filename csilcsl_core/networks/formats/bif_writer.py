@@ -4,11 +4,28 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from itertools import product
 
+from csilcsl_core.data.coding.wording import quoted as in_quotes
 from csilcsl_core.networks.network import Network
 from csilcsl_core.support.text import as_it_looks
 
 _KEYWORDS = {"network", "variable", "probability", "property", "type", "discrete", "default"}
 _KEYWORDS |= {"table", "decision", "utility"}
+_PORTABLE = re.compile(r"\d*[A-Za-z_][\w.-]*", re.A)
+
+
+def portability_warning(network: Network) -> str | None:
+    """Which of the network's names other programs' readers of BIF refuse, if any."""
+    states = dict(network.graph.nodes(data="states"))
+    labels = (x for each in states.values() for x in each if not (x.isascii() and x.isdecimal()))
+    odd = [
+        x for x in dict.fromkeys([*states, *labels]) if x in _KEYWORDS or not _PORTABLE.fullmatch(x)
+    ]
+    if not odd:
+        return None
+    return (
+        f"The file opens here, but pgmpy or pyAgrum may refuse it for {in_quotes(odd, 5)}. For "
+        "them, use names and states of plain letters, digits and _, with no spaces."
+    )
 
 
 def bif_bytes(network: Network) -> bytes:

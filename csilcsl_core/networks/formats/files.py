@@ -4,6 +4,7 @@ import gzip
 import io
 import os
 import re
+import warnings
 import zlib
 from pathlib import Path, PurePath
 from typing import BinaryIO
@@ -12,10 +13,10 @@ from csilcsl_core import limits
 from csilcsl_core.errors import InputError
 from csilcsl_core.networks.network import Network
 from csilcsl_core.support.atomic import write_atomically
-from csilcsl_core.support.text import as_it_looks, decode
+from csilcsl_core.support.text import as_it_looks, decode, likely_encoding
 
 from .bif import read_bif
-from .bif_writer import bif_bytes
+from .bif_writer import bif_bytes, portability_warning
 from .hugin import read_hugin
 from .markup import parse_xml
 from .xdsl import read_xdsl
@@ -58,7 +59,8 @@ def network_from_bytes(content: bytes, file_name: str) -> Network:
         content = _within_limit(bytes(content))
         if content.startswith(b"\x1f\x8b"):
             content = _within_limit(_unzipped(content))
-        text = decode(content, None) if _DECLARES_A_CODE_PAGE.match(content) else decode(content)
+        declares = _DECLARES_A_CODE_PAGE.match(content)
+        text = decode(content, likely_encoding(content, None) if declares else None)
         return _read(text, PurePath(re.sub(r"(?i)\.(gz|txt)$", "", file_name)).stem)
     except InputError as error:
         joint = "," if str(error).startswith("line ") else ":"
@@ -75,6 +77,8 @@ def save_network(network: Network, file: File) -> None:
         file.write(_within_limit(bif_bytes(network)))
     else:
         raise InputError(f"A network is saved to a path or an open binary file, not {file!r}.")
+    if warning := portability_warning(network):
+        warnings.warn(warning, stacklevel=3)
 
 
 def _read(text: str, name: str) -> Network:

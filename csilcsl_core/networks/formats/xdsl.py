@@ -5,9 +5,12 @@
 
 A table lists the child's state fastest. Deterministic and noisy-max nodes are expanded into full
 tables. Submodels only group nodes on screen: <nodes> lists them all.
+
+GeNIe lists the first parent slowest. pyAgrum lists it fastest, and names itself in the file.
 """
 
 import math
+import re
 from collections.abc import Callable, Sequence
 
 import numpy as np
@@ -29,6 +32,7 @@ def read_xdsl(root: Node, name: str) -> Network:
     """The network in a <smile> element, called `name`."""
     nodes = [node for node in root.one("nodes", "The file") if isinstance(node, Node)]
     draft = Draft()
+    writer = next((each.get("app", "") for each in root.iterfind("extensions/genie")), "")
     for node in nodes:
         with at_line(node.line):
             _declare(draft, node)
@@ -40,8 +44,26 @@ def read_xdsl(root: Node, name: str) -> Network:
             listed = node.optional("parents", repr(child))
             parents = [] if listed is None else listed.words.split()
             shape = draft.add_parents(child, parents)
-            draft.add_table(child, _TABLES[node.tag](node, draft.states[child], shape))
+            if len(parents) > 1 and _lists_first_parent_fastest(writer):
+                backwards = (*shape[-2::-1], shape[-1])
+                table = _TABLES[node.tag](node, draft.states[child], backwards)
+                table = np.moveaxis(table.T, 0, -1)
+            else:
+                table = _TABLES[node.tag](node, draft.states[child], shape)
+            draft.add_table(child, table)
     return draft.finish(name, root.findtext("extensions/genie/comment", "").strip())
+
+
+def _lists_first_parent_fastest(writer: str) -> bool:
+    if not writer.startswith("aGrUM"):
+        return False
+    # Another version may have GeNIe's order, and the numbers do not show which it is.
+    if not re.match(r"aGrUM 3\.3\b", writer):
+        raise InputError(
+            f"It was saved by {writer[:30]}, whose order of a table's numbers is not known. "
+            "Save the network as BIF."
+        )
+    return True
 
 
 def _id(node: Node) -> str:

@@ -175,6 +175,7 @@ class SavedScheme(Part):
     missing: Texts | None
     intervention_column: str | None
     notes: Texts
+    observed: Texts = ()
 
 
 @saves(Extent)

@@ -82,7 +82,7 @@ def test_a_week_later(learn, capsys):
     assert learn("s.csilcsl --json") == printed
 
     assert main(["learn", *again.split()]) == 2
-    assert "already in the study, as round 1" in capsys.readouterr().err
+    assert "already holds these rows" in capsys.readouterr().err
     assert len(cl.Study.load("s.csilcsl").data) == 1200
 
     changed = learn("s.csilcsl --target marker --bins 2 --seed 5 --json")

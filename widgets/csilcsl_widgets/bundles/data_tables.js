@@ -509,6 +509,8 @@ function uploader(model, purpose, label, { accept, multiple = false, kind, zone 
 
 // data_tables.js
 var TABLE_FILES = { accept: ".csv,.tsv,.txt,.tab,.dat,.xlsx,.csilcsl", multiple: true };
+var SEPARATORS = ["comma", "semicolon", "tab", "bar", "space", ":"];
+var ENCODINGS = ["utf-8", "utf-16", "cp1252", "cp1250", "cp1251", "mac-roman", "gbk", "big5", "shift-jis", "euc-kr"];
 function tableIcon() {
   const lines = "M8,6H56A4,4 0 0 1 60,10V42A4,4 0 0 1 56,46H8A4,4 0 0 1 4,42V10A4,4 0 0 1 8,6ZM4,17H60M4,27H60M4,37H60M22,6V46M41,6V46";
   return svg("svg", { viewBox: "0 0 64 52", width: 72, "aria-hidden": true }, svg("path", { d: lines }));
@@ -558,27 +560,49 @@ function fileList(model) {
 function readingOptions(choose) {
   const picker = (name) => html("select", { onchange: ({ target }) => choose(name, JSON.parse(target.value)) });
   const [column, sheet] = [picker("intervention_column"), picker("sheet")];
+  const observed = textField({ placeholder: "none, observed, 0" }, (text) => choose("observed", text));
+  const guesses = layoutOptions(choose);
   const missing = textField({ placeholder: "NA, N/A, NaN, ?" }, (text) => choose("missing", text));
   const bins = textField({ inputmode: "numeric" }, (text) => choose("bins", text));
   const fields = {
     column: labelled("Intervention column", column, "If a column says what each row forced."),
+    observed: labelled("Labels for observed", observed, "Your own words for rows that forced nothing: control."),
     sheet: labelled("Sheet", sheet),
     missing: labelled("Missing markers", missing, "Cells that mean no value, in place of the usual ones."),
     bins: labelled("Bins", bins, "For real values: equal shares of all rows.")
   };
-  const fill = (select, none, names, value) => fillSelect(select, ["", ...names].map((name) => [JSON.stringify(name), name || none]), JSON.stringify(value));
-  function show({ mode, choices, headers, sheets, columns }) {
+  const fill = (select, none, names, value) => fillSelect(select, ["", ...names].map((name) => [JSON.stringify(name), select === sheet && name === "*" ? "every sheet, each a condition" : name || none]), JSON.stringify(value));
+  function show({ mode, choices, headers, sheets, columns, problem }) {
     const hasFiles = ["new", "batch"].includes(mode);
-    fields.column.hidden = fields.missing.hidden = !hasFiles;
+    fields.column.hidden = fields.missing.hidden = guesses.element.hidden = !hasFiles;
+    fields.observed.hidden = !hasFiles || !(choices.intervention_column || choices.observed || problem);
     fields.sheet.hidden = sheets.length < 2 && !choices.sheet;
     fields.bins.hidden = !["new", "study"].includes(mode) || !(choices.bins || columns.some(({ kind }) => kind === "binned"));
     fill(column, mode === "batch" ? "as before" : "none", headers, choices.intervention_column);
-    fill(sheet, "the first with a table", sheets, choices.sheet);
+    fill(sheet, "the first with a table", ["*", ...sheets], choices.sheet);
+    guesses.show(choices);
+    showValue(observed, choices.observed);
     showValue(missing, choices.missing);
     showValue(bins, choices.bins);
     bins.placeholder = mode === "new" ? "3" : "as they are";
   }
-  return { element: html("div", { class: "csi-reading" }, ...Object.values(fields)), show };
+  return { element: html("div", { class: "csi-reading" }, ...Object.values(fields), guesses.element), show };
+}
+function layoutOptions(choose) {
+  const rows = [
+    ["sep", "Separator", "The mark between cells.", SEPARATORS],
+    ["header", "Rows above the header", "0 if the names come first, none if there are no names.", ["0", "1", "2", "none"]],
+    ["encoding", "Encoding", "If names look misspelt.", ENCODINGS]
+  ].map(([name, label, help, usual]) => {
+    const list = html("datalist", { id: uniqueId() }, ...usual.map((value) => html("option", { value })));
+    const input = textField({ placeholder: "guessed", list: list.id }, (text) => choose(name, text));
+    return { name, input, parts: [labelled(label, input, help), list] };
+  });
+  const element = html("details", {}, html("summary", {}, "Separator, header and encoding"), ...rows.flatMap(({ parts }) => parts));
+  function show(choices) {
+    for (const { name, input } of rows) showValue(input, choices[name]);
+  }
+  return { element, show };
 }
 function roundsCard(model) {
   let number = 0;
@@ -608,10 +632,11 @@ function render({ model, el }) {
   side.firstChild.append(discard, startOver);
   const size = html("span", { class: "csi-readout", role: "status" });
   const problem = html("p", { class: "csi-failure", role: "alert" });
+  const questions = html("div", { class: "csi-questions csi-scroll", role: "status", "aria-label": "The reader’s questions", tabindex: 0 });
   const forced = html("ul", { class: "csi-forced", "aria-label": "What was forced" });
   const notes = html("ul", { class: "csi-note-list" });
   const said = html("div", { class: "csi-scroll csi-said", role: "group", "aria-label": "The reader’s notes", tabindex: 0 }, html("h3", {}, "The reader’s notes"), notes);
-  const preview = card("Preview", problem, forced, columns.element, said);
+  const preview = card("Preview", problem, questions, forced, columns.element, said);
   preview.firstChild.append(columns.search, size);
   panel(el, "data-tables", "Upload", start.element);
   const first = el.lastChild;
@@ -638,6 +663,8 @@ function render({ model, el }) {
     size.textContent = content.size ?? "";
     problem.hidden = !content.problem;
     problem.textContent = content.problem ?? "";
+    questions.replaceChildren(...content.questions.map((text) => html("p", { class: "csi-notice" }, text)));
+    questions.hidden = !content.questions.length;
     const chips = content.conditions.map(([text, rows]) => html("li", {}, html("b", {}, text), ` forced in ${counted(rows, "row")}`));
     forced.replaceChildren(...chips);
     forced.hidden = !chips.length;

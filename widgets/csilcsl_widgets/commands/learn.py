@@ -5,7 +5,6 @@ import json
 import math
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 import csilcsl_core as cl
@@ -16,8 +15,6 @@ from csilcsl_widgets.output.exports import SUFFIXES, checked_suffix, export
 from . import findings_text, flags, output, report_flag, table_flags
 
 SAVED = ".csilcsl"
-# Fewer rows than this can repeat an earlier batch by chance.
-TELLING_ROWS = 30
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -120,29 +117,12 @@ def _resumed(options: argparse.Namespace) -> cl.Study:
         settings = study.settings.replace(**{name: getattr(settings, name) for name in typed})
     if batch:
         study.add(table_flags.read(options, batch, like=study.data))
-        _refuse_repeated_batch(study)
     else:
         table_flags.refuse_unused(options)
     bins = table_flags.bins(options, study.data)
     if bins is None and settings == study.settings and options.target in (None, study.target):
         return study
     return study.relearn(bins=bins, target=options.target, settings=settings)
-
-
-def _refuse_repeated_batch(study: cl.Study) -> None:
-    """Running last week's command again would count its rows twice, and then save them."""
-    ends = [record.rows for record in study.rounds[:-1]]
-    *earlier, new = np.split(study.data.codes, ends, axis=1)
-    for number, codes in enumerate(earlier):
-        if (
-            new.shape[1] >= TELLING_ROWS
-            and np.ptp(new, axis=1).any()
-            and np.array_equal(codes, new)
-        ):
-            raise cl.InputError(
-                f"These rows are already in the study, as round {number}. "
-                "To see its results, give the saved study alone."
-            )
 
 
 def _figures(table: pd.DataFrame) -> list[dict[Any, Any]]:

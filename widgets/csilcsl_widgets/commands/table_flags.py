@@ -6,13 +6,36 @@ from pathlib import Path
 from typing import Any
 
 import csilcsl_core as cl
+from csilcsl_core.data import (
+    Sheet,
+    names_several,
+    parse_header,
+    places_named,
+    sheets_of,
+    without_repeats,
+)
 from csilcsl_core.errors import unknown_name
 
+_SINGLE = {
+    "intervention-column": ("C", "The column that says what each row forced."),
+    "sep": ("MARK", "The mark between cells, such as ';' or tab, in place of the guess."),
+    "header": ("N", "The number of rows above the names, or none if there are no names."),
+    "encoding": ("NAME", "The encoding of text files, such as cp1250, in place of the guess."),
+}
 _REPEATABLE: dict[str, dict[str, Any]] = {
+    "observed": {
+        "metavar": "LABEL",
+        "help": "A label that means that nothing was forced, such as control.",
+    },
+    "sheet": {
+        "metavar": "NAME",
+        "help": "The sheet to read from each workbook. With several, or '*' for all, each is a "
+        "condition of its own.",
+    },
     "condition": {
         "nargs": 2,
         "metavar": ("FILE", "DO"),
-        "help": "What was forced in a whole file, such as: --condition u0126.csv Mek=low.",
+        "help": "What was forced in a whole file or sheet, such as: --condition u0126.csv Mek=low.",
     },
     "bins": {
         "metavar": "BINS",
@@ -30,10 +53,8 @@ _REPEATABLE: dict[str, dict[str, Any]] = {
 
 def add(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("reading the tables")
-    group.add_argument(
-        "--intervention-column", metavar="C", help="The column that says what each row forced."
-    )
-    group.add_argument("--sheet", metavar="NAME", help="The sheet to read from each workbook.")
+    for name, (metavar, text) in _SINGLE.items():
+        group.add_argument(f"--{name}", metavar=metavar, help=text)
     for name, flag in _REPEATABLE.items():
         action = group.add_argument(f"--{name}", action="append", **flag)
         action.help = f"{action.help} Repeatable."
@@ -42,22 +63,32 @@ def add(parser: argparse.ArgumentParser) -> None:
 def read(
     options: argparse.Namespace, files: Sequence[str], like: cl.Dataset | None = None
 ) -> cl.Dataset:
-    """The files as one dataset. With `like`, they take its bins."""
+    """The files as one dataset, less repeated rows. With `like`, they take its bins."""
     for place, path in enumerate(files):
         if any(same_file(path, other) for other in files[:place]):
             raise cl.InputError(f"{path!r} is given twice, which would double its rows. Drop one.")
     overall, by_column = _typed_bins(options) if like is None else (None, {})
+    sheet = options.sheet[0] if len(options.sheet or ()) == 1 else options.sheet
+    tables: list[tuple[str, Any]] = [(path, path) for path in files]
+    if names_several(sheet):
+        tables = [(path, table) for path in files for table in sheets_of(path, sheet)]
+        sheet = None
     data = cl.read_data(
-        files,
+        [table for _, table in tables],
         options.intervention_column,
-        conditions=_conditions(options.condition or (), files),
+        conditions=_conditions(options.condition or (), tables),
         missing=options.missing,
         rename=dict(options.rename or ()),
         drop=options.drop or (),
         like=like,
-        sheet=options.sheet,
+        sheet=sheet,
+        observed=options.observed,
+        sep=options.sep,
+        header=parse_header(options.header or ""),
+        encoding=options.encoding,
         **({} if overall is None else {"bins": overall}),
     )
+    data = without_repeats(data, like)
     return data.rebin(by_column) if by_column else data
 
 
@@ -71,10 +102,9 @@ def bins(options: argparse.Namespace, data: cl.Dataset) -> dict[str, Any] | None
 
 def refuse_unused(options: argparse.Namespace) -> None:
     """With no table to read, a flag for reading would be ignored in silence."""
-    for name in ("intervention_column", "sheet", "condition", "missing", "rename", "drop"):
-        if getattr(options, name) is not None:
-            flag = "--" + name.replace("_", "-")
-            raise cl.InputError(f"{flag} applies to new tables. Give some after the saved study.")
+    for name in (*_SINGLE, *_REPEATABLE):
+        if name != "bins" and getattr(options, name.replace("-", "_")) is not None:
+            raise cl.InputError(f"--{name} applies to new tables. Give some after the saved study.")
 
 
 def same_file(first: str, second: str) -> bool:
@@ -84,17 +114,19 @@ def same_file(first: str, second: str) -> bool:
         return False
 
 
-def _conditions(typed: Sequence[Sequence[str]], files: Sequence[str]) -> list[str]:
-    forced: dict[str, list[str]] = {path: [] for path in files}
+def _conditions(typed: Sequence[Sequence[str]], tables: Sequence[tuple[str, Any]]) -> list[str]:
+    """What each table forced. A table is its file's path, and the sheet or that path again."""
+    names = [table.name if isinstance(table, Sheet) else Path(path).name for path, table in tables]
+    forced: list[list[str]] = [[] for _ in tables]
     for name, do in typed:
-        found = [path for path in files if path == name or same_file(path, name)]
-        found = found or [path for path in files if Path(path).name == name]
-        if not found:
-            raise unknown_name("file", name, files, "in --condition")
-        if len(found) > 1:
+        places = [k for k, (path, _) in enumerate(tables) if path == name or same_file(path, name)]
+        if not places and names.count(name) > 1:
             raise cl.InputError(f"Several files are named {name!r}. Give --condition its path.")
-        forced[found[0]].append(do)
-    return [";".join(forced[path]) for path in files]
+        if not places and Path(name).name != name:
+            raise unknown_name("file", name, [path for path, _ in tables], "in --condition")
+        for place in places or places_named(name, names, "in --condition"):
+            forced[place].append(do)
+    return [";".join(each) for each in forced]
 
 
 def _typed_bins(options: argparse.Namespace) -> tuple[int | None, dict[str, Any]]:

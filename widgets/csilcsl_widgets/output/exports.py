@@ -126,9 +126,9 @@ def _table(
         columns = [*EDGE, "probability", "reverse"]
         edges = nx.to_pandas_edgelist(graph, *EDGE).reindex(columns=columns)
         table = edges.round(6).sort_values("probability", ascending=False, kind="stable")
-    if grades is None:
-        return table
-    grade_of = grades.set_index(EDGE).grade.to_dict()
-    return table.assign(
-        grade=[grade_of[edge] for edge in zip(table.cause, table.effect, strict=True)]
-    )
+    pairs = list(zip(table.cause, table.effect, strict=True))
+    if grades is not None:
+        grade_of = grades.set_index(EDGE).grade.to_dict()
+        table = table.assign(grade=[grade_of[pair] for pair in pairs])
+    directions = ["oriented" if graph.edges[pair]["oriented"] else "open" for pair in pairs]
+    return table.assign(direction=directions)

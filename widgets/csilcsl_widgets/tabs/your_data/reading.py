@@ -5,26 +5,34 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-import numpy as np
-
 import csilcsl_core as cl
-from csilcsl_core.data import DEFAULT_BINS, column_names, sheet_titles
+from csilcsl_core.data import (
+    DEFAULT_BINS,
+    EVERY_SHEET,
+    Sheet,
+    column_names,
+    parse_header,
+    sheet_titles,
+    sheets_of,
+    without_repeats,
+)
 from csilcsl_widgets.model import caps
 from csilcsl_widgets.model.uploads import Upload, check_size
-
-# Fewer rows than this can repeat earlier ones by chance.
-TELLING_ROWS = 30
 
 
 @dataclass(frozen=True)
 class Reading:
     """The choices are kept as typed, so that a wrong one can be mended. Columns go by header."""
 
-    files: tuple[Upload, ...] = ()
+    files: tuple[Upload | Sheet, ...] = ()
     conditions: tuple[str, ...] = ()
     intervention_column: str = ""
     missing: str = ""
     sheet: str = ""
+    observed: str = ""
+    sep: str = ""
+    header: str = ""
+    encoding: str = ""
     bins: str = ""
     names: Mapping[str, str] = field(default_factory=dict)
     column_bins: Mapping[str, str] = field(default_factory=dict)
@@ -32,10 +40,9 @@ class Reading:
 
     def with_files(self, files: Sequence[Upload], conditions: Sequence[str] = ()) -> "Reading":
         every = (*self.files, *files)
-        check_size(sum(len(file.content) for file in every))
-        first_with: dict[bytes, Upload] = {}
-        for file in every:
-            if (first := first_with.setdefault(file.content, file)) is not file:
+        check_size(sum(map(len, {file.content for file in every})))
+        for place, file in enumerate(files, len(self.files)):
+            if first := next((old for old in every[:place] if old.content == file.content), None):
                 raise cl.InputError(
                     f"{file.name} is the same as {first.name}, which would count its rows twice. "
                     "Give it once."
@@ -48,12 +55,24 @@ class Reading:
         conditions = self.conditions[:place] + self.conditions[place + 1 :]
         return replace(self, files=files, conditions=conditions) if files else Reading()
 
+    def with_every_sheet(self) -> "Reading":
+        """With each workbook's sheets in its place, to be given a condition or removed."""
+        tables = [
+            (table if isinstance(table, Sheet) else file, condition)
+            for file, condition in zip(self.files, self.conditions, strict=True)
+            for table in (sheets_of(file.opened()) if isinstance(file, Upload) else [file])
+        ]
+        files, conditions = zip(*tables, strict=True) if tables else ((), ())
+        return replace(self, files=files, conditions=conditions, sheet="")
+
     def with_condition(self, place: int, text: str) -> "Reading":
         conditions = (text if at == place else old for at, old in enumerate(self.conditions))
         return replace(self, conditions=tuple(conditions))
 
     def with_choice(self, name: str, value: Any, header: str | None = None) -> "Reading":
         """With a choice for the whole table, or for the column `header`. Empty takes it back."""
+        if (name, value) == ("sheet", EVERY_SHEET):
+            return self.with_every_sheet()
         if header is not None:
             value = {h: v for h, v in {**getattr(self, name), header: value}.items() if v}
         return replace(self, **{name: value})
@@ -61,11 +80,23 @@ class Reading:
     def name_of(self, header: str) -> str:
         return self.names.get(header, header)
 
+    def sources(self) -> list[Any]:
+        return [file.opened() if isinstance(file, Upload) else file for file in self.files]
+
+    def layout(self) -> dict[str, Any]:
+        """The arguments of `read_data` that say where the cells are."""
+        return {
+            "sheet": self.sheet or None,
+            "sep": self.sep or None,
+            "header": parse_header(self.header),
+            "encoding": self.encoding or None,
+        }
+
     def read(self, like: cl.Dataset | None) -> cl.Dataset:
         own = self.intervention_column
         markers = [marker.strip() for marker in self.missing.split(",")]
         data = cl.read_data(
-            [file.opened() for file in self.files],
+            self.sources(),
             own or None,
             conditions=self.conditions,
             missing=markers if self.missing else None,
@@ -73,11 +104,11 @@ class Reading:
             rename=self.names,
             drop=[self.name_of(header) for header in self.dropped if header != own],
             like=like,
-            sheet=self.sheet or None,
+            observed=[label.strip() for label in self.observed.split(",") if label.strip()],
+            **self.layout(),
         )
+        data = without_repeats(data, like)
         caps.check("rows", len(data) + len(like or ()))
-        if like is not None:
-            _refuse_repeats(data, like)
         bins = {
             self.name_of(header): parse_bins(text)
             for header, text in self.column_bins.items()
@@ -121,7 +152,7 @@ def preview(reading: Reading, like: cl.Dataset | None = None) -> Preview:
         data = reading.read(like)
     except cl.InputError as error:
         # Renaming or dropping a column is often the way out, and that needs their names.
-        headers = _headers(reading.files, reading.sheet or None)
+        headers = _headers(reading)
         if headers and (mended := reading.limited_to(headers, sheets)) != reading:
             return preview(mended, like)
         return Preview(reading, None, error.plain, headers, sheets)
@@ -149,38 +180,19 @@ def parse_bins(text: str) -> Any:
         ) from None
 
 
-def _headers(files: Sequence[Upload], sheet: str | None) -> tuple[str, ...]:
+def _headers(reading: Reading) -> tuple[str, ...]:
     """The columns of all files, or none if one of them is no table."""
     try:
-        parts = (column_names(file.opened(), sheet) for file in files)
+        parts = (column_names(file, **reading.layout()) for file in reading.sources())
         return tuple(dict.fromkeys(name for names in parts for name in names))
     except cl.InputError:
         return ()
 
 
-def _sheets(files: Sequence[Upload]) -> tuple[str, ...]:
+def _sheets(files: Sequence[Upload | Sheet]) -> tuple[str, ...]:
     titles: list[str] = []
     for file in files:
-        if file.content.startswith(b"PK"):
+        if isinstance(file, Upload) and file.content.startswith(b"PK"):
             with suppress(cl.InputError):  # Reading it says what is wrong.
                 titles += sheet_titles(file.content)
     return tuple(dict.fromkeys(titles))
-
-
-def _refuse_repeats(batch: cl.Dataset, earlier: cl.Dataset) -> None:
-    """Last week's file, given again, would count its rows twice."""
-    sizes = np.bincount(earlier.condition_of_row)
-    for number in np.unique(batch.condition_of_row):
-        codes = batch.codes[:, batch.condition_of_row == number]
-        if codes.shape[1] < TELLING_ROWS or not np.ptp(codes, axis=1).any():
-            continue
-        for old in np.flatnonzero(sizes == codes.shape[1]):
-            # A condition's intended level replaces the readings, so those may differ.
-            forced = batch.conditions[number].forced + earlier.conditions[old].forced
-            free = [place for place, name in enumerate(earlier.variables) if name not in forced]
-            before = earlier.codes[:, earlier.condition_of_row == old]
-            if free and np.array_equal(codes[free], before[free]):
-                raise cl.InputError(
-                    f"The study already holds these rows, as {earlier.conditions[old].title}. "
-                    "Remove the file, and give the new one."
-                )

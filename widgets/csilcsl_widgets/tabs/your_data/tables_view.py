@@ -1,5 +1,6 @@
 """The files, how to read them, and the preview of their columns."""
 
+import re
 from collections.abc import Callable
 from typing import Any, ClassVar
 
@@ -17,8 +18,19 @@ from .reading import Preview, Reading, parse_bins
 from .steps_view import WorkflowView
 from .workflow import Workflow
 
-_CHOICES = ("intervention_column", "missing", "sheet", "bins")
+_CHOICES = (
+    "intervention_column",
+    "observed",
+    "missing",
+    "sheet",
+    "bins",
+    "sep",
+    "header",
+    "encoding",
+)
 _COLUMN_CHOICES = ("names", "column_bins", "dropped")
+_QUESTION = re.compile(r"\w\? (?=If )")
+"""A note that asks whether the files were read as meant, and says what to do if not."""
 
 
 class _Tables(WorkflowView):
@@ -132,6 +144,7 @@ class BatchTables(_Tables):
 
 def _described(preview: Preview, earlier: cl.Dataset | None = None) -> Content:
     reading, data = preview.reading, preview.data
+    notes = [] if data is None else content.notes(data, earlier)
     return {
         "files": [
             {"name": file.name, "size": len(file.content), "condition": condition}
@@ -144,7 +157,8 @@ def _described(preview: Preview, earlier: cl.Dataset | None = None) -> Content:
         "problem": preview.problem,
         "size": None if data is None else content.size_of(data),
         "conditions": [] if data is None else content.conditions(data),
-        "notes": [] if data is None else content.notes(data, earlier),
+        "notes": [note for note in notes if not _QUESTION.search(note)],
+        "questions": [note for note in notes if _QUESTION.search(note)],
         "levels": [] if data is None else _levels(data),
     }
 
