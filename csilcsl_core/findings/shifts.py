@@ -217,7 +217,11 @@ class _Numbers:
         error = self.plain.means.variance * (self.plain.unit / np.maximum(mean, baseline)) ** 2
         extra = (error - self.means.variance * self.unit**2).clip(min=0)
         margin = np.sqrt((found.margin * self.unit) ** 2 + 2 * 1.96**2 * extra).clip(max=50)
-        return mean * np.exp(np.multiply.outer([0, -1, 1], margin)) - baseline
+        # The factor may be the mean's error alone, or be shared with the baseline.
+        factors = np.multiply.outer([-1, 1], margin)
+        shared = np.hypot(mean * np.expm1(factors / 2**0.5), baseline * np.expm1(-factors / 2**0.5))
+        below, above = np.maximum(mean * abs(np.expm1(factors)), shared)
+        return mean - baseline + np.array([0 * below, -below, above])
 
     def _spread(self) -> Departures:
         """Levene's figure, the mean distance from the mean, as twice its logarithm."""

@@ -505,7 +505,7 @@ function render({ model, el }) {
   const edges = html("div", { class: "csi-scroll csi-edge-list", role: "group", "aria-label": "Likely edges", tabindex: 0 });
   panel(el, "data-findings", "How far to trust it", html("header", {}, html("h2", {}, "How far to trust it"), check), edges);
   const grids = html("div", { class: "csi-effects" });
-  const curveKey = html("span", {}, "A curve is the effect's mean in its own units, with its band. Amber dots mark where the cause was forced. Under it are the bins. ");
+  const curveKey = html("span", {}, "A curve is the effect's mean in its own units, with amber dots where the cause was forced. ");
   const responses = html("div");
   const moved = card("What moved", responses);
   moved.classList.add("csi-wide");
@@ -514,7 +514,7 @@ function render({ model, el }) {
     "p",
     { class: "csi-caption" },
     curveKey,
-    "The probability of each state of the effect, from 0 to 1, if the cause were ",
+    "A table gives the probability of each state of the effect, from 0 to 1, if the cause were ",
     term("forced"),
     ". The band is its ",
     term("95% interval"),

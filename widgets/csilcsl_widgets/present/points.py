@@ -44,7 +44,7 @@ def point_plots(data: cl.Dataset, cause: str, effect: str) -> dict[str, Any]:
         if is_real[1] and count >= 2 * ROWS_IN_A_STEP:
             steps = _medians(values[:, kinds[kind]], by_state=not is_real[0])
             paths["trend"] = line(x.pixels(steps[0]), y.pixels(steps[1]))
-        return frame(x, y, 3, 4) | {
+        return frame(x, y, 4, 5) | {
             **{"width": WIDTH, "height": HEIGHT, "paths": paths, "rows": count},
             **{"x_title": cause, "y_title": effect},
             "words": f"{effect} against {cause}, in {count:,} rows with {cause} {kind}",

@@ -49,7 +49,7 @@ def _summary(moved: pd.DataFrame, conditions: int) -> str:
             "A response may be indirect."
         )
     if conditions < FEW_CONDITIONS:
-        text += " So few conditions say little about drift. Repeating the control would tell more."
+        text += " So few conditions say little about drift. More repeats of the control would help."
     return text
 
 
