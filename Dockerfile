@@ -7,7 +7,9 @@ FROM python:3.11-slim AS build
 RUN pip install --no-cache-dir uv
 WORKDIR /source
 COPY . .
-RUN UV_PROJECT_ENVIRONMENT=/opt/csilcsl uv sync --locked --no-default-groups --no-editable --no-cache
+RUN uv export --locked --no-default-groups --no-emit-project --quiet --output-file locked.txt \
+    && uv venv /opt/csilcsl \
+    && uv pip install --python /opt/csilcsl --no-cache --requirements locked.txt .
 
 FROM python:3.11-slim
 RUN useradd --create-home dashboard

@@ -24,6 +24,7 @@ print(*(k.__name__ for k in Kernel.defined if not (k._compiled or k.__name__ in 
 before = loaded()
 for settings in cl.Settings(), cl.Settings.paper():
     cl.Study(cl.load_network("alarm"), "VENTLUNG", settings).step()
+cl.Study(cl.load_network("magic-niab"), "YLD").step()
 print(*loaded() - before)
 """
 

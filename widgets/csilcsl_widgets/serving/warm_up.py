@@ -1,12 +1,13 @@
 """Uses the library as visitors will, so that none of them waits for compiling or importing.
 
 Run as `python -m csilcsl_widgets.serving.warm_up`, it compiles all there is for this computer.
-It finds what to compile by running real studies, so a new score needs no line here.
+It finds what to compile by running real studies, so a new score or switch needs no line here.
 """
 
 import logging
 import pkgutil
 from collections.abc import Callable
+from dataclasses import fields
 from functools import partial
 from importlib import import_module
 from typing import Any
@@ -19,7 +20,8 @@ from csilcsl_widgets.model.tabs import TABS
 
 # The fewest rows and rounds that still go through all of the code.
 _BRIEF: dict[str, Any] = {"observed_rows": 200, "blanket_rows": 200, "batch_rows": 50}
-_SMALL = "collider"
+_SMALL = "a -> c <- b"
+_CONTINUOUS = "ecoli70"
 _WIDE = "hepar2"  # more variables than the search takes, so it first chooses a region
 
 _log = logging.getLogger("csilcsl")
@@ -27,13 +29,19 @@ _log = logging.getLogger("csilcsl")
 
 def use_the_library() -> bool:
     """Load or compile every numba kernel, and tell whether all went well."""
-    small = cl.load_network(_SMALL)
-    papers = [cl.Settings.paper(prior=prior, **_BRIEF) for prior in ("order", "uniform")]
+    discrete, continuous = (cl.Network.from_edges(_SMALL, continuous=c) for c in (False, True))
+    switches: list[dict[str, Any]] = [
+        {f.name: not f.default} for f in fields(cl.Settings) if isinstance(f.default, bool)
+    ]
+    studies = [
+        *((discrete, cl.Settings.paper(prior=prior, **_BRIEF)) for prior in ("order", "uniform")),
+        *((continuous, cl.Settings(score=score, **_BRIEF)) for score in SCORES),
+        *((n, cl.Settings(**s, **_BRIEF)) for n in (discrete, continuous) for s in switches),
+        *((cl.load_network(name), cl.Settings(**_BRIEF)) for name in (_WIDE, _CONTINUOUS)),
+    ]
     return _each(
-        *(partial(_simulate, small, settings) for settings in papers),
-        *(partial(_simulate, small, cl.Settings(score=score, **_BRIEF)) for score in SCORES),
-        partial(_simulate, cl.load_network(_WIDE), cl.Settings(**_BRIEF)),
-        partial(_learn_from_data, small),
+        *(partial(_simulate, *study) for study in studies),
+        *(partial(_learn_from_data, network) for network in (discrete, continuous)),
         _sum_in_blocks,
     )
 
