@@ -70,6 +70,7 @@ def _in_rows(cells: Iterable[Iterable[Any]], variables: Collection[str]) -> Edge
     known = {as_it_looks(name): name for name in variables}
     # Our own CSV puts an apostrophe before a name that looks like a formula.
     known = {f"'{text}": name for text, name in known.items()} | known
+    rows = [[] if _is_remark(row, known) else row for row in rows]
     start, places, has_header = _layout(rows, known)
     header = rows[start - 1] if has_header else None
     flag = _flag_column([row for row in rows[start:] if row != header], places, header)
@@ -90,6 +91,12 @@ def _in_rows(cells: Iterable[Iterable[Any]], variables: Collection[str]) -> Edge
     if not edges:
         raise InputError("It holds no edges. Give one to a row, under the names from and to.")
     return edges
+
+
+def _is_remark(row: list[str], known: Collection[str]) -> bool:
+    """Whether a row is a comment, or the fence around a table that was pasted from a page."""
+    alone = bool(row) and not any(row[1:])
+    return alone and row[0].startswith(("#", "```")) and row[0] not in known
 
 
 def _mark(row: list[str], place: int) -> float | None:

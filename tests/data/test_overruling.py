@@ -126,3 +126,10 @@ def test_a_timestamp_is_left_out(name, start):
 def test_a_sorted_measurement_and_an_unsorted_time_stay():
     data = read(csv(time=reals(50, 1), dose=np.sort(reals(50))))
     assert data.variables == ("time", "dose") and noted(data, "dose rises")
+
+
+def test_a_forced_variable_in_another_case_or_width():
+    text = csv(Mek=[*"xyxy"], b=[*"ppqq"], do=["", "MEK", "mek=x; B", "Ｍｅｋ"])
+    assert read(text, "do").to_frame()["do"].tolist() == ["", "Mek", "Mek=x;b", "Mek"]
+    with pytest.raises(cl.InputError, match="Unknown forced variable 'AB'"):
+        read(csv(ab=[*"xy"], Ab=[*"pq"], do=["", "AB"]), "do")

@@ -127,6 +127,7 @@ def test_grades():
         "from,to,edge\na,b,TRUE\na,c,FALSE\nb,c,TRUE\n",
         "weight;source;target;note\n0,5;a;b;x\n0,0;a;c;y\n-1;b;c;\n",
         "cause,effect,probability,reverse,oriented\na,b,1,0,1\nb,c,1,0,0\n",
+        "```csv\nfrom,to\na,b\n# from the review\nb,c\n```\n",
         "from,to,lag\na,b,0\nb,c,2\n",
     ],
 )

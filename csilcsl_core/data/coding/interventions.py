@@ -1,7 +1,7 @@
 """From an intervention column to each row's condition."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -10,6 +10,8 @@ from csilcsl_core.data.conditions import Condition, parse_condition, pooled
 from csilcsl_core.errors import InputError
 
 from .columns import choose
+from .numerals import NARROW
+from .scheme import same_but_for_case
 from .table import Table
 from .wording import counted, listed
 
@@ -35,6 +37,10 @@ def forcing(
     known = {other: texts[name] for other, name in other_names.items() if name in texts} | texts
     if text not in known and text.casefold() in _NOTHING:
         return Condition()
+    if text not in known:
+        respelt = _respellings(text, known, texts)
+        other_names = {**other_names, **respelt}
+        known |= {typed: known[name] for typed, name in respelt.items()}
     try:
         do = parse_condition(text, known, where).do
     except InputError as error:
@@ -47,6 +53,13 @@ def forcing(
         ) from None
     present = {name if name in texts else other_names[name]: state for name, state in do}
     return Condition(tuple(sorted(present.items())))
+
+
+def _respellings(text: str, known: Collection[str], columns: Collection[str]) -> dict[str, str]:
+    """The column that each unknown name in `text` stands for, but for its case or width."""
+    typed = (piece.partition("=")[0].strip() for piece in text.split(";"))
+    found = {x: same_but_for_case(x.translate(NARROW), columns) for x in typed if x not in known}
+    return {name: column for name, column in found.items() if column in columns}
 
 
 def _among(text: str, labels: Sequence[str]) -> bool:

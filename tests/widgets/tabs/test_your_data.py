@@ -355,3 +355,28 @@ def test_actions_sent_at_once_take_effect_in_their_order():
     visit = asyncio.run(hurry())
     assert visit.state.study.data.states["kinase"] == ("low", "high")
     assert visit.findings._content["checked"]
+
+
+def test_each_sheet_becomes_a_condition_and_a_doubt_becomes_a_question():
+    visit, rows = Visit(), pd.DataFrame({"a": [*"xyxy"], "b": [*"ppqq"]})
+    with pd.ExcelWriter(file := io.BytesIO()) as book:
+        for title, given in ("sham", "control"), ("drug", 1), ("spoilt", 0):
+            rows.assign(given=given).to_excel(book, sheet_name=title, index=False)
+    upload(visit.tables, "tables", Upload("book.xlsx", file.getvalue()))
+    act(visit.tables, "choose", name="sheet", value="*")
+    act(visit.tables, "remove", place=2)
+    act(visit.tables, "choose", name="intervention_column", value="given")
+    assert "labels for observed" in visit.tables._content["problem"]
+    act(visit.tables, "choose", name="observed", value="vehicle, control")
+    content = visit.tables._content
+    assert [each["name"] for each in content["files"]] == ["book.xlsx [sham]", "book.xlsx [drug]"]
+    assert sorted(content["conditions"]) == [["a", 4], ["nothing", 4]]
+    assert "Was that meant?" in content["questions"][0]
+
+
+def test_the_reader_can_be_overruled():
+    reading = Reading().with_files([Upload("t.txt", "é:1\nü:2\n".encode("mac-roman"))])
+    for name, value in ("sep", ":"), ("header", "none"), ("encoding", "mac-roman"):
+        reading = reading.with_choice(name, value)
+    assert preview(reading).data.states["column 1"] == ("é", "ü")
+    assert "Cannot read the header" in preview(reading.with_choice("header", "top")).problem

@@ -1,6 +1,7 @@
 """A network of the user's own: typed or uploaded, drawn as it changes, then studied."""
 
 import io
+import warnings
 from collections.abc import Callable
 from itertools import islice, product
 
@@ -133,8 +134,11 @@ class NetworkEditor(Transfer):
 
     def _save(self) -> None:
         file = io.BytesIO()
-        self._usable().save(file)
+        with warnings.catch_warnings(record=True, action="always") as heard:
+            self._usable().save(file)
         self._offer(self._network.name, ".bif", file.getvalue())
+        if heard:
+            self.state.error = str(heard[0].message)
 
 
 def _drawing(graph: nx.DiGraph, target: str) -> Content:
