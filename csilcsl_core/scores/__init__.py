@@ -8,11 +8,16 @@ from .bdeu import BDeu
 from .counting import complete_rows
 from .families import Families
 from .mixture import Mixture
+from .real import Auto
 from .score import Score
 
 __all__ = ["SCORES", "BDeu", "Families", "Mixture", "Score", "complete_rows", "find_score"]
 
-SCORES: dict[str, Callable[[float], Score]] = {"bdeu": BDeu, "mixture": lambda ess: Mixture()}
+SCORES: dict[str, Callable[[float], Score]] = {
+    "auto": lambda ess: Auto(),
+    "bdeu": BDeu,
+    "mixture": lambda ess: Mixture(),
+}
 """The built-in scores by name, each made from the setting `ess`."""
 
 

@@ -30,7 +30,7 @@ class Score:
 
     Attributes
     ----------
-    most_rows : float
+    most_rows : int
         Past this many rows the search, but not the exact sum, uses a sample of them.
 
     Examples
@@ -44,7 +44,7 @@ class Score:
     True
     """
 
-    most_rows: float = 50_000
+    most_rows = 50_000
 
     def log_likelihood(self, data: Dataset, child: str, parents: Sequence[str]) -> float:
         """ln P(the child's values | its parents' values), with any parameters integrated out.
@@ -63,6 +63,10 @@ class Score:
     def scorer(self, data: Dataset, columns: Keys) -> "Scorer":
         """This score, prepared for many families of these columns."""
         return Scorer(self, data, columns)
+
+    def rows_for_search(self, data: Dataset) -> float:
+        """How many rows the search may use."""
+        return self.most_rows
 
     def rows_for_sum(self, data: Dataset, columns: Sequence[int]) -> NDArray[np.bool_]:
         """The rows that count in an exact sum over these columns."""

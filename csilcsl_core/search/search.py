@@ -62,8 +62,8 @@ class Search:
         rules = knowledge.masks(self.names)
         variables = max(int((data.cardinalities > 1).sum()), self.n)
         most = max_parents + OUTSIDE_PARENTS
-        self.score, self.sampled = score, len(data) > score.most_rows
-        rows = data.take(_sample(data, score.most_rows)) if self.sampled else data
+        self.score, self.sampled = score, len(data) > score.rows_for_search(data)
+        rows = data.take(_sample(data, score.rows_for_search(data))) if self.sampled else data
         self.gap_free = np.array([score.rows_for_sum(data, [v]).all() for v in columns])
         scorer = score.scorer(rows, columns)
         self.pool = Pool(scorer, rules, variables, most, memory.get("shares", scorer.shares))

@@ -126,7 +126,8 @@ class Settings:
     neighbourhood : {"adaptive", "fixed"}
         Whether the local set is chosen anew each round, or is a Markov blanket found once.
     score : str or Score
-        How a family is scored: "mixture", "bdeu", or a `Score` of your own.
+        How a family is scored: "auto" uses real values as they were read, and is "mixture" on
+        a table of labels alone. "mixture" and "bdeu" use bins. Or a `Score` of your own.
     prior : {"order", "uniform"}
         The prior on graphs.
     ess : float
@@ -194,8 +195,9 @@ class Settings:
         choices=("fixed", "adaptive"),
     )
     score: str | Score = _option(
-        "mixture",
+        "auto",
         "Score",
+        "auto: real values as they were read, and the mixture for labels. "
         "bdeu: one prior for every table. mixture: an average over priors, from nearly "
         "deterministic tables to weak effects.",
         "choice",

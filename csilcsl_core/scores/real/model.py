@@ -1,0 +1,132 @@
+"""All that the score knows about some columns, gathered once and laid out for its kernel."""
+
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from csilcsl_core.data.dataset import Dataset
+from csilcsl_core.scores.components import Floats
+from csilcsl_core.scores.keys import Keys, mask_of
+
+from .fit import Between, Terms, Within
+from .readings import Readings
+from .shapes import Shapes
+from .shifts import Shifts
+
+_SHAPE_SIZE = 0.4  # how large a curve is expected to be, beside a straight slope
+_LEAST_REACH = 1.5
+_STIRRED = 2.0  # standard errors
+_ROWS_FOR_A_RESCALING = 200  # more would show up differences that mean nothing
+
+
+class Model:
+    """The terms of `columns` with their batches. `arrays` lays out any choice of the batches."""
+
+    def __init__(self, data: Dataset, columns: Keys) -> None:
+        self.readings = readings = Readings.of(data, columns)
+        self.batches = batches = readings.batches
+        self.shifts = Shifts.of(readings, len(data.variables))
+        # A batch with another gain would blur the slopes of all the others.
+        self.apart = self.shifts.rescaled.any(axis=0)
+        sizes = np.where(self.apart, 1, batches.sizes)
+        self.weights = batches._replace(starts=np.cumsum([0, *sizes])).weights * ~self.apart
+        # Drawn values add no knowledge, though they fill rows.
+        self.gap_weight = float(np.mean(readings.present**2))
+        self.weights *= self.gap_weight
+        self.shapes = Shapes.of(readings, self.weights)
+        terms = np.vstack([readings.terms, _SHAPE_SIZE * self.shapes.terms])
+        means = batches.means(terms)
+        self._centred = terms - batches.spread(means)
+        self.means = np.ascontiguousarray((means - means[:, [batches.reference]]).T)
+        self._grams: dict[int, Floats] = {}
+
+    def arrays(self, chosen: NDArray[np.bool_]) -> tuple[Terms, Within, Between]:
+        return self._terms(chosen), self._within(chosen), self._between(chosen)
+
+    def refuted(self, chosen: NDArray[np.bool_]) -> Keys:
+        """For each variable, the mask of those that the chosen batches rule out as its causes."""
+        batch, cause, child = self.shifts.refuted.T
+        masks = np.zeros(len(self.readings.steady), np.int64)
+        np.bitwise_or.at(masks, child[chosen[batch]], 1 << cause[chosen[batch]])
+        return masks
+
+    @cached_property
+    def idle(self) -> NDArray[np.bool_]:
+        """As [child, term]: the settings' terms that changed without moving the child's mean."""
+        shifts = self.shifts
+        changed = abs(self.means[:, : len(shifts.means)]) > 1e-6
+        moved = abs(self.means.T[: len(shifts.means)]) > _STIRRED * shifts.errors
+        return self.readings.steady[self.readings.variable] & ~(moved @ changed)
+
+    @cached_property
+    def _reach(self) -> Floats:
+        free = ~self.batches.forced[self.readings.variable]
+        return np.maximum(abs(self.shifts.means * free).max(axis=1) / 2, _LEAST_REACH)
+
+    def _terms(self, chosen: NDArray[np.bool_]) -> Terms:
+        variable, shapes = self.readings.variable, self.shapes
+        count = len(variable)
+        parents = np.concatenate([1 << variable, shapes.parents])
+        straight = (variable[:, None] != variable) | np.tri(count, k=-1, dtype=np.bool_)
+        offered = np.hstack([straight & ~self.idle, shapes.offered])
+        offered &= self.refuted(chosen)[variable, None] & parents == 0
+        offered[:, count:] &= parents[:count, None] & shapes.parents == 0
+        steady = np.append(self.readings.steady[variable], np.zeros(len(shapes.parents), np.bool_))
+        return Terms(parents, count, steady, offered, self.shifts.drift, self._reach)
+
+    def _within(self, chosen: NDArray[np.bool_]) -> Within:
+        batches, variable = self.batches, self.readings.variable
+        weights = self.weights * chosen * (batches.sizes > 1)
+        gentle = 1 / (1 + batches.sizes / _ROWS_FOR_A_RESCALING)
+        parts = [weights]
+        forced = np.zeros(len(batches.forced), np.int64)
+        for v in np.flatnonzero(batches.forced @ weights > 0):
+            forced[v] = len(parts)
+            parts.append(weights * batches.forced[v])
+        rescaled = []
+        for b in np.flatnonzero(self.apart & chosen):
+            settings = mask_of(np.flatnonzero(self.shifts.altered[:, b]))
+            rescaled += [
+                (t, len(parts), settings) for t in np.flatnonzero(self.shifts.rescaled[:, b])
+            ]
+            parts.append(gentle * (np.arange(len(chosen)) == b))
+        if rescaled:
+            parts.append(gentle * (np.arange(len(chosen)) == batches.reference))
+        return Within(
+            np.array([self._gram(part) for part in parts]),
+            np.array(parts) @ (batches.sizes - 1),
+            forced[variable],
+            self.readings.state < 0,
+            np.array(rescaled, np.int64).reshape(-1, 3),
+        )
+
+    def _gram(self, weights: Floats) -> Floats:
+        """Sums of products over the batches. Those of a large batch are kept for the next time."""
+        batches, centred = self.batches, self._centred
+        large = batches.sizes >= len(centred) / 2
+        small = batches.spread(weights * ~large)
+        rows = np.flatnonzero(small)
+        total = (centred[:, rows] * small[rows]) @ centred[:, rows].T
+        for b in np.flatnonzero(weights * large).tolist():
+            if b not in self._grams:
+                own = centred[:, batches.starts[b] : batches.starts[b + 1]]
+                self._grams[b] = own @ own.T
+            total += weights[b] * self._grams[b]
+        return total
+
+    def _between(self, chosen: NDArray[np.bool_]) -> Between:
+        batches, means = self.batches, self.shifts.means
+        free = ~batches.forced[self.readings.variable] & chosen
+        # The reference may be the odd one out, as when all treatments share a solvent.
+        weights = np.sqrt(batches.sizes) * free
+        ranked = np.argsort(means, axis=1)
+        running = np.take_along_axis(weights, ranked, axis=1).cumsum(axis=1)
+        middle = (running < running[:, -1:] / 2).sum(axis=1, keepdims=True)
+        usual = np.take_along_axis(means, np.take_along_axis(ranked, middle, axis=1), axis=1)
+        turns = np.argsort(np.where(free, abs(means - usual), np.inf), axis=1, kind="stable")
+        turns[~np.take_along_axis(free, turns, axis=1)] = -1
+        forced = np.ascontiguousarray(batches.forced[self.readings.variable].T)
+        follows = (self.shifts.moved & chosen) @ forced
+        sizes, rate = batches.sizes.astype(float), self.shifts.side_effect_rate
+        return Between(self.means, sizes, turns, rate, forced, self.shifts.goes_with, follows)

@@ -1,0 +1,28 @@
+"""Natural cubic splines: smooth curves that go on as straight lines beyond their knots."""
+
+import numpy as np
+
+from csilcsl_core.scores.components import Floats
+
+from .batches import quantiles
+
+KNOTS = [0.02, 0.22, 0.5, 0.78, 0.98]
+
+
+def knots_of(x: Floats) -> Floats:
+    """For variables with a spread of about 1. Equal values still give distinct knots."""
+    return quantiles(x, KNOTS) + 1e-3 * np.arange(len(KNOTS))[:, None, None]
+
+
+def splines(x: Floats, knots: Floats) -> Floats:
+    """As [variable, spline, row]. The first is the variable itself."""
+    beyond = np.maximum(x - knots, 0)
+    cubes = beyond * beyond * beyond
+    pieces = (cubes[:-1] - cubes[-1]) / (knots[-1] - knots[:-1])
+    return np.stack([x, *(pieces[:-1] - pieces[-1])], axis=1)
+
+
+def whitening(centred: Floats) -> Floats:
+    """The matrix that takes from each row its part in the earlier ones, and scales it to 1."""
+    gram = centred @ centred.swapaxes(-1, -2) / centred.shape[-1]
+    return np.linalg.inv(np.linalg.cholesky(gram + 1e-5 * np.eye(gram.shape[-1])))
