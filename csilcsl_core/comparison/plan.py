@@ -22,7 +22,7 @@ MAX_RESULT_ROWS = 5_000_000
 # The settings that describe the laboratory and what is known, rather than the method.
 CIRCUMSTANCES = (
     *("observed_rows", "batch_rows", "max_rounds", "seed"),
-    *("required", "forbidden", "tiers", "forceable", "costs"),
+    *("required", "forbidden", "tiers", "randomised", "forceable", "costs"),
     *("experiments", "hide", "faults"),
 )
 

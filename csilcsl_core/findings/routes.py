@@ -66,7 +66,7 @@ def _with_parents_of(cause: str, study: Study) -> Posterior:
     nearest = [posterior.nodes[i] for i in np.argsort(-linked, kind="stable")]
     parents = next(iter(posterior.parent_sets(study.target)))
     nodes = dict.fromkeys([study.target, cause, *parents, *known, *nearest])
-    names = "prior", "ess", "max_parents", "score", "required", "forbidden", "tiers"
+    names = "prior", "ess", "max_parents", "score", "required", "forbidden", "tiers", "randomised"
     options = {name: getattr(settings, name) for name in names}
     return edge_posterior(study.data, list(nodes)[:MOST_WIDENED], **options)
 

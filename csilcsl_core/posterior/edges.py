@@ -27,10 +27,11 @@ def edge_posterior(
     required: Iterable[Sequence[str]] = (),
     forbidden: Iterable[Sequence[str]] = (),
     tiers: Iterable[Iterable[str]] = (),
+    randomised: Iterable[str] = (),
 ) -> Posterior:
     """The probability of every edge among `nodes` (by default all variables), over all DAGs.
 
-    Rows that lack a value of any of `nodes` are left out; `.rows` says how many were used.
+    A discrete score leaves out the rows that lack any of `nodes`; `.rows` says how many were used.
 
     Parameters
     ----------
@@ -51,6 +52,8 @@ def edge_posterior(
         Only the DAGs that hold all required edges among `nodes`, and no forbidden one, count.
     tiers : iterable of groups of names, or text
         Earliest first. No edge leads from a later tier to an earlier one.
+    randomised : iterable of str, or text
+        Inputs that were set by lot, and so have no causes.
 
     Returns
     -------
@@ -72,7 +75,7 @@ def edge_posterior(
     n = len(columns)
     check_size(n, prior)
     names = [data.variables[column] for column in columns]
-    knowledge = Knowledge.of(required, forbidden, tiers)
+    knowledge = Knowledge.of(required, forbidden, tiers, randomised)
     knowledge.check_names(data.variables)
     score = find_score(score, ess)
     families = score.families(data, columns, max_parents)

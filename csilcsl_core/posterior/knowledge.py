@@ -1,4 +1,4 @@
-"""What is known before any row: required edges, forbidden edges, and tiers in time.
+"""What is known before any row: required and forbidden edges, tiers, and randomised inputs.
 
 Each rule is about one variable's parents. So a parent set that breaks a rule gets the weight 0,
 and the sums over graphs stay exact.
@@ -25,14 +25,18 @@ class Knowledge:
     required: Edges = ()
     forbidden: Edges = ()
     tiers: tuple[tuple[str, ...], ...] = ()
+    randomised: tuple[str, ...] = ()
 
     @classmethod
-    def of(cls, required: Any = (), forbidden: Any = (), tiers: Any = ()) -> Self:
+    def of(
+        cls, required: Any = (), forbidden: Any = (), tiers: Any = (), randomised: Any = ()
+    ) -> Self:
         """From lists or text, as a user gives them."""
         return cls(
             notation.checked("edges", "required", required),
             notation.checked("edges", "forbidden", forbidden),
             notation.checked("tiers", "tiers", tiers),
+            notation.checked("names", "randomised", randomised),
         )
 
     def __post_init__(self) -> None:
@@ -45,6 +49,8 @@ class Knowledge:
             edge = f"The edge {cause} → {effect}"
             if (cause, effect) in self.forbidden:
                 raise InputError(f"{edge} is both required and forbidden. Drop one of the two.")
+            if effect in self.randomised:
+                raise InputError(f"{edge} is required, but {effect} is randomised. Drop one.")
             if tier_of.get(cause, -1) > tier_of.get(effect, len(self.tiers)):
                 raise InputError(f"{edge} is required, but leads to an earlier tier. Drop one.")
         graph = nx.DiGraph(self.required)
@@ -56,8 +62,9 @@ class Knowledge:
     def check_names(self, variables: Iterable[str]) -> None:
         """Refuse a rule about a variable that does not exist."""
         known = dict.fromkeys(variables)
-        for setting in ("required", "forbidden", "tiers"):
-            for name in (name for group in getattr(self, setting) for name in group):
+        groups = {"required": self.required, "forbidden": self.forbidden, "tiers": self.tiers}
+        for setting, named in (groups | {"randomised": (self.randomised,)}).items():
+            for name in (name for group in named for name in group):
                 if name not in known:
                     raise unknown_name("variable", name, known, f"in {setting}")
 
@@ -76,6 +83,7 @@ class Knowledge:
         for cause, effect in self.forbidden:
             if effect in bit:
                 allowed[effect] &= ~bit.get(cause, 0)
+        allowed |= {name: 0 for name in self.randomised if name in bit}
         later = 0
         for tier in reversed(self.tiers):
             present = [name for name in tier if name in bit]

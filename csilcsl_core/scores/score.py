@@ -6,7 +6,7 @@ rows: its log marginal likelihood. That is all that a new score must give. The o
 it can do better or faster.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Protocol
 
 import numpy as np
@@ -124,6 +124,10 @@ class Scorer:
                 self.data.take(counted), names[child], [names[v] for v in parents if v >= 0]
             )
         return found
+
+    def remarks(self, graph: Keys) -> Iterable[str]:
+        """Notes for the round, given each variable's likeliest family. The target's is first."""
+        return ()
 
     def predictive(self, keys: Keys, components: Keys) -> Predictive:
         """What these families expect of new rows, each under the component that fits it best."""

@@ -11,6 +11,7 @@ from csilcsl_core.planning.evidence import Evidence
 from csilcsl_core.planning.recommendation import Recommendation, recommend
 from csilcsl_core.planning.strategies import find_strategy
 from csilcsl_core.posterior import Posterior
+from csilcsl_core.scores.keys import child_of, offsets_of
 from csilcsl_core.search.search import Search
 from csilcsl_core.support.streams import Stream
 
@@ -128,6 +129,11 @@ def _notes(data: Dataset, found: Neighbourhood, settings: Settings) -> Iterator[
                 f"These have missing values and show no clear link to {nodes[0]}, so they stay "
                 f"outside the local set, where they cost no rows: {listed(gappy, _MOST_NAMED)}."
             )
+    if settings.neighbourhood == "adaptive":
+        search = found.search()
+        keys, given = search.belief
+        ranked = keys[np.lexsort((-given.mean(axis=0), child_of(keys)))]
+        yield from search.pool.scorer.remarks(ranked[offsets_of(keys, search.n)[:-1]])
     if rows < len(data):
         yield (
             f"{len(data) - rows:,} of {len(data):,} rows lack a value in the local set "

@@ -132,4 +132,5 @@ def _plain_posterior(data: Dataset, nodes: Sequence[str], settings: Settings) ->
         required=settings.required,
         forbidden=settings.forbidden,
         tiers=settings.tiers,
+        randomised=settings.randomised,
     )

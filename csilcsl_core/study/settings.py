@@ -158,6 +158,8 @@ class Settings:
         Edges known to exist, and known not to.
     tiers : iterable of groups of names, or text
         Groups in time, earliest first. No edge leads back.
+    randomised : collection of str, or text
+        Inputs that were set by lot in every row, and so have no causes.
     forceable : collection of str, or None
         The variables that an experiment can force. None allows all.
     costs : mapping, or text
@@ -300,6 +302,12 @@ class Settings:
         "Groups, earliest first, such as: age, sex; diet; disease. No edge leads back in time.",
         "tiers",
     )
+    randomised: Collection[str] = _option(
+        (),
+        "Randomised inputs",
+        "Set by lot in every row, so that nothing causes them, such as: dose, arm.",
+        "names",
+    )
     forceable: Collection[str] | None = _option(
         None,
         "Can be forced",
@@ -345,7 +353,7 @@ class Settings:
 
     @property
     def _knowledge(self) -> Knowledge:
-        return Knowledge.of(self.required, self.forbidden, self.tiers)
+        return Knowledge.of(self.required, self.forbidden, self.tiers, self.randomised)
 
     @property
     def forceable_variables(self) -> tuple[str, ...] | None:
@@ -364,6 +372,7 @@ class Settings:
             "required": chain(*self.required),
             "forbidden": chain(*self.forbidden),
             "tiers": chain(*self.tiers),
+            "randomised": self.randomised,
             "forceable": self.forceable or (),
             "costs": dict(self.costs),
         }

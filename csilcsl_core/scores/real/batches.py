@@ -52,10 +52,10 @@ class Batches(NamedTuple):
         for b, c in enumerate(condition):
             forced[[place[name] for name in data.conditions[c].forced if name in place], b] = True
         whole = cls(rows, starts, condition, forced)
-        sizes = levelled(sizes, _MOST_ROWS)
+        kept = levelled(sizes, _MOST_ROWS)
         # The others are set against the reference, so it keeps more.
-        sizes[whole.reference] = max(sizes[whole.reference], MOST_WEIGHT)
-        return whole.thinned(sizes)[0]
+        kept[whole.reference] = max(kept[whole.reference], MOST_WEIGHT)
+        return whole.thinned(kept)[0]
 
     def thinned(self, sizes: NDArray) -> tuple["Batches", Keys]:
         """With at most these numbers of rows, evenly spaced, and where they are in `rows`."""
@@ -77,9 +77,14 @@ class Batches(NamedTuple):
         return np.repeat(np.arange(len(self.sizes)), self.sizes)
 
     @property
+    def forcing(self) -> NDArray[np.bool_]:
+        """Which batches force any of the variables."""
+        return self.forced.sum(axis=0) > 0
+
+    @property
     def reference(self) -> int:
         """The batch that the others are set against: the largest of those that force least."""
-        return int(np.lexsort((-self.sizes, self.forced.any(axis=0)))[0])
+        return int(np.lexsort((-self.sizes, self.forcing))[0])
 
     @property
     def weights(self) -> Floats:

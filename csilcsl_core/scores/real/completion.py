@@ -31,13 +31,8 @@ def stuck(values: Floats) -> NDArray[np.int8]:
     return sides
 
 
-def completed(
-    values: Floats, sides: NDArray[np.int8], batches: Batches, forces: NDArray[np.bool_]
-) -> Floats:
-    """`values`, which have a spread of about 1, with a draw for each NaN and each stuck one.
-
-    `forces` says which batches force anything.
-    """
+def completed(values: Floats, sides: NDArray[np.int8], batches: Batches) -> Floats:
+    """`values`, which have a spread of about 1, with a draw for each NaN and each stuck one."""
     gaps = np.isnan(values)
     unknown = gaps | (sides != 0)
     if not unknown.any():
@@ -47,15 +42,15 @@ def completed(
     count, of_row = len(values), batches.of_row
     filled = np.where(gaps, batches.spread(np.nan_to_num(batches.means(values))), values)
     rows_of = {v: np.flatnonzero(unknown[v]) for v in np.flatnonzero(unknown.any(axis=1))}
-    own_law = np.flatnonzero(forces & (batches.sizes > _BORROWED_ROWS / 2))
-    law_of = np.zeros(len(forces), np.int64)
+    own_law = np.flatnonzero(batches.forcing & (batches.sizes > _BORROWED_ROWS / 2))
+    law_of = np.zeros(len(batches.sizes), np.int64)
     law_of[own_law] = 1 + np.arange(len(own_law))
     # Fewer rows than columns cannot tell their law, which then stays near independence.
     prior = np.eye(count) * max(1.0, count**2 / max(len(of_row), 1))
     for _ in range(int(min(_MOST_SWEEPS, 1 + 60 * unknown.mean(axis=1).max()))):
         means = batches.means(filled)
         centred = filled - batches.spread(means)
-        common = (centred @ centred.T + prior) / (len(of_row) - len(forces) + prior[0, 0])
+        common = (centred @ centred.T + prior) / (len(of_row) - len(batches.sizes) + prior[0, 0])
         laws = [common]
         for b in own_law:
             part = centred[:, batches.starts[b] : batches.starts[b + 1]]

@@ -224,7 +224,7 @@ def _rescalings(child: int, mask: int, p: int, within: Within, rate: float, room
 def _gain_and_noise(
     child: int, p: int, part: int, within: Within, room: Room
 ) -> tuple[float, float, float]:
-    """In one batch: the factor on all slopes that fits best, the variance left, and the signal's."""
+    """In one batch: the best factor on all slopes, the variance left, and the signal's."""
     gram, rows, used, slopes = within.grams[part], within.rows[part], room.used, room.slopes
     signal, agreed = 1e-9, 0.0
     for i in range(p):

@@ -6,6 +6,7 @@ rows (Bartlett's decomposition), and the cost does not grow with its size.
 """
 
 import math
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -64,7 +65,7 @@ class NormalPredictive:
         self._push = (
             float(np.median(abs(model.shifts.means[forced]))) if forced.any() else _USUAL_PUSH
         )
-        self._laws: dict[tuple[int, int], tuple[Floats, Floats]] = {}
+        self._at_level = cache(readings.at_level)
         self._plans: dict[bytes, Floats] = {}
 
     def log_probabilities(
@@ -98,8 +99,8 @@ class NormalPredictive:
                 if level == SPREAD:
                     moves = (readings.state[own] < 0) | readings.steady[v]
                     law = -self._push * moves, ~readings.steady[readings.variable[own]]
-                elif (law := self._laws.get((v, level))) is None:
-                    law = self._laws[v, level] = readings.at_level(v, level)
+                else:
+                    law = self._at_level(int(v), level)
                 laws[experiment + 1, own] = np.transpose(law)
             self._plans[key] = laws
         return self._plans[key]
@@ -126,7 +127,7 @@ def _fitted(model: Model, arrays: tuple[Terms, Within, Between], keys: Keys) -> 
         np.zeros((count, width, width)), np.zeros(count),
     )  # fmt: skip
     room, found = Room.of(len(model.means)), np.empty((1, 1))
-    for line, (p, size) in enumerate(counts.tolist()):
+    for line, size in enumerate(counts[:, 1].tolist()):
         if terms.steady[child[line]]:
             continue
         fit_terms(child[line : line + 1], masks[line : line + 1], *arrays, room, found)

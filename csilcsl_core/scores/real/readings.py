@@ -49,7 +49,7 @@ class Readings(NamedTuple):
         sides[varying] = stuck(
             np.where(batches.spread(batches.forced), np.nan, values)[real & ~steady]
         )
-        terms[varying] = rescaled(terms[varying], sides[varying].any(axis=1), batches)
+        terms[varying] = rescaled(terms[varying], abs(sides[varying]).sum(axis=1) > 0, batches)
         terms[varying] = _without_wild(terms[varying], batches)
         present = np.ones(len(columns))
         present[variable] = 1 - np.isnan(terms).mean(axis=1) - (sides != 0).mean(axis=1) / 2
@@ -59,7 +59,7 @@ class Readings(NamedTuple):
         fill = batches.spread(np.nan_to_num(batches.means(still)))
         terms[steady[variable]] = np.where(np.isnan(still), fill, still)
         moving = ~steady[variable]
-        terms[moving] = completed(terms[moving], sides[moving], batches, batches.forced.any(axis=0))
+        terms[moving] = completed(terms[moving], sides[moving], batches)
         _fill_labels(codes, terms, variable, state)
         return cls(batches, terms, variable, state, codes, steady, present, assumed)
 
@@ -95,12 +95,12 @@ def _follow_levels(
 
 def _steady(values: Floats, batches: Batches) -> NDArray[np.bool_]:
     highest = np.fmax.reduceat(values, batches.starts[:-1], axis=1)
-    varies = (highest > np.fmin.reduceat(values, batches.starts[:-1], axis=1)).any(axis=1)
-    return ~varies & (len(batches.rows) - len(batches.sizes) >= 5)
+    varies = (highest > np.fmin.reduceat(values, batches.starts[:-1], axis=1)).sum(axis=1)
+    return (varies == 0) & (len(batches.rows) - len(batches.sizes) >= 5)
 
 
 def _terms(codes: NDArray[np.int16], real: NDArray[np.bool_]) -> tuple[Keys, Keys]:
-    pairs = []
+    pairs: list[tuple[int, int]] = []
     for v, column in enumerate(codes):
         counts = np.bincount(column[column >= 0]) if not real[v] else np.zeros(0)
         commonest = np.argsort(-counts, kind="stable")[: min((counts > 0).sum(), _MOST_STATES)]

@@ -25,7 +25,7 @@ AS_READ, ROOT, LOGARITHM, MIRRORED_LOGARITHM = SCALES = range(4)
 
 def rescaled(values: Floats, bounded: NDArray[np.bool_], batches: Batches) -> Floats:
     """`values` on their best scales. `bounded` columns pile up at a floor or a ceiling."""
-    calm = ~batches.forced.any(axis=0) & (batches.sizes > 1)
+    calm = ~batches.forcing & (batches.sizes > 1)
     if batches.sizes[batches.reference] >= _MOST_ROWS / 4:
         calm = np.arange(len(calm)) == batches.reference
     elif batches.sizes[calm].sum() < _MOST_ROWS / 4:

@@ -15,7 +15,7 @@ the gain the other way round: so the kinds of two variables do not decide a dire
 
 import copy
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -32,6 +32,7 @@ from csilcsl_core.support.kernels import in_threads
 from .fit import Room, fit_terms
 from .imagined import NormalPredictive
 from .model import Model
+from .remarks import remarks
 from .screening import correlations
 
 _FAMILIES_PER_JOB = 4000
@@ -103,6 +104,9 @@ class RegressionScorer(Scorer):
     def predictive(self, keys: Keys, components: Keys) -> Predictive:
         return NormalPredictive(self.model, self.arrays, keys)
 
+    def remarks(self, graph: Keys) -> Iterable[str]:
+        return remarks(self.data, self.columns, self.model, self.arrays, graph)
+
     def _choose(self, batches: NDArray[np.bool_]) -> None:
         self._chosen, self._refuted = batches, self.model.refuted(batches)
         self.arrays = self.model.arrays(batches)
@@ -139,7 +143,9 @@ class RegressionScorer(Scorer):
             fit_terms(term[part], masks[part], *self.arrays, room, fits[part])
 
         list(in_threads(fit, range(0, len(family), _FAMILIES_PER_JOB)))
-        return np.column_stack([np.bincount(family, each, len(children)) for each in fits.T]) + 0.0
+        found = np.zeros((len(children), 2))
+        np.add.at(found, family, fits)
+        return found
 
     def _shape_costs(self) -> tuple[Floats, Floats]:
         """As [child, parent]: what a curve's gain says of direction only in seeming, and misfit."""

@@ -45,13 +45,13 @@ class Shifts(NamedTuple):
 
         free = ~batches.forced[variable] & ~steady[:, None] & (np.arange(len(sizes)) != reference)
         sampling = 1 / sizes + 1 / sizes[reference]
-        disturbed = batches.forced.any(axis=0) | altered.any(axis=0)
+        disturbed = batches.forcing | altered.any(axis=0)
         usual, drift = _drift(shifts, free, sampling, disturbed)
         errors = np.sqrt(2 * drift[:, None] ** 2 + sampling)
 
         centred = readings.terms - batches.spread(means)
         gram = (centred * batches.spread(batches.weights)) @ centred.T + np.eye(len(centred))
-        moved, rows = free & (abs(shifts) > _MOVED * errors), (sizes - 1) @ batches.weights
+        moved, rows = free & (abs(shifts) > _MOVED * errors), float((sizes - 1) @ batches.weights)
         return cls(
             means,
             drift,
@@ -72,7 +72,7 @@ def _drift(
 ) -> tuple[float, Floats]:
     """Most variables ignore most experiments, so the bulk of the shifts is drift.
 
-    Gives its size in all, and for each term. Where the shifts cannot tell, it errs on the large side.
+    Gives its size in all, and for each term. Where the shifts cannot tell, it errs upwards.
     """
     term, batch = np.nonzero(free)
     step = max(1, len(term) // 3000)
@@ -153,7 +153,7 @@ def _refuted(readings: Readings, centred: Floats, shifts: Floats, errors: Floats
     related = usual**2 > 9 * doubt
     found = [np.empty((0, 3), np.int64)]
     moved = (abs(shifts) > _MOVED * errors) & ~readings.steady[variable, None]
-    for b in np.flatnonzero(moved[real].any(axis=0)):
+    for b in np.flatnonzero(moved[real].any(axis=0)).tolist():
         foretold = abs(usual * shifts[:, b, None])
         still = (abs(shifts[:, b]) < _UNMOVED * errors[:, b]) & ~batches.forced[variable, b] & real
         movers = moved[:, b, None] & related

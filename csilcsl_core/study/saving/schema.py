@@ -64,6 +64,7 @@ class SavedSettings(Part):
     tiers: tuple[Texts, ...]
     forceable: Texts | None
     costs: tuple[tuple[str, float], ...]
+    randomised: Texts = ()
     hide: Texts = ()
     faults: Texts = ()
     experiments: tuple[SavedExperiment, ...] | None = None

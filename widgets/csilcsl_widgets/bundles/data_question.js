@@ -263,7 +263,8 @@ function fillSelect(select, choices, value) {
 var KNOWN_HELP = {
   required: ([a, b]) => `Edges that you know exist, written like ${a} -> ${b}, with commas between.`,
   forbidden: ([a, b]) => `Edges that you know do not exist, written like ${b} -> ${a}.`,
-  tiers: ([a, b, c]) => `Groups, earliest first, written like ${c ? `${a}, ${b}; ${c}` : `${a}; ${b}`}. No edge leads back in time.`
+  tiers: ([a, b, c]) => `Groups, earliest first, written like ${c ? `${a}, ${b}; ${c}` : `${a}; ${b}`}. No edge leads back in time.`,
+  randomised: ([a]) => `Inputs that you set by lot in every row, so that nothing causes them, written like ${a}.`
 };
 function feasibility() {
   let [variables, barred, costs] = [[], /* @__PURE__ */ new Set(), /* @__PURE__ */ new Map()];

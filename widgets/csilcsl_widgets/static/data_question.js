@@ -7,6 +7,7 @@ const KNOWN_HELP = {
   required: ([a, b]) => `Edges that you know exist, written like ${a} -> ${b}, with commas between.`,
   forbidden: ([a, b]) => `Edges that you know do not exist, written like ${b} -> ${a}.`,
   tiers: ([a, b, c]) => `Groups, earliest first, written like ${c ? `${a}, ${b}; ${c}` : `${a}; ${b}`}. No edge leads back in time.`,
+  randomised: ([a]) => `Inputs that you set by lot in every row, so that nothing causes them, written like ${a}.`,
 };
 
 /** Which variables can be forced, and at what cost. */

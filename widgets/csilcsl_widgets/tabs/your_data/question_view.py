@@ -10,7 +10,7 @@ from csilcsl_widgets.views.view import Content
 from . import example
 from .steps_view import WorkflowView
 
-_KNOWLEDGE = ("required", "forbidden", "tiers")
+_KNOWLEDGE = ("required", "forbidden", "tiers", "randomised")
 
 
 class DataQuestion(WorkflowView):
