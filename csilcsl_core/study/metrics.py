@@ -4,6 +4,8 @@ Each pair of variables costs 1 − P(its true relation: →, ← or none), after
 Only visible variables count, so an edge that a hidden common cause fakes is false.
 """
 
+from collections.abc import Collection
+
 import networkx as nx
 import numpy as np
 from numpy.typing import NDArray
@@ -12,9 +14,12 @@ from csilcsl_core.networks.hidden import visible_graph
 from csilcsl_core.posterior import Posterior
 
 
-def l1_error(posterior: Posterior, truth: nx.DiGraph) -> float:
-    """The cost of every pair in the local set."""
-    return float(_pair_errors(posterior, visible_graph(truth)).sum() / 2)
+def l1_error(
+    posterior: Posterior, truth: nx.DiGraph, among: Collection[str] | None = None
+) -> float:
+    """The cost of every pair in the local set, or only of the pairs `among` some of it."""
+    counted = [among is None or name in among for name in posterior.nodes]
+    return float(_pair_errors(posterior, visible_graph(truth))[np.ix_(counted, counted)].sum() / 2)
 
 
 def target_error(posterior: Posterior, truth: nx.DiGraph, target: str) -> float:

@@ -1,4 +1,5 @@
 import asyncio
+from itertools import combinations
 
 import pytest
 
@@ -71,6 +72,25 @@ def test_the_previous_run_is_of_the_same_question_and_counts_every_row():
     act(curve, "alone")
     state.step()
     assert curve._content["score"].endswith("from 5,220 rows.")
+
+
+def test_runs_with_different_local_sets_are_graded_on_the_variables_that_both_hold():
+    state = played(1, max_local=3)
+    small = state.study.rounds[-1]
+    state.restart(max_local=12)
+    state.truth = True
+    large, content = state.study.rounds[0].posterior, EntropyCurve(state)._content
+    edges, nodes, truth = large.edges, small.posterior.nodes, state.study.network.graph
+
+    def cost(a, b):
+        if truth.has_edge(a, b) or truth.has_edge(b, a):
+            return 1 - (edges.loc[a, b] if truth.has_edge(a, b) else edges.loc[b, a])
+        return edges.loc[a, b] + edges.loc[b, a]
+
+    expected = [sum(cost(*pair) for pair in combinations(nodes, 2)), small.l1_error]
+    assert [run["shared_error"] for run in content["runs"]] == pytest.approx(expected)
+    assert content["unshared"] == [sorted(set(large.nodes) - set(nodes)), []]
+    assert content["title"] == "Target entropy"
 
 
 def test_a_pick_made_during_play_is_forced_and_pause_spares_other_work(monkeypatch):

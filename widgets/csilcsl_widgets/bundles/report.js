@@ -507,8 +507,10 @@ function setsLine(runs, unshared) {
       ". "
     ] : []
   );
-  const hint = runs[0].error === null ? "Show the truth to see which did better." : "";
-  return [...parts.length ? parts : ["Both have the same local set. "], hint];
+  const [now, before] = runs.map((run) => run.shared_error?.toFixed(2));
+  const where = parts.length ? " on the shared variables" : "";
+  const grade = now ? [term("L1 error"), `${where}: ${now} now, ${before} before.`] : ["Show the truth to see which did better."];
+  return [...parts.length ? parts : ["Both have the same local set. "], ...grade];
 }
 function twoRuns(onClear) {
   const [numbers, words] = [html("div"), html("p", { class: "csi-caption csi-scroll", tabindex: 0 })];

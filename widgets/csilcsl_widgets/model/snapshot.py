@@ -58,7 +58,7 @@ class Snapshot:
 
     @property
     def forceable(self) -> tuple[str, ...]:
-        allowed = self.settings.forceable
+        allowed = self.settings.forceable_variables
         return self.variables if allowed is None else tuple(allowed)
 
     @property

@@ -4,6 +4,7 @@ from typing import Any
 
 import csilcsl_core as cl
 from csilcsl_core.planning import find_strategy
+from csilcsl_core.study import l1_error
 from csilcsl_widgets.model.presets import method_of
 from csilcsl_widgets.model.snapshot import Snapshot
 
@@ -22,13 +23,14 @@ def side_by_side(now: Snapshot, before: Snapshot, number: int, graded: bool) -> 
         settings = settings.replace(stop_on="target", stop_entropy=None)
     ours, theirs = now.rounds[number], before.rounds[-1]
     labels = run_labels(now.settings, before.settings)
+    shared = set(ours.posterior.nodes) & set(theirs.posterior.nodes)
     return {
         "title": f"{settings.stop_on.capitalize()} entropy",
         "readout": f"{nats(watched_entropy(ours, settings))} nats",
         "figure": entropy_figure(now.rounds, settings, number, graded, before.rounds),
         "runs": [
-            _run(labels[0], now, ours, graded),
-            _run(labels[1], before, theirs, graded),
+            _run(labels[0], now, ours, shared, graded),
+            _run(labels[1], before, theirs, shared, graded),
         ],
         "unshared": [
             sorted(set(one.blanket) - set(other.blanket), key=str.lower)
@@ -61,12 +63,15 @@ def run_labels(now: cl.Settings, before: cl.Settings) -> tuple[str, str]:
     return label(now), label(before)
 
 
-def _run(label: str, snapshot: Snapshot, round_: cl.Round, graded: bool) -> dict[str, Any]:
+def _run(
+    label: str, snapshot: Snapshot, round_: cl.Round, shared: set[str], graded: bool
+) -> dict[str, Any]:
     return {
         "label": label,
         "round": round_.number,
         "rows": _rows(snapshot, round_),
         "error": round(round_.target_error or 0.0, 2) if graded else None,
+        "shared_error": l1_error(round_.posterior, snapshot.truth, shared) if graded else None,
     }
 
 

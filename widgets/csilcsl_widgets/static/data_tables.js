@@ -119,7 +119,7 @@ function roundsCard(model) {
   const redo = button("Redo the batch", () => act(model, "redo"));
   function show({ rounds = [], can_redo }) {
     number = rounds.length - 1;
-    redo.hidden = !can_redo;
+    redo.disabled = !can_redo;
     const rows = rounds.map(([forced, count], i) => [`${i}`, i ? (forced?.replaceAll(";", ", ") ?? "nothing") : "the first files", count.toLocaleString("en")]);
     holder.replaceChildren(table("Batches", ["Round", "Forced", "Rows"], rows, [2]));
     undo.disabled = rounds.length < 2;

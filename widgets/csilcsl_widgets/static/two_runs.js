@@ -4,7 +4,7 @@ import { button, table } from "./parts.js";
 import { lineSample } from "./plot.js";
 import { term } from "./terms.js";
 
-/** @typedef {{ label: string, round: number, rows: number, error: number | null }} Run */
+/** @typedef {{ label: string, round: number, rows: number, error: number | null, shared_error: number | null }} Run */
 
 const LINES = [
   { color: "#0072b2", width: 3 },
@@ -40,8 +40,12 @@ function setsLine(runs, unshared) {
         ]
       : [],
   );
-  const hint = runs[0].error === null ? "Show the truth to see which did better." : "";
-  return [...(parts.length ? parts : ["Both have the same local set. "]), hint];
+  const [now, before] = runs.map((run) => run.shared_error?.toFixed(2));
+  const where = parts.length ? " on the shared variables" : "";
+  const grade = now
+    ? [term("L1 error"), `${where}: ${now} now, ${before} before.`]
+    : ["Show the truth to see which did better."];
+  return [...(parts.length ? parts : ["Both have the same local set. "]), ...grade];
 }
 
 /** @param {() => void} onClear */

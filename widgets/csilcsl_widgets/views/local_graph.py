@@ -54,10 +54,11 @@ class LocalGraph(View):
         graph = graph_panel(snapshot, shown.number, self._seats, self.state.truth)
         if snapshot.network is None:
             graph["notes"] += self._notes_on_data
+        limited = snapshot.settings.forceable_variables
         return graph | {
             "arrangement": self._arrangement,
             "chosen": self._pick(snapshot),
-            "forceable": snapshot.settings.forceable and list(snapshot.forceable),
+            "forceable": None if limited is None else list(limited),
             "selected": self.state.selected,
         }
 
