@@ -1,7 +1,7 @@
 """What a study says to a researcher: effect sizes, trust, and a grade against a reference."""
 
 from .exports import as_csv, as_dot, as_graphml, likely_graph, xml_bytes
-from .following import Following, following
+from .following import Following, following_both_ways
 from .latest import latest_posterior
 from .pairs import LIKELY, Pair, likely_pairs, pairs_of
 from .reference import GRADES, Reference
@@ -17,7 +17,7 @@ __all__ = [
     "as_csv",
     "as_dot",
     "as_graphml",
-    "following",
+    "following_both_ways",
     "latest_posterior",
     "likely_graph",
     "likely_pairs",

@@ -26,7 +26,7 @@ class Following(NamedTuple):
     forced_rows: int
 
 
-def following(data: Dataset, first: str, second: str) -> tuple[Following, Following]:
+def following_both_ways(data: Dataset, first: str, second: str) -> tuple[Following, Following]:
     """With `first` as the cause, and then with `second`."""
     forced = data.forced_mask([data.index(first), data.index(second)])
     details = response_details(data) if forced.any() else None

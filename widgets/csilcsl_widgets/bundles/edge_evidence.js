@@ -461,6 +461,7 @@ function render({ model, el }) {
         (words, i) => html("li", {}, html("i", { "aria-hidden": true }, "●■◆"[i]), html("span", {}, words), html("b", {}, data[i].y[content.shown]?.toFixed(2) ?? "outside"))
       )
     );
+    setAttributes(body, { tabindex: content.responses[0].points ? 0 : null });
     plot.show({ data, layout });
     responses.forEach((section, i) => drawResponse(section, content.responses[i], content));
   });

@@ -42,7 +42,7 @@ def _plot(curve: pd.DataFrame) -> Plot:
     y = Axis.around([curve.low, curve.high], HEIGHT - 38, 22)
     low, middle, high = y.pixels([curve.low, curve.estimate, curve.high])
     forced, points = curve.forced_rows.to_numpy() > 0, curve_points(curve)
-    (start, first, _), (end, last, _) = points[0], points[-1]
+    ends = (f"{mean} ({band}) with {cause} at {at}" for at, mean, band in (points[0], points[-1]))
     paths = {"measured": dots(at[forced], middle[forced])}
     if has_states:
         bars = "".join(f"M{a} {b}V{c}" for a, b, c in zip(at, low, high, strict=True))
@@ -54,6 +54,5 @@ def _plot(curve: pd.DataFrame) -> Plot:
         **{"width": WIDTH, "height": HEIGHT, "paths": paths},
         "x_title": f"{cause}, forced to",
         "y_title": f"mean {effect}",
-        "words": f"Forcing {cause} from {start} to {end} takes the mean of {effect} from {first} "
-        f"to {last}.",
+        "words": f"The mean of {effect} would be {', and '.join(ends)}.",
     }

@@ -92,6 +92,8 @@ function render({ model, el }) {
         html("li", {}, html("i", { "aria-hidden": true }, "●■◆"[i]), html("span", {}, words), html("b", {}, data[i].y[content.shown]?.toFixed(2) ?? "outside")),
       ),
     );
+    // With points it scrolls, and may hold no button for the keyboard to reach.
+    setAttributes(body, { tabindex: content.responses[0].points ? 0 : null });
     plot.show({ data, layout });
     responses.forEach((section, i) => drawResponse(section, content.responses[i], content));
   });

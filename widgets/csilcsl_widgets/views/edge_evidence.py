@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 import csilcsl_core as cl
-from csilcsl_core.findings import Following, following
+from csilcsl_core.findings import Following, following_both_ways
 from csilcsl_widgets.assets import script, stylesheet
 from csilcsl_widgets.model.snapshot import Snapshot
 from csilcsl_widgets.output.pages import figure
@@ -75,7 +75,7 @@ def _both_ways(data: cl.Dataset, first: str, second: str) -> list[Content]:
     ways = (first, second), (second, first)
     if not data.real[[data.index(first), data.index(second)]].any():
         return [_bars(data, *way) for way in ways]
-    found = following(data, first, second)
+    found = following_both_ways(data, first, second)
     return [_points(data, *way, each) for way, each in zip(ways, found, strict=True)]
 
 
