@@ -24,7 +24,8 @@ from .probing import Probing
 LEAST_NATS = 0.001
 """An experiment that adds less is not bought, whatever money is left."""
 MOST_WORLDS = 64
-_FINALISTS = 5  # at each choice, these are weighed again in all worlds
+# At each choice, the contenders get a second look, and the finalists one in all worlds.
+_CONTENDERS, _FINALISTS = 16, 4
 # Imagined rows take time, so large experiments get fewer worlds, and a smaller first look.
 _ROWS_IN_ALL_WORLDS, _ROWS_OF_FIRST_LOOK, _FEWEST_ROWS = 64_000, 30_000, 200
 _ROUNDING = 1 + 1e-9  # three experiments at 0.1 fit a budget of 0.3
@@ -68,10 +69,12 @@ class Chooser:
 
     def best(self, budget: float) -> list[Pick]:
         """The plan, with the experiments that give most for their price first."""
-        plans = [self.extended([], budget)]
-        if np.ptp(self.costs[self.costs <= budget * _ROUNDING].tolist() or [0]):
-            plans += [self._in_order(self.extended([], budget, thrift)) for thrift in (0.5, 0)]
-        return max(plans, key=lambda picks: sum(pick.nats for pick in picks))
+        thrifty = self.extended([], budget)
+        if len(set(self.costs[self.costs <= budget * _ROUNDING])) < 2:
+            return thrifty
+        bold = self.extended([], budget, thrift=0)
+        worth = [sum(pick.nats for pick in picks) for picks in (thrifty, bold)]
+        return thrifty if worth[0] >= worth[1] else self._in_order(bold)
 
     def extended(
         self, picks: Sequence[Pick], budget: float, thrift: float = 1, most: int = MAX_PLANNED
@@ -120,12 +123,19 @@ class Chooser:
         numbers = [pick.number for pick in picks]
         known, probing = self.answer(numbers), self.probing.worth(numbers)
         prices = self.costs**thrift
-        if len(among) > _FINALISTS:
-            rough = self.worlds.gains(self._first_look[:, among], known).sum(axis=1)
-            rough += probing[among]
-            ranks = np.lexsort((-rough / prices[among], rough < least))
-            among = among[ranks[:_FINALISTS]]
-        gains = self.worlds.gains(self._trial(among.tolist()), known)
+
+        def leading(gains: Floats, count: int) -> np.ndarray:
+            nats = gains.sum(axis=1) + probing[among]
+            return among[np.lexsort((-nats / prices[among], nats < least))[:count]]
+
+        # Seldom does an experiment teach more beside others than alone, or more than is in doubt.
+        doubt = self.worlds.doubt(known)
+        among = leading(np.minimum(self._gains_alone[among], doubt), _CONTENDERS)
+        gains = np.zeros((len(among), len(doubt)))
+        if doubt.sum() > LEAST_NATS:
+            if len(among) > _FINALISTS:
+                among = leading(self.worlds.gains(self._first_look[:, among], known), _FINALISTS)
+            gains = self.worlds.gains(self._trial(among.tolist()), known)
         finalists = [
             Pick(number, by_pair, float(probing[number]), self.probing.explored(number, numbers))
             for number, by_pair in zip(among.tolist(), gains, strict=True)

@@ -14,11 +14,12 @@ from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from csilcsl_core.posterior.result import surprise
 from csilcsl_core.progress import report
 from csilcsl_core.scores.components import Floats
-from csilcsl_core.scores.forcings import Forcings
+from csilcsl_core.scores.forcings import FREE, Forcings
 from csilcsl_core.scores.keys import Keys, child_of, offsets_of, unpack_masks
 from csilcsl_core.search.orders import draw_families, per_child
 from csilcsl_core.search.search import Search
@@ -58,11 +59,14 @@ class Worlds:
         heard = self.watched if rough else _entangled(self.watched, keys, before, n)
         judged = self._judged = np.flatnonzero(np.isin(children, heard))
         ends = np.searchsorted(children[judged], [*heard, n])
-        self._orders, self._starts = len(before), ends[:-1]
+        self._orders = len(before)
         self._blocks = [_blocks(before[:, judged], slice(*pair)) for pair in pairwise(ends)]
         self._causes, self._effects = (
             each[np.ix_(judged, self.watched)].astype(float) for each in (causes, effects)
         )
+
+        # Forcing what no judged family descends from is as good as observing.
+        self._upstream = _reached(heard, _parents(keys, before, n) > 0)
 
         orders = np.arange(count) % len(before)
         # Latin hypercube draws show each child's families in their true proportions.
@@ -79,7 +83,9 @@ class Worlds:
         self, forcings: Forcings, rng: np.random.Generator, count: int | None = None
     ) -> Floats:
         """One imagined batch for each of the first `count` worlds: [world, experiment, family]."""
-        distinct, places = np.unique(np.column_stack(forcings), axis=0, return_inverse=True)
+        levels = np.where(self._upstream, forcings.levels, FREE)
+        both = np.column_stack([levels, forcings.rows])
+        distinct, places = np.unique(both, axis=0, return_inverse=True)
         forcings = Forcings(distinct[:, :-1].copy(), distinct[:, -1].copy())
         graphs = self._graphs[:count]
         found: list[Floats] = []
@@ -96,6 +102,10 @@ class Worlds:
         cases = np.array([cause, effect, 1 - cause - effect]).clip(1e-12, 1)
         return cases.reshape(3, *answers.shape[:-1], len(self.watched))
 
+    def doubt(self, answer: Floats) -> Floats:
+        """The entropy that each watched pair is expected to keep after an answer."""
+        return surprise(self.cases(answer)).sum(axis=0).mean(axis=0)
+
     def gains(self, answers: Floats, known: Floats) -> Floats:
         """The nats that each experiment adds to the answer `known`: [experiment, watched]."""
         known = known[: len(answers), None]
@@ -109,25 +119,21 @@ class Worlds:
 
         Given an order, children are independent.
         """
-        highest, lowest = (f.reduceat(evidence, self._starts, 1) for f in (np.maximum, np.minimum))
-        wide = (highest - lowest).max(axis=0) > _RANGE
-        blocks = [
-            block
-            for (whole, *parts), split in zip(self._blocks, wide, strict=True)
-            for block in (parts if split else [whole])
-        ]
-        logs, terms = np.zeros((len(evidence), self._orders)), []
-        for orders, families, weights in blocks:
-            ratio, top = _relative(evidence[:, families])
-            alpha = ratio @ weights.T
-            logs[:, orders] += np.log(alpha) + top
-            terms.append((ratio, alpha))
+        evidence = np.ascontiguousarray(evidence.T)  # whole rows are quicker to pick
+        logs, terms = np.zeros((self._orders, evidence.shape[1])), []
+        for whole, *parts in self._blocks:
+            wide = np.ptp(evidence[whole.families], axis=0).max() > _RANGE
+            for block in parts if wide else [whole]:
+                ratio, top = _relative(evidence[block.families])
+                alpha = block.weights @ ratio
+                logs[block.orders] += np.log(alpha) + top
+                terms.append((block, ratio, alpha))
         shares = _relative(logs)[0]
-        shares /= shares.sum(axis=1, keepdims=True)
+        shares /= shares.sum(axis=0)
         after = np.zeros(evidence.shape)
-        for (orders, families, weights), (ratio, alpha) in zip(blocks, terms, strict=True):
-            after[:, families] += ratio * ((shares[:, orders] / alpha) @ weights)
-        return after
+        for (orders, families, weights), ratio, alpha in terms:
+            after[families] += ratio * (weights.T @ (shares[orders] / alpha))
+        return after.T
 
 
 def expected_gains(
@@ -156,13 +162,21 @@ def _entangled(watched: Keys, keys: Keys, before: Floats, n: int) -> Keys:
     An edge's strength counts at whichever end is the child. If only one end were judged, any
     batch would seem to show that it is the child.
     """
+    edges = _parents(keys, before, n)
+    return np.flatnonzero(_reached(watched, np.minimum(edges, edges.T) > _OPEN))
+
+
+def _parents(keys: Keys, before: Floats, n: int) -> Floats:
+    """The probability of each edge, as [child, parent]."""
     parents = unpack_masks(keys, n) * before.mean(axis=0)[:, None]
-    edges = np.add.reduceat(parents, offsets_of(keys, n)[:-1])
-    open_direction = np.minimum(edges, edges.T) > _OPEN
-    reached = np.isin(np.arange(n), watched)
-    while (more := open_direction[reached].any(axis=0) & ~reached).any():
+    return np.add.reduceat(parents, offsets_of(keys, n)[:-1])
+
+
+def _reached(starts: Keys, steps: NDArray[np.bool_]) -> NDArray[np.bool_]:
+    reached = np.isin(np.arange(len(steps)), starts)
+    while (more := steps[reached].any(axis=0) & ~reached).any():
         reached |= more
-    return np.flatnonzero(reached)
+    return reached
 
 
 def _blocks(before: Floats, span: slice) -> list[_Block]:
@@ -182,6 +196,6 @@ def _blocks(before: Floats, span: slice) -> list[_Block]:
 
 
 def _relative(logs: Floats) -> tuple[Floats, Floats]:
-    """exp(logs) over each row's largest, and never 0. Then the logarithm of that largest."""
-    top = logs.max(axis=1, keepdims=True)
+    """exp(logs) over each column's largest, and never 0. Then the logarithm of that largest."""
+    top = logs.max(axis=0)
     return np.exp(np.maximum(logs - top, -_RANGE)), top
