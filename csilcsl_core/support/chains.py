@@ -15,7 +15,8 @@ import re
 Chain = list[str]
 """Word, link, word and so on, each as it was typed."""
 
-_QUOTED = r'"(?:[^"]|"")++"'
+# (?>...)++ and not (?:...)++, which runs past its end in Python before 3.11.5.
+_QUOTED = r'"(?>[^"]|"")++"'
 _SEPARATORS = (",", ";", "\n")
 
 
@@ -35,7 +36,7 @@ class Grammar:
     def __init__(self, links: str, reserved: str = "(?!)", remark: str = "(?!)") -> None:
         self._link = re.compile(links)
         mark = rf"{links}|{reserved}|[,;\n]"
-        word = rf'(?:{_QUOTED}|(?!{mark}|{remark})[^"])++'
+        word = rf'(?>{_QUOTED}|(?!{mark}|{remark})[^"])++'
         self._token = re.compile(rf'{remark}|(?P<mark>{mark}|(?!{_QUOTED})")|(?P<word>{word})')
 
     def statements(self, text: str) -> list[list[Chain]]:

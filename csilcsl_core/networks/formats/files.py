@@ -29,7 +29,8 @@ READERS = (".bif", ".xmlbif", ".bifxml", ".xml", ".net", ".hugin", ".xdsl")
 
 # They do not tell the format: the .bif of Weka is XML, and Notepad adds .txt.
 _DECLARES_A_CODE_PAGE = re.compile(rb"(?i)<\?xml[^>]*encoding=.(?!utf)")
-_FIRST_WORD = re.compile(r"(?:\s++|(?://|%)[^\r\n]*+|/\*[\s\S]*?\*/)*+(<|\w*+)")
+# (?>...)*+ and not (?:...)*+, which runs past its end in Python before 3.11.5.
+_FIRST_WORD = re.compile(r"(?>\s++|(?://|%)[^\r\n]*+|/\*[\s\S]*?\*/)*+(<|\w*+)")
 _BIF_WORDS = ("network", "variable", "probability")
 _HUGIN_WORDS = ("net", "class", "node", "discrete", "continuous", "potential")
 _XML_READERS = {"bif": read_xmlbif, "smile": read_xdsl}
