@@ -90,21 +90,26 @@ class DirichletScorer(Scorer):
             np.vstack([_packed(rows.counted), _packed(rows.present), *map(_packed, shows)]),
             np.cumsum([2 * len(columns), *packed], dtype=np.int64),
         )
-        self._cell_priors = [
-            cell_priors(np.bincount(column[own], minlength=r))
+        self.counts = [
+            np.bincount(column[own], minlength=r)
             for column, own, r in zip(rows.codes, rows.counted, rows.states, strict=True)
         ]
+        self._cell_priors = [*map(cell_priors, self.counts)]
         alphas = np.vstack([part for a in self._cell_priors for part in (a, a.sum(axis=0))])
         steps = np.log(alphas[:, None, :] + np.arange(_TABULATED)[:, None])
         rising = steps.cumsum(axis=1) - steps
         # ln Γ(a) follows from Γ(a + N) at the last tabulated N.
         log_gammas = _stirling.py_func(alphas + _TABULATED - 1) - rising[:, -1]
         symbols = np.cumsum([0, *rows.states + 1], dtype=np.int64)
-        self._priors = _Priors(per_table, symbols, alphas, log_gammas, rising)
+        self.priors = _Priors(per_table, symbols, alphas, log_gammas, rising)
 
     def log_likelihoods(self, keys: Keys, needing: Keys | None = None) -> Floats:
+        return self.tables(keys, needing)[0]
+
+    def tables(self, keys: Keys, needing: Keys | None = None) -> tuple[Floats, Floats]:
+        """The log likelihoods, and how many ordered pairs of rows share a configuration."""
         needing = (keys if needing is None else needing) & self.gappy
-        found = np.zeros((len(keys), len(self.shares)))
+        found, alike = np.zeros((len(keys), len(self.shares))), np.zeros(len(keys))
         counted = self._rows_for(keys, needing)
         rows = counted.codes.shape[1]
         step = max(8, _ROWS_PER_JOB // (rows + 1000))
@@ -118,20 +123,22 @@ class DirichletScorer(Scorer):
                 np.empty(most_cells(rows), np.int32),
                 np.empty((2 * rows + 2, 2), np.int32),
             )
-            _score_tables(keys[part], needing[part], counted, self._priors, scratch, found[part])
+            _score_tables(
+                keys[part], needing[part], counted, self.priors, scratch, found[part], alike[part]
+            )
             return min(first + step, len(keys))
 
         for done in in_threads(score, range(0, len(keys), step)):
             if len(keys) > 4 * step:
                 report("Scoring parent sets", done / len(keys))
-        return found
+        return found, alike
 
     def predictive(self, keys: Keys, components: Keys) -> Predictive:
         children = child_of(keys)
 
         def cell_prior(f: int, configurations: float) -> Floats:
             alphas = self._cell_priors[children[f]][:, components[f]]
-            return alphas / configurations / len(alphas) if self._priors.per_table else alphas
+            return alphas / configurations / len(alphas) if self.priors.per_table else alphas
 
         return DirichletPredictive(self.rows, keys, cell_prior)
 
@@ -166,7 +173,13 @@ def _packed(rows: NDArray[np.bool_]) -> NDArray[np.uint64]:
 
 @kernel
 def _score_tables(
-    keys: NDArray, needing: NDArray, rows: _Counted, priors: _Priors, room: _Scratch, found: NDArray
+    keys: NDArray,
+    needing: NDArray,
+    rows: _Counted,
+    priors: _Priors,
+    room: _Scratch,
+    found: NDArray,
+    alike: NDArray,
 ) -> None:
     states, codes, weights, bits, starts = rows
     per_table, symbols, alphas, log_gammas, rising = priors
@@ -195,6 +208,7 @@ def _score_tables(
         for e in range(listed):
             symbol, count = symbols[child] + entries[e, 0], entries[e, 1]
             sign = -1.0 if entries[e, 0] == r else 1.0
+            alike[f] += count * (count - 1.0) * (sign < 0)
             if per_table:
                 a = alphas[symbols[child], 0] / configurations / (1 if sign < 0 else r)
                 found[f, 0] += sign * (math.lgamma(a + count) - math.lgamma(a))

@@ -5,25 +5,40 @@ whose rows all lie close to each other. So each table gets a choice of priors:
 
 - even ones, with the same count in every cell, from almost none (deterministic) to 1.5;
 - centred ones, which spread a total per row by the child's own frequencies. They suit rare
-  states, and with a large total, weak effects. Since the centre is taken from the rows, they pay
-  one nat for each of its free parameters, as in Akaike's criterion.
+  states, and with a large total, weak effects.
+
+A table with many configurations averages out to the centre of its prior. Where that centre is the
+child's frequencies, it foretells them better than the family without parents can, and so would
+win on pure noise. That advantage is taken away again. If each configuration has A imaginary rows,
+and a share u of all pairs of rows have the same configuration, the child's counts vary like those
+of a single configuration with (A + 1) / u − 1 imaginary rows. Whatever that law gives the child
+beyond the score without parents is subtracted, so parents earn only by telling rows apart.
+
+The rows cannot speak against a table so large that each has a configuration to itself. So large
+tables also start out less likely.
 """
 
+import math
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
 from csilcsl_core.data.dataset import Dataset
+from csilcsl_core.support.kernels import kernel
 
 from .components import Floats
 from .dirichlet import DirichletScorer
-from .keys import Keys, child_of
+from .keys import PARENTS, Keys, child_of, unpack_masks
 from .score import Score, Scorer
 
 EVEN_PER_CELL = (0.03, 0.25, 1.5)
 CENTRED_PER_CELL = (0.025, 0.125, 0.5, 2.0, 10.0)  # on average over a row
 COMPONENTS = len(EVEN_PER_CELL) + len(CENTRED_PER_CELL)
+ALONE_PER_CELL = 0.5  # for a variable without parents: Jeffreys's prior
+LARGE_TABLE = 50  # this many parameters, beyond the child's own, halve a family's weight
+_MOST_IMAGINARY_ROWS = 1e8  # past this, rounding in ln Γ would show
 
 
 @dataclass(frozen=True)
@@ -38,7 +53,30 @@ class _MixtureScorer(DirichletScorer):
     shares = np.full(COMPONENTS, 1 / COMPONENTS)
 
     def log_likelihoods(self, keys: Keys, needing: Keys | None = None) -> Floats:
-        return super().log_likelihoods(keys, needing) - penalties(self.rows.states)[child_of(keys)]
+        found, alike = self.tables(keys, needing)
+        children, states = child_of(keys), self.rows.states
+        foretold, alone = np.zeros(found.shape), self._alone[children, None]
+        _foretell(children, alike, self.priors.symbols, self._totals, self.priors.alphas, foretold)
+        found -= (foretold - alone).clip(0)
+        configurations = np.exp(unpack_masks(keys, len(states)) @ np.log(states))
+        found -= np.log1p((configurations - 1) * (states[children] - 1) / LARGE_TABLE)[:, None]
+        return np.where((keys & PARENTS == 0)[:, None], alone, found)
+
+    @cached_property
+    def _totals(self) -> Floats:
+        """How often each symbol occurs: each variable's states, and then their sum."""
+        return np.concatenate([[*counts, counts.sum()] for counts in self.counts], dtype=float)
+
+    @cached_property
+    def _alone(self) -> Floats:
+        """The score of each variable without parents."""
+        return np.array(
+            [
+                sum(_log_rising.py_func(ALONE_PER_CELL, count) for count in counts.tolist())
+                - _log_rising.py_func(ALONE_PER_CELL * len(counts), counts.sum())
+                for counts in self.counts
+            ]
+        )
 
 
 def cell_priors(counts: NDArray[np.int64]) -> Floats:
@@ -48,6 +86,26 @@ def cell_priors(counts: NDArray[np.int64]) -> Floats:
     return np.hstack([even, np.outer(frequencies, CENTRED_PER_CELL) * len(counts)])
 
 
-def penalties(states: NDArray[np.int64]) -> Floats:
-    """What each component pays, as [child, component]."""
-    return np.outer(states - 1.0, np.arange(COMPONENTS) >= len(EVEN_PER_CELL))
+@kernel
+def _foretell(
+    children: NDArray,
+    alike: NDArray,
+    symbols: NDArray,
+    totals: NDArray,
+    alphas: NDArray,
+    found: NDArray,
+) -> None:
+    """ln P(the child's values) under each family and component, were its parents shuffled."""
+    for f in range(len(children)):
+        first, last = symbols[children[f]], symbols[children[f] + 1] - 1
+        share = (alike[f] + 1e-9) / (totals[last] * (totals[last] - 1) + 1e-9)
+        for c in range(alphas.shape[1]):
+            pooled = min((alphas[last, c] + 1) / share - 1, _MOST_IMAGINARY_ROWS)
+            found[f, c] = -_log_rising(pooled, totals[last])
+            for k in range(first, last):
+                found[f, c] += _log_rising(pooled * alphas[k, c] / alphas[last, c], totals[k])
+
+
+@kernel
+def _log_rising(imaginary: float, count: float) -> float:
+    return math.lgamma(imaginary + count) - math.lgamma(imaginary)
