@@ -15,7 +15,7 @@ from csilcsl_core.data.menu import intended_state
 
 from .evidence import Evidence
 
-TESTING_NATS = 0.06
+TESTING_NATS, SEPARATING_NATS = 0.06, 0.7
 _OTHER_LEVEL = 0.5  # how much a row at another level counts as a test of this one
 
 
@@ -25,6 +25,23 @@ def nearness(evidence: Evidence) -> dict[str, float]:
     linked = edges[0] + edges[:, 0]
     upstream = linked + 0.2 * edges @ linked + 0.05 * edges @ edges @ linked
     return dict(zip(evidence.edges.index, upstream.tolist(), strict=True))
+
+
+def separating(evidence: Evidence) -> dict[str, float]:
+    """What forcing a copy at or next to the target is worth: it may part from the others.
+
+    Measured numbers agree in every row only if one was computed from the other, and never part.
+    """
+    data, edges, worth = evidence.data, evidence.posterior.edges, {}
+    linked = {**(edges.iloc[0] + edges.iloc[:, 0]), evidence.target: 1.0}
+    for group in data.copies if evidence._explores else ():
+        nats = SEPARATING_NATS * max(linked.get(name, 0) for name in group)
+        for name in group if nats > TESTING_NATS else ():
+            if name in evidence.costs and not (
+                evidence.rows_forced[name] or data.real[data.index(name)]
+            ):
+                worth[name] = float(nats)
+    return worth
 
 
 class Probing:

@@ -15,7 +15,7 @@ from csilcsl_core.data.experiment import Experiment
 from csilcsl_core.posterior.result import pair_entropies, surprise
 
 from .evidence import Evidence
-from .probing import Probing, nearness
+from .probing import Probing, nearness, separating
 
 WORTHWHILE_NATS = 0.02
 _OUTSIDERS = 3  # each experiment that is weighed takes a few milliseconds
@@ -126,7 +126,11 @@ def information_gain(evidence: Evidence) -> Scores:
             evidence.remarks[name] = f", above all the one with {gains.columns[by_pair.argmax()]}"
     values = (gains.to_numpy().sum(axis=1) + Probing(evidence, weighed).worth()).tolist()
     if menu is None:
-        return _exploring(evidence) | dict(zip(names, values, strict=True))
+        scores = _exploring(evidence) | dict(zip(names, values, strict=True))
+        for name, nats in separating(evidence).items():
+            scores[name] = scores.get(name, 0) + nats
+            evidence.remarks[name] = ", by showing whether its copies follow it"
+        return scores
     return dict(zip(menu, values, strict=True))
 
 

@@ -39,7 +39,7 @@ class _Counted(NamedTuple):
     states: NDArray[np.int64]
     codes: NDArray[np.int16]  # [variable, row]
     weights: NDArray[np.int32]  # how often each row occurs; empty if all occur once
-    bits: NDArray[np.uint64]  # sets of rows: each variable's counted, its present, its states
+    bits: NDArray[np.uint64]  # sets of rows: each variable's counted ones, then its states
     starts: NDArray[np.int64]  # where each variable's states begin in `bits`
 
 
@@ -87,8 +87,8 @@ class DirichletScorer(Scorer):
             rows.states,
             rows.codes,
             np.empty(0, np.int32),
-            np.vstack([_packed(rows.counted), _packed(rows.present), *map(_packed, shows)]),
-            np.cumsum([2 * len(columns), *packed], dtype=np.int64),
+            np.vstack([_packed(rows.counted), *map(_packed, shows)]),
+            np.cumsum([len(columns), *packed], dtype=np.int64),
         )
         self.counts = [
             np.bincount(column[own], minlength=r)
@@ -103,14 +103,13 @@ class DirichletScorer(Scorer):
         symbols = np.cumsum([0, *rows.states + 1], dtype=np.int64)
         self.priors = _Priors(per_table, symbols, alphas, log_gammas, rising)
 
-    def log_likelihoods(self, keys: Keys, needing: Keys | None = None) -> Floats:
-        return self.tables(keys, needing)[0]
+    def log_likelihoods(self, keys: Keys) -> Floats:
+        return self.tables(keys)[0]
 
-    def tables(self, keys: Keys, needing: Keys | None = None) -> tuple[Floats, Floats]:
+    def tables(self, keys: Keys) -> tuple[Floats, Floats]:
         """The log likelihoods, and how many ordered pairs of rows share a configuration."""
-        needing = (keys if needing is None else needing) & self.gappy
         found, alike = np.zeros((len(keys), len(self.shares))), np.zeros(len(keys))
-        counted = self._rows_for(keys, needing)
+        counted = self._rows_for(keys)
         rows = counted.codes.shape[1]
         step = max(8, _ROWS_PER_JOB // (rows + 1000))
 
@@ -123,9 +122,7 @@ class DirichletScorer(Scorer):
                 np.empty(most_cells(rows), np.int32),
                 np.empty((2 * rows + 2, 2), np.int32),
             )
-            _score_tables(
-                keys[part], needing[part], counted, self.priors, scratch, found[part], alike[part]
-            )
+            _score_tables(keys[part], counted, self.priors, scratch, found[part], alike[part])
             return min(first + step, len(keys))
 
         for done in in_threads(score, range(0, len(keys), step)):
@@ -142,25 +139,25 @@ class DirichletScorer(Scorer):
 
         return DirichletPredictive(self.rows, keys, cell_prior)
 
-    def _rows_for(self, keys: Keys, needing: Keys) -> _Counted:
+    def _rows_for(self, keys: Keys) -> _Counted:
         """Many families of a few variables share merged rows."""
-        states, codes, present, counted = self.rows
+        states, codes, counted = self.rows.states, self.rows.codes, self.rows.counted
         n, rows = codes.shape
         if rows <= _ROWS_WORTH_MERGING or not len(keys):
             return self._unmerged
-        involved = np.bitwise_or.reduce(keys & PARENTS | needing | 1 << child_of(keys))
+        involved = np.bitwise_or.reduce(keys & PARENTS | 1 << child_of(keys))
         used = np.flatnonzero(unpack_masks(np.array([involved]), n))
         if len(keys) < _FAMILIES_TO_REPAY_A_COLUMN * len(used):
             return self._unmerged
         digits = [(codes[v], int(states[v])) for v in used]
-        flags = [own[v] for own in (counted, present) for v in used]
+        flags = counted[used]
         groups, examples = group_rows(digits + [(f, 2) for f in flags if not f.all()], rows)
         if len(examples) * _LEAST_SHRINKAGE > rows:
             return self._unmerged
         return self._unmerged._replace(
             codes=codes.take(examples, axis=1),
             weights=np.bincount(groups).astype(np.int32),
-            bits=np.vstack([_packed(own[:, examples]) for own in (counted, present)]),
+            bits=_packed(counted[:, examples]),
         )
 
 
@@ -174,7 +171,6 @@ def _packed(rows: NDArray[np.bool_]) -> NDArray[np.uint64]:
 @kernel
 def _score_tables(
     keys: NDArray,
-    needing: NDArray,
     rows: _Counted,
     priors: _Priors,
     room: _Scratch,
@@ -196,9 +192,6 @@ def _score_tables(
                 size += 1
                 configurations *= states[v]
                 packed &= states[v] <= _MAX_PACKED_STATES
-            if needing[f] >> v & 1:
-                for w in range(bits.shape[1]):
-                    strata[0, w] &= bits[n + v, w]
         lists[0, size] = child
         family = lists[0, : size + 1]
         if packed and not len(weights) and configurations * r <= _MAX_CELLS_BY_BITS:

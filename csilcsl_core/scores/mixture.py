@@ -28,6 +28,7 @@ from numpy.typing import NDArray
 from csilcsl_core.data.dataset import Dataset
 from csilcsl_core.support.kernels import kernel
 
+from .bdeu import BDeu
 from .components import Floats
 from .dirichlet import DirichletScorer
 from .keys import PARENTS, Keys, child_of, unpack_masks
@@ -38,6 +39,7 @@ CENTRED_PER_CELL = (0.025, 0.125, 0.5, 2.0, 10.0)  # on average over a row
 COMPONENTS = len(EVEN_PER_CELL) + len(CENTRED_PER_CELL)
 ALONE_PER_CELL = 0.5  # for a variable without parents: Jeffreys's prior
 LARGE_TABLE = 50  # this many parameters, beyond the child's own, halve a family's weight
+WARY_ESS = 2.0
 _MOST_IMAGINARY_ROWS = 1e8  # past this, rounding in ln Γ would show
 
 
@@ -48,12 +50,15 @@ class Mixture(Score):
     def scorer(self, data: Dataset, columns: Keys) -> Scorer:
         return _MixtureScorer(self, data, columns, cell_priors)
 
+    def wary(self) -> Score:
+        return BDeu(WARY_ESS)
+
 
 class _MixtureScorer(DirichletScorer):
     shares = np.full(COMPONENTS, 1 / COMPONENTS)
 
-    def log_likelihoods(self, keys: Keys, needing: Keys | None = None) -> Floats:
-        found, alike = self.tables(keys, needing)
+    def log_likelihoods(self, keys: Keys) -> Floats:
+        found, alike = self.tables(keys)
         children, states = child_of(keys), self.rows.states
         foretold, alone = np.zeros(found.shape), self._alone[children, None]
         _foretell(children, alike, self.priors.symbols, self._totals, self.priors.alphas, foretold)

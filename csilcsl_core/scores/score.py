@@ -18,8 +18,9 @@ from .association import excess_information
 from .components import Floats, mixed
 from .counting import complete_rows
 from .families import Families, members
+from .filling import filled_codes
 from .forcings import Forcings
-from .keys import PARENTS, Keys, all_families, child_of, mask_of, offsets_of
+from .keys import PARENTS, Keys, all_families, child_of, offsets_of
 from .predictive import CodedRows, DirichletPredictive
 
 
@@ -72,6 +73,19 @@ class Score:
         """The rows that count in an exact sum over these columns."""
         return complete_rows(data, columns)
 
+    def filled(
+        self, data: Dataset, columns: Keys, graph: Keys | None, rng: np.random.Generator
+    ) -> Dataset:
+        """`data` with the gaps of `columns` drawn from `graph`, which has a family for each.
+
+        The search asks for this where `rows_for_sum` would leave rows out, at first with no graph.
+        """
+        return filled_codes(data, columns, graph, rng)
+
+    def wary(self) -> "Score":
+        """A form of this score that needs more evidence for an edge, for rows with filled gaps."""
+        return self
+
     def association(self, data: Dataset) -> Callable[[int], Floats]:
         """For screening: from a column to its squared correlation, roughly, with every column."""
         return excess_information(data)
@@ -107,21 +121,19 @@ class Scorer:
 
     def __init__(self, score: Score, data: Dataset, columns: Keys) -> None:
         self.score, self.data, self.columns = score, data, columns
-        self.gappy = mask_of(np.flatnonzero(data.codes[columns].min(axis=1, initial=0) < 0))
-        """The variables whose gaps cost a family those rows."""
 
-    def log_likelihoods(self, keys: Keys, needing: Keys | None = None) -> Floats:
-        """As [family, component], on the rows that have the parents of `needing` (or `keys`)."""
+    def log_likelihoods(self, keys: Keys) -> Floats:
+        """As [family, component]. The rows are those that `rows_for_sum` counts, or were filled."""
         rows = CodedRows.of(self.data, self.columns)
         names = [self.data.variables[column] for column in self.columns]
-        needed = members((keys if needing is None else needing) & self.gappy)
         found = np.empty((len(keys), 1))
         for f, (child, parents) in enumerate(
             zip(child_of(keys), members(keys & PARENTS), strict=True)
         ):
-            counted = rows.counted[child] & rows.present[needed[f][needed[f] >= 0]].all(axis=0)
             found[f] = self.score.log_likelihood(
-                self.data.take(counted), names[child], [names[v] for v in parents if v >= 0]
+                self.data.take(rows.counted[child]),
+                names[child],
+                [names[v] for v in parents if v >= 0],
             )
         return found
 

@@ -1,7 +1,10 @@
 """Which variables get the exact sum: likely neighbours, then spouses and near misses."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
+from csilcsl_core.scores.components import Floats
 from csilcsl_core.scores.keys import unpack_masks
 
 from .search import Search
@@ -14,14 +17,16 @@ LIKELY, POSSIBLE, FAINT = 0.2, 0.08, 0.04
 INCUMBENCY = 3
 
 
-def choose_local_set(search: Search, members: int, largest: int) -> tuple[list[int], list[int]]:
+def choose_local_set(
+    searches: Sequence[Search], members: int, largest: int
+) -> tuple[list[int], list[int]]:
     """The new local set, and the likely neighbours that found no room in it.
 
     The search's first `members` variables are the old local set.
     """
-    keys, given = search.belief
-    spouses = (given.mean(axis=0) * (keys & 1)) @ unpack_masks(keys, search.n)
-    linked = search.edges + search.edges.T
+    search = searches[0]
+    spouses = np.mean([*map(_spouses, searches)], axis=0)
+    linked = np.mean([each.edges + each.edges.T for each in searches], axis=0)
     claims = linked[0] + SPOUSE * spouses.clip(0, 1) + TWO_STEPS * (linked @ linked[0]).clip(0, 1)
     needed = unpack_masks(search.pool.needed, search.n)
     claims += needed[0] | needed[:, 0]
@@ -29,15 +34,18 @@ def choose_local_set(search: Search, members: int, largest: int) -> tuple[list[i
     # Members are favoured, so that the set changes only for a reason.
     member = np.arange(search.n) < members
     favoured = np.where(member, INCUMBENCY, 1) * claims
-    # A variable with gaps would cost all the others those rows, so it must be in the blanket.
-    in_blanket = np.maximum(claims, spouses) > np.where(member, 0.4, 0.6)
-    eligible = search.gap_free | in_blanket
     if search.n <= largest:
-        return np.flatnonzero(eligible).tolist(), []
+        return list(range(search.n)), []
     ranks = np.maximum(favoured, FAINT * member) + 1e-3 * claims
     ranks = np.where(claims >= LIKELY, 10 + claims + 0.1 * member, ranks)
-    ranked = [v for v in np.argsort(-ranks, kind="stable").tolist() if eligible[v]]
-    likely = int((claims[eligible] >= LIKELY).sum())
-    possible = int((favoured[eligible] >= POSSIBLE).sum())
+    ranked = np.argsort(-ranks, kind="stable").tolist()
+    likely = int((claims >= LIKELY).sum())
+    possible = int((favoured >= POSSIBLE).sum())
     size = min(largest, max(likely, min(max(possible, members), DOUBTFUL_SIZE), USUAL_SIZE))
     return sorted(ranked[:size]), ranked[size:likely]
+
+
+def _spouses(search: Search) -> Floats:
+    """How many children each variable is expected to share with the target."""
+    keys, given = search.belief
+    return (given.mean(axis=0) * (keys & 1)) @ unpack_masks(keys, search.n)

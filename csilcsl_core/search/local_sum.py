@@ -10,13 +10,14 @@ Each chain draws one outside graph, and the result is the mean of their exact su
 """
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 
-from csilcsl_core.data.dataset import Dataset
 from csilcsl_core.posterior import Families, Posterior, family_probabilities
 from csilcsl_core.posterior.exact import check_size
 from csilcsl_core.posterior.result import NEGLIGIBLE
+from csilcsl_core.scores.components import Floats
 from csilcsl_core.scores.families import members
 from csilcsl_core.scores.keys import (
     PARENTS,
@@ -33,18 +34,49 @@ from .orders import draw_families, per_child
 from .search import KEPT_SHORTFALL, Search
 
 _ALWAYS_LISTED, _AFFORDABLE_FAMILIES = 4, 3000
+DISPUTED = 0.7  # a gap this wide between two searches' probabilities of an edge
 
 
 def local_posterior(
-    data: Dataset, search: Search, local: list[int], prior: str, max_parents: int
-) -> Posterior:
-    """The posterior over `local`, from the rows that the score counts."""
+    searches: Sequence[Search], local: list[int], prior: str, max_parents: int
+) -> tuple[Posterior, list[str]]:
+    """The mean posterior over `local`, and whose pair with the target the searches dispute."""
+    check_size(len(local), prior)
+    sums = [_summed(search, local, prior, max_parents) for search in searches]
+    keys, probabilities = map(np.concatenate, zip(*sums, strict=True))
+    keys, same = np.unique(keys, return_inverse=True)
+    mean = _posterior(searches[0], local, keys, np.bincount(same, probabilities) / len(sums))
+    if len(sums) == 1:
+        return mean, []
+    edges = np.array([_posterior(searches[0], local, *each).matrix for each in sums])
+    spread = np.ptp(edges, axis=0)
+    disputed = np.maximum(spread[0], spread[:, 0]) > DISPUTED
+    return mean, [mean.nodes[v] for v in np.flatnonzero(disputed)]
+
+
+def _posterior(search: Search, local: list[int], keys: Keys, probabilities: Floats) -> Posterior:
+    names, parents = search.names, members(keys & PARENTS)
+    outside = [v for v in np.unique(parents).tolist() if v >= 0 and v not in local]
+    renumbered = np.full(len(names) + 1, -1)
+    renumbered[local + outside] = np.arange(len(local) + len(outside))
+    children = renumbered[child_of(keys)]
+    order = np.argsort(children, kind="stable")
+    return Posterior.from_families(
+        [names[v] for v in local],
+        np.searchsorted(children[order], np.arange(len(local) + 1)),
+        renumbered[parents[order]],
+        probabilities[order],
+        len(search.data),
+        [names[v] for v in outside],
+    )
+
+
+def _summed(search: Search, local: list[int], prior: str, max_parents: int) -> tuple[Keys, Floats]:
+    """The members' families that are not negligible, and their probabilities."""
     n, inside, pool = len(local), mask_of(local), search.pool
-    check_size(n, prior)
-    complete = search.score.rows_for_sum(data, search.columns[local].tolist())
-    if not complete.all() or search.sampled:
+    if search.sampled:
         found = search.contenders(KEPT_SHORTFALL)[0]
-        pool = pool.emptied(search.score.scorer(data.take(complete), search.columns))
+        pool = pool.emptied(search.score.scorer(search.data, search.columns))
         pool.add(found[np.isin(child_of(found), local)])
     pool.add(all_families(local, _listed_in_full(n, max_parents)))
     fits = size_of(pool.keys & inside) <= max_parents
@@ -67,19 +99,8 @@ def local_posterior(
         acyclic = before >> children & 1 == 0
         families = Families(offsets, before * acyclic, np.where(acyclic, weights, -np.inf))
         probabilities += share * family_probabilities(families, prior)
-
-    kept = np.flatnonzero(probabilities >= NEGLIGIBLE)
-    outside = [v for v in np.unique(parents[kept]).tolist() if v >= 0 and v not in local]
-    renumbered = np.full(search.n + 1, -1)
-    renumbered[local + outside] = np.arange(n + len(outside))
-    return Posterior.from_families(
-        [search.names[v] for v in local],
-        np.searchsorted(kept, offsets),
-        renumbered[parents[kept]],
-        probabilities[kept],
-        int(complete.sum()),
-        [search.names[v] for v in outside],
-    )
+    kept = probabilities >= NEGLIGIBLE
+    return keys[kept], probabilities[kept]
 
 
 def _listed_in_full(n: int, max_parents: int) -> int:

@@ -42,25 +42,8 @@ class Pool:
         keys = distinct(keys[self.find(keys) < 0])
         if not len(keys):
             return
-        origins, smaller = self._without_a_gappy_parent(keys)
-        if len(smaller):
-            self.add(smaller)
-            fresh = self.find(keys) < 0
-            if not fresh.all():
-                self.add(keys[fresh])
-                return
         components = self.scorer.log_likelihoods(keys)
         scores = mixed(components, self.shares)
-        if len(smaller):
-            # Fewer rows always score higher. So a family is worth a smaller one, plus what it
-            # gains over that one on the rows that both have.
-            shared = self.scorer.log_likelihoods(smaller, needing=keys[origins])
-            gap = self.scores[self.find(smaller)] - mixed(shared, self.shares)
-            corrections = np.zeros(len(keys))
-            corrections[origins] = np.inf
-            np.minimum.at(corrections, origins, gap)
-            scores += corrections
-            components += corrections[:, None]
         order = np.argsort(np.concatenate([self.keys, keys]), kind="stable")
         self.keys = np.concatenate([self.keys, keys])[order]
         self.scores = np.concatenate([self.scores, scores])[order]
@@ -94,8 +77,3 @@ class Pool:
         best = np.full(len(weights), -np.inf)
         np.maximum.at(best, origins[places >= 0], weights[places[places >= 0]])
         return best - weights
-
-    def _without_a_gappy_parent(self, keys: Keys) -> tuple[Keys, Keys]:
-        origins, smaller = one_parent_fewer(keys, self.scorer.gappy)
-        optional = (keys[origins] ^ smaller) & self.needed[child_of(smaller)] == 0
-        return origins[optional], smaller[optional]

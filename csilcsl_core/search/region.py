@@ -19,10 +19,12 @@ HUBS = 20  # the nearest variables, from which paths go on
 HOP = 1.0  # added for each step, so that a long strong chain does not crowd out weak neighbours
 
 
-def choose_region(data: Dataset, score: Score, kept: Sequence[int]) -> Keys:
+def choose_region(
+    data: Dataset, score: Score, kept: Sequence[int], without: Sequence[int] = ()
+) -> Keys:
     """Up to WIDTH columns that vary: `kept`, of which the first is the target, and those near."""
     varies = data.cardinalities > 1
-    varies[list(kept)] = False
+    varies[[*kept, *without]] = False
     others = np.flatnonzero(varies)
     if len(kept) + len(others) > WIDTH:
         distances = _distances(score.association(data), kept[0], len(varies))

@@ -5,6 +5,7 @@ neighbours of the families that they use, so the pool grows where the posterior 
 cool from flattened weights to the true ones, which lets a chain leave a poor optimum.
 """
 
+import copy
 import math
 from collections.abc import Mapping, Sequence
 from functools import cached_property
@@ -29,7 +30,7 @@ from csilcsl_core.scores.keys import (
 )
 from csilcsl_core.scores.score import Score
 
-from .orders import draw_families, given_orders, walk
+from .orders import draw_families, given_orders, per_child, walk
 from .pool import Pool
 
 CHAINS, SWEEPS, SAMPLES = 8, 4, 4
@@ -62,11 +63,15 @@ class Search:
         rules = knowledge.masks(self.names)
         variables = max(int((data.cardinalities > 1).sum()), self.n)
         most = max_parents + OUTSIDE_PARENTS
-        self.score, self.sampled = score, len(data) > score.rows_for_search(data)
+        self.data, self.score, self.sampled = data, score, len(data) > score.rows_for_search(data)
         rows = data.take(_sample(data, score.rows_for_search(data))) if self.sampled else data
-        self.gap_free = np.array([score.rows_for_sum(data, [v]).all() for v in columns])
         scorer = score.scorer(rows, columns)
-        self.pool = Pool(scorer, rules, variables, most, memory.get("shares", scorer.shares))
+        self._begin(
+            Pool(scorer, rules, variables, most, memory.get("shares", scorer.shares)), memory
+        )
+
+    def _begin(self, pool: Pool, memory: Mapping[str, NDArray]) -> None:
+        self.pool = pool
         everyone = np.arange(self.n)
         self.pool.add(key_of(everyone[:, None], np.append(1 << everyone, 0)).ravel())
         self._promising = self._best_single_parents()
@@ -77,6 +82,7 @@ class Search:
 
     def run(self, focus: Sequence[int]) -> None:
         """Search, most widely for the parents of `focus`. Leaves a sample in `orders`."""
+        self._focus = focus
         for number, heat in enumerate(self._passes):
             report("Searching the graphs around the target", number / len(self._passes))
             keys, weights = self.contenders(WALK_SHORTFALL)
@@ -92,9 +98,21 @@ class Search:
         samples = []
         for _ in range(SAMPLES):
             walk(self.chains, keys, weights, SWEEPS, self.rng)
-            self._cull(given_orders(self.chains, keys, weights)[1].sum(axis=1))
+            heights = given_orders(self.chains, keys, weights)[1].sum(axis=1)
+            self._cull(heights)
             samples.append(self.chains.copy())
         self.orders = np.vstack(samples)
+        self.height = float(heights.max())
+        """The log weight of the best order found."""
+
+    def afresh(self) -> "Search":
+        """Another finished search of the same rows, which knows none of this one's families."""
+        other = copy.copy(self)
+        for cached in "belief", "edges":
+            vars(other).pop(cached, None)
+        other._begin(self.pool.emptied(self.pool.scorer), {})
+        other.run(self._focus)
+        return other
 
     def contenders(self, shortfall: float) -> tuple[Keys, Floats]:
         """The keys and log weights of the families that no smaller one beats by this much."""
@@ -127,6 +145,14 @@ class Search:
         keys, probabilities = self.belief
         parents = unpack_masks(keys, self.n) * probabilities.mean(axis=0)[:, None]
         return np.add.reduceat(parents, offsets_of(keys, self.n)[:-1]).T.clip(0, 1)
+
+    def graph(self) -> Keys:
+        """One graph drawn from the belief: a family for each variable."""
+        keys, given = self.belief
+        uniforms = self.rng.random((1, self.n))
+        return keys[
+            draw_families(per_child(given[-1:], keys), offsets_of(keys, self.n), uniforms)[0]
+        ]
 
     def memory(self) -> dict[str, NDArray]:
         """All that the next round's search starts from."""

@@ -122,13 +122,7 @@ def _notes(data: Dataset, found: Neighbourhood, settings: Settings) -> Iterator[
             f"The local set holds {len(nodes)} variables, so these were left out: "
             f"{listed(found.left_out, _MOST_NAMED)}."
         )
-    if settings.neighbourhood == "adaptive" and len(data.variables) <= settings.max_local:
-        varying = [name for name, states in data.states.items() if len(states) > 1]
-        if gappy := [name for name in varying if name not in nodes]:
-            yield (
-                f"These have missing values and show no clear link to {nodes[0]}, so they stay "
-                f"outside the local set, where they cost no rows: {listed(gappy, _MOST_NAMED)}."
-            )
+    yield from found.notes
     if settings.neighbourhood == "adaptive":
         search = found.search()
         keys, given = search.belief

@@ -1,6 +1,6 @@
 """The two ways to choose a local set and learn it: once, as in the paper, or anew each round."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache
 from typing import NamedTuple
 
@@ -8,8 +8,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from csilcsl_core.blanket import markov_blanket
+from csilcsl_core.data.coding.wording import listed
 from csilcsl_core.data.dataset import Dataset
 from csilcsl_core.posterior import Posterior, edge_posterior
+from csilcsl_core.scores import Score
+from csilcsl_core.search.copies import forced_alike, spare_copies
+from csilcsl_core.search.ensemble import ensemble, shares_present
 from csilcsl_core.search.local_set import choose_local_set
 from csilcsl_core.search.local_sum import local_posterior
 from csilcsl_core.search.region import choose_region
@@ -21,6 +25,7 @@ from .settings import Settings
 
 # A short list of what can be forced is always searched, so that each gets a score.
 _FEW_FORCEABLE = 16
+_MOST_NAMED = 5
 
 
 class Neighbourhood(NamedTuple):
@@ -28,6 +33,7 @@ class Neighbourhood(NamedTuple):
     left_out: tuple[str, ...]
     search: Callable[[], Search]
     memory: Mapping[str, NDArray]
+    notes: tuple[str, ...] = ()
 
 
 def fixed(
@@ -43,7 +49,7 @@ def fixed(
         nodes, left_out = (target, *sorted(ranked[:room], key=data.index)), tuple(ranked[room:])
 
     def search() -> Search:  # only for the strategies that ask
-        return _searched(data, [*map(data.index, nodes)], len(nodes), settings, {}, previous)
+        return _searched(data, [*map(data.index, nodes)], len(nodes), settings, {}, previous)[0]
 
     return Neighbourhood(_plain_posterior(data, nodes, settings), left_out, cache(search), {})
 
@@ -53,15 +59,19 @@ def adaptive(
 ) -> Neighbourhood:
     """The variables that a search of all rows puts next to the target."""
     members = previous.posterior.nodes if previous else (target,)
-    columns = _region(data, members, settings)
+    spares = _spares(data, members, settings)
+    data, members = forced_alike(data, spares), tuple(v for v in members if v not in spares)
+    columns = _region(data, members, settings, spares)
     memory = _memory_of(previous, data)
-    search = _searched(data, columns, len(members), settings, memory, previous)
-    local, left_out = choose_local_set(search, len(members), settings.max_local)
+    searches = _searched(data, columns, len(members), settings, memory, previous)
+    local, left_out = choose_local_set(searches, len(members), settings.max_local)
+    search = searches[0]
     memory = search.memory()
     local[1:] = sorted(local[1:], key=columns.item)
-    posterior = local_posterior(data, search, local, settings.prior, settings.max_parents)
+    posterior, disputed = local_posterior(searches, local, settings.prior, settings.max_parents)
+    notes = tuple(_notes(data, posterior.nodes, disputed, spares, settings))
     return Neighbourhood(
-        posterior, tuple(search.names[v] for v in left_out), lambda: search, memory
+        posterior, tuple(search.names[v] for v in left_out), lambda: search, memory, notes
     )
 
 
@@ -70,20 +80,62 @@ def posterior_again(data: Dataset, record: Round, settings: Settings) -> Posteri
     nodes = record.posterior.nodes
     if settings.neighbourhood == "fixed":
         return _plain_posterior(data, nodes, settings)
-    columns = choose_region(data, settings._score, [*map(data.index, nodes)])
-    search = _searched(data, columns, len(nodes), settings, _memory_of(record, data), record)
+    spares = _spares(data, nodes, settings, kept=nodes)
+    data, without = forced_alike(data, spares), [*map(data.index, spares)]
+    columns = choose_region(data, settings._score, [*map(data.index, nodes)], without)
+    searches = _searched(data, columns, len(nodes), settings, _memory_of(record, data), record)
     local = list(range(len(nodes)))
-    return local_posterior(data, search, local, settings.prior, settings.max_parents)
+    return local_posterior(searches, local, settings.prior, settings.max_parents)[0]
 
 
 def search_again(data: Dataset, record: Round, settings: Settings) -> Search:
     """The search around the local set of `record`, taken up where that round left it."""
     nodes, adapts = record.posterior.nodes, settings.neighbourhood == "adaptive"
-    columns = _region(data, nodes, settings) if adapts else [*map(data.index, nodes)]
-    return _searched(data, columns, len(nodes), settings, _memory_of(record, data), record)
+    spares = _spares(data, nodes, settings, kept=nodes) if adapts else {}
+    data = forced_alike(data, spares)
+    columns = _region(data, nodes, settings, spares) if adapts else [*map(data.index, nodes)]
+    return _searched(data, columns, len(nodes), settings, _memory_of(record, data), record)[0]
 
 
-def _region(data: Dataset, members: Sequence[str], settings: Settings) -> NDArray[np.int64]:
+def _notes(
+    data: Dataset,
+    nodes: Sequence[str],
+    disputed: Sequence[str],
+    spares: Mapping[str, str],
+    settings: Settings,
+) -> Iterator[str]:
+    for name in nodes:
+        if copies := [spare for spare in spares if spares[spare] == name]:
+            yield (
+                f"{name} also stands for {listed(copies, _MOST_NAMED)}, which no row tells apart "
+                "from it. Its edges may belong to a copy."
+            )
+    missing = 1 - shares_present(data, np.array([*map(data.index, nodes)]), settings._score).mean()
+    if missing:
+        yield (
+            f"{'Under 1%' if missing < 0.01 else f'{missing:.0%}'} of the local set's values are "
+            "missing. They were drawn from the rest of their rows, which is sound unless a value "
+            "is missing because of what it would have been."
+        )
+    if disputed:
+        yield (
+            f"Independent searches disagree about how {nodes[0]} is linked to "
+            f"{listed(disputed, _MOST_NAMED)}. The probabilities are their mean, and another seed "
+            "may move them."
+        )
+
+
+def _spares(
+    data: Dataset, members: Sequence[str], settings: Settings, kept: Sequence[str] = ()
+) -> dict[str, str]:
+    required = [name for edge in settings.required for name in edge]
+    preferred = [*(settings.forceable_variables or ()), *members]
+    return spare_copies(data, [members[0], *kept, *required], preferred)
+
+
+def _region(
+    data: Dataset, members: Sequence[str], settings: Settings, spares: Mapping[str, str]
+) -> NDArray[np.int64]:
     knowledge = settings._knowledge
     forceable = [name for name in settings.forceable_variables or () if len(data.states[name]) > 1]
     wanted = [
@@ -91,7 +143,8 @@ def _region(data: Dataset, members: Sequence[str], settings: Settings) -> NDArra
         *(partner for name in members for partner in knowledge.partners(name)),
         *(forceable if len(forceable) <= _FEW_FORCEABLE else ()),
     ]
-    return choose_region(data, settings._score, [*map(data.index, dict.fromkeys(wanted))])
+    kept = [data.index(name) for name in dict.fromkeys(wanted) if name not in spares]
+    return choose_region(data, settings._score, kept, [*map(data.index, spares)])
 
 
 def _memory_of(record: Round | None, data: Dataset) -> Mapping[str, NDArray]:
@@ -106,19 +159,16 @@ def _searched(
     settings: Settings,
     memory: Mapping[str, NDArray],
     previous: Round | None,
-) -> Search:
+) -> list[Search]:
     rng = Stream.SEARCH.generator(settings.seed, previous.number + 1 if previous else 0)
-    search = Search(
-        data,
-        np.array(columns, np.int64),
-        settings._score,
-        settings.max_parents,
-        settings._knowledge,
-        memory,
-        rng,
-    )
-    search.run(focus=range(members))
-    return search
+    region = np.array(columns, np.int64)
+
+    def searched(rows: Dataset, score: Score, start: Mapping[str, NDArray]) -> Search:
+        search = Search(rows, region, score, settings.max_parents, settings._knowledge, start, rng)
+        search.run(focus=range(members))
+        return search
+
+    return ensemble(data, region, settings._score, searched, memory, rng)
 
 
 def _plain_posterior(data: Dataset, nodes: Sequence[str], settings: Settings) -> Posterior:

@@ -100,11 +100,8 @@ def test_merging_equal_rows_changes_no_score(ess):
     data, _ = untidy_data(0, [3, 2, 40, 2, 3], 60_000)
     scorer = scorer_of(data, np.arange(5), ess)
     few = all_families([0, 1, 3], 2)
-    # Enough families to merge for, and each needs the gaps of a variable that is not in it.
-    many, beside = np.tile(few, 50), 1 << 4
-    assert scorer._rows_for(many, many & PARENTS | beside)[2].sum() == len(data)
-    assert not len(scorer._rows_for(few, few & PARENTS | beside)[2])
-    for extra in (0, beside):
-        merged = scorer.log_likelihoods(many, needing=many | extra)[: len(few)]
-        expected = scorer.log_likelihoods(few, needing=few | extra)
-        np.testing.assert_allclose(merged, expected, rtol=0, atol=1e-8)
+    many = np.tile(few, 50)  # enough families to merge for
+    assert scorer._rows_for(many)[2].sum() == len(data)
+    assert not len(scorer._rows_for(few)[2])
+    merged = scorer.log_likelihoods(many)[: len(few)]
+    np.testing.assert_allclose(merged, scorer.log_likelihoods(few), rtol=0, atol=1e-8)

@@ -92,8 +92,9 @@ def test_it_starts_from_next_to_nothing(rows):
 def test_gaps_in_an_unrelated_column_cost_no_rows():
     data = cl.Network.from_edges("a -> t -> b\nnoise").sample(1000)
     first = cl.Study(with_gaps(data, "noise", 0.8), "t").rounds[0]
-    assert (first.posterior.rows, first.blanket) == (1000, ("a", "b"))
-    assert "noise" in first.notes[0]
+    assert first.posterior.rows == 1000
+    assert first.posterior.edges["noise"].sum() + first.posterior.edges.loc["noise"].sum() < 0.5
+    assert "20% of the local set's values are missing" in first.notes[0]
 
 
 def test_a_cause_with_gaps_is_not_passed_over_for_its_complete_proxy():
@@ -102,7 +103,6 @@ def test_a_cause_with_gaps_is_not_passed_over_for_its_complete_proxy():
     first = cl.Study(with_gaps(data, "cause", 0.5), "t").rounds[0]
     assert first.posterior.probability("cause", "t") > 0.95
     assert first.posterior.probability("proxy", "t") < 0.1
-    assert f"{3600 - first.posterior.rows:,} of 3,600 rows" in first.notes[0]
 
 
 def test_relearning_a_round_from_its_own_rows_gives_about_the_same():

@@ -73,7 +73,6 @@ class RegressionScorer(Scorer):
 
     def __init__(self, score: Score, data: Dataset, columns: Keys) -> None:
         super().__init__(score, data, columns)
-        self.gappy = 0
         self.model = Model(data, columns)
         self._real = mask_of(np.flatnonzero(data.real[columns]))
         self._choose(np.ones(len(self.model.batches.sizes), np.bool_))
@@ -84,7 +83,7 @@ class RegressionScorer(Scorer):
         part._choose(conditions[self.model.batches.condition])
         return part
 
-    def log_likelihoods(self, keys: Keys, needing: Keys | None = None) -> Floats:
+    def log_likelihoods(self, keys: Keys) -> Floats:
         children, masks = child_of(keys), keys & PARENTS
         found = self._regressions(children, masks)
         parents = unpack_masks(masks, len(self.columns))
