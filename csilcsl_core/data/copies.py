@@ -60,9 +60,8 @@ def _suspects(
     before, after = np.hsplit(sample, 2)
     known = (before >= 0) & (after >= 0)
     # For each pair of rows: whether a bin rose or fell, or whether a label stayed or changed.
-    one = np.where(real[:, None], before < after, before == after) & known
-    other = np.where(real[:, None], before > after, before != after) & known
-    one, other = (np.ascontiguousarray(np.packbits(x, 1)).view(np.uint64) for x in (one, other))
+    one = _packed(np.where(real[:, None], before < after, before == after) & known)
+    other = _packed(np.where(real[:, None], before > after, before != after) & known)
     varying = other.any(axis=1)
     for first in np.flatnonzero(varying).tolist():
         left = first + 1 + np.flatnonzero((varying & (real == real[first]))[first + 1 :])
@@ -74,6 +73,10 @@ def _suspects(
                 left = left[fits | ~(a & c | b & d).any(axis=1) if real[first] else fits]
         if len(left):
             yield first, left.tolist()
+
+
+def _packed(bits: NDArray[np.bool_]) -> NDArray[np.uint64]:
+    return np.ascontiguousarray(np.packbits(bits, axis=1)).view(np.uint64)
 
 
 def _share_most_rows(first: NDArray[np.bool_], second: NDArray[np.bool_]) -> bool:

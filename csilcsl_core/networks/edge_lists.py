@@ -26,8 +26,10 @@ from .formats.files import READERS, network_from_bytes
 
 CAUSE_WORDS = ("from", "cause", "source", "parent", "tail")
 EFFECT_WORDS = ("to", "effect", "target", "child", "head")
-FLAG_WORDS = ("edge", "is_edge", "gold", "true", "truth", "present", "exists", "label", "link")
-FLAG_WORDS += ("interaction", "value", "weight")
+FLAG_WORDS = (
+    *("edge", "is_edge", "gold", "true", "truth", "present", "exists"),
+    *("label", "link", "interaction", "value", "weight"),
+)
 _FLAGS = {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0}
 _ARROW = re.compile("->|→")
 
