@@ -38,7 +38,7 @@ def batch(seed, do="", mood=("calm", "Calm", "tense")):
 
 
 def measured(settings=None):
-    data = cl.Dataset.from_frame(batch(0), "do", rename={"mg": "dose"})
+    data = cl.Dataset.from_frame(batch(0), "do", rename={"mg": "dose"}, observed="control")
     settings = settings or cl.Settings(forbidden="pulse -> mood", costs={"dose": 2})
     study = cl.Study(data, "pulse", settings)
     study.add(cl.Dataset.from_frame(batch(1, "mg", ("calm", "glad")), "do"))
@@ -46,6 +46,19 @@ def measured(settings=None):
     return study
 
 
+def planned():
+    """What version 2 added: a continuous network, a faulty laboratory and a menu."""
+    network = cl.Network.from_edges("dose -> a -> b -> c; a <- h -> c", continuous=True)
+    menu = [
+        cl.Experiment("drug", do={"a": "low"}, rows=40, cost=5),
+        cl.Experiment("sweep", do={"b": None}),
+    ]
+    options = {"randomised": "dose", "hide": "h", "faults": "drift", "experiments": menu}
+    study = cl.Study(network, "b", cl.Settings(observed_rows=100, batch_rows=30, **options))
+    study.step(menu[0])
+    return study
+
+
 if __name__ == "__main__":
-    for make in (simulated, measured):
+    for make in (simulated, measured, planned):
         make().save(FOLDER / f"{make.__name__}-{VERSION}.csilcsl")

@@ -67,6 +67,12 @@ def test_a_kept_file_opens_whole(file):
     assert_holds(opened(again)["study"], migrations.migrated(old["study"], old["version"]))
 
 
+def test_a_continuous_study_with_a_menu_continues():
+    study = cl.Study.load(examples.FOLDER / "planned-2.csilcsl")
+    assert study.data.real.all() and study.settings.faults == ("drift",)
+    assert study.step(study.settings.experiments[0]).rows == 180
+
+
 def test_a_renamed_field_keeps_its_key(monkeypatch):
     monkeypatch.setattr(parts, "CLASS_OF", {})
     monkeypatch.setattr(parts, "_PART_OF", {})
