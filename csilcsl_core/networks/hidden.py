@@ -4,6 +4,7 @@ A hidden node is one whose attribute "hidden" is true.
 """
 
 from collections.abc import Callable, Iterable
+from itertools import combinations
 
 import networkx as nx
 
@@ -23,6 +24,13 @@ def visible_graph(graph: nx.DiGraph) -> nx.DiGraph:
         effects = _reached(cause, graph.successors, hidden)
         visible.add_edges_from((cause, effect) for effect in effects)
     return nx.freeze(visible)
+
+
+def confounded_pairs(graph: nx.DiGraph) -> set[frozenset[str]]:
+    """The pairs of visible variables that a hidden one reaches by way of hidden ones alone."""
+    hidden = _hidden(graph)
+    effects = (_reached(cause, graph.successors, hidden) for cause in hidden)
+    return {frozenset(pair) for each in effects for pair in combinations(each, 2)}
 
 
 def visible_blanket(graph: nx.DiGraph, name: str) -> set[str]:

@@ -140,7 +140,7 @@ class Evidence:
         rows = min(self.batch_rows, _ROWS_TO_RANK)
         tried = [Experiment(e, e, rows) if isinstance(e, str) else e for e in experiments]
         forcings = Forcings.of(tried, self.data, search.names, self.batch_rows)
-        rough = self.experiments is None
+        rough = self.experiments is None and not search.hidden_causes
         gains = expected_gains(search, forcings, self.rng, rough) if tried else None
         return pd.DataFrame(gains, [each.name for each in tried], search.names, float)
 

@@ -24,6 +24,8 @@ from csilcsl_core.scores.keys import Keys, child_of, offsets_of, unpack_masks
 from csilcsl_core.search.orders import draw_families, per_child
 from csilcsl_core.search.search import Search
 
+from .versions import versions
+
 WORLDS = 32
 FAINTEST_AT_TARGET, FAINTEST_ELSEWHERE = 2e-3, 0.03
 _OPEN = 0.01
@@ -50,7 +52,7 @@ class Worlds:
         self, search: Search, count: int, rng: np.random.Generator, rough: bool = False
     ) -> None:
         self.count, self._rough, n = count, rough, search.n
-        keys, before = _families_that_matter(search)
+        keys, true, before, self._predictive = versions(search.pool, *_families_that_matter(search))
         children, offsets = child_of(keys), offsets_of(keys, n)
         causes = unpack_masks(keys, n) & (children == 0)[:, None]
         effects = unpack_masks(keys, 1) & (children[:, None] == np.arange(n))
@@ -61,9 +63,14 @@ class Worlds:
         ends = np.searchsorted(children[judged], [*heard, n])
         self._orders = len(before)
         self._blocks = [_blocks(before[:, judged], slice(*pair)) for pair in pairwise(ends)]
-        self._causes, self._effects = (
-            each[np.ix_(judged, self.watched)].astype(float) for each in (causes, effects)
+        acting = unpack_masks(true, n)
+        arrows = [causes & acting, effects & acting[:, :1]]
+        cases = (
+            [*arrows, (causes | effects) & ~arrows[0] & ~arrows[1]]
+            if search.hidden_causes
+            else arrows
         )
+        self._cases = np.array([each[np.ix_(judged, self.watched)] for each in cases], float)
 
         # Forcing what no judged family descends from is as good as observing.
         self._upstream = _reached(heard, _parents(keys, before, n) > 0)
@@ -73,7 +80,6 @@ class Worlds:
         strata = rng.permuted(np.tile(np.arange(count), (n, 1)), axis=1).T
         graphs = draw_families(before[orders], offsets, (strata + rng.random(strata.shape)) / count)
         self._graphs = np.take_along_axis(graphs, search.orders[orders], axis=1)
-        self._predictive = search.pool.predictive(keys)
 
     def silence(self) -> Floats:
         """The answer to no experiment, as [world, family]."""
@@ -96,11 +102,13 @@ class Worlds:
         return np.array(found)[:, places.ravel()]
 
     def cases(self, answers: Floats) -> Floats:
-        """P(cause of the target), P(its effect) and P(neither), as [case, ..., watched]."""
-        after = self._updated(answers.reshape(-1, answers.shape[-1]))
-        cause, effect = after @ self._causes, after @ self._effects
-        cases = np.array([cause, effect, 1 - cause - effect]).clip(1e-12, 1)
-        return cases.reshape(3, *answers.shape[:-1], len(self.watched))
+        """P(cause of the target), P(its effect) and P(neither), as [case, ..., watched].
+
+        With hidden causes, P(only a shared one) comes before the last.
+        """
+        linked = self._updated(answers.reshape(-1, answers.shape[-1])) @ self._cases
+        cases = np.array([*linked, 1 - linked.sum(axis=0)]).clip(1e-12, 1)
+        return cases.reshape(len(cases), *answers.shape[:-1], len(self.watched))
 
     def doubt(self, answer: Floats) -> Floats:
         """The entropy that each watched pair is expected to keep after an answer."""

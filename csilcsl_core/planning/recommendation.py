@@ -16,6 +16,7 @@ from .evidence import Evidence
 from .strategies import Strategy
 
 TIE = 1e-9
+_OPEN = 0.05
 
 
 @dataclass(frozen=True)
@@ -93,6 +94,7 @@ def _reason(
     priced = len({each.cost for each in feasible.values()}) > 1
     price = f"for its cost of {winner.cost:g}, " if priced else ""
     because = strategy.because + evidence.remarks.get(winner.name, "")
+    because = _test_of_confounding(evidence, winner) or because
     if unknown := [name for name in winner.do if name in evidence.unexplored]:
         because = f"nothing is known of what {listed(unknown)} does, since it has never varied"
     reason = f"{action}: {price}{because}."
@@ -103,6 +105,25 @@ def _reason(
         obstacle = f"costs {feasible[rival].cost:g}" if rival in feasible else "cannot be forced"
         reason += f" {rival} would tell more, but {obstacle}."
     return reason
+
+
+def _test_of_confounding(evidence: Evidence, experiment: Experiment) -> str | None:
+    """What the experiment would show of a link with the target that a hidden cause may fake."""
+    posterior = evidence.posterior
+    nodes, edges, both = posterior.nodes, posterior.matrix, posterior.confounded_edges
+    faked = posterior.confounded_matrix - both - both.T
+    tests = [
+        (min(edges[x, y], faked[x, y]), x, y)
+        for v in range(1, len(nodes))
+        for x, y in ((0, v), (v, 0))
+        if nodes[x] in experiment.do and nodes[y] not in experiment.do
+        if edges[x, y] + edges[y, x] + faked[x, y] > 0.5
+    ]
+    doubt, x, y = max(tests, default=(0, 0, 0))
+    if doubt < _OPEN:
+        return None
+    reverse = f"either {nodes[y]} is the cause, or " if edges[y, x] > _OPEN else ""
+    return f"if {nodes[y]} does not follow, {reverse}something unmeasured drives both"
 
 
 def _valued(

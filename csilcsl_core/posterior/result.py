@@ -37,6 +37,9 @@ class Posterior(ShowsItself):
         The number of data rows used.
     outside : tuple of str, optional
         Variables beyond the local set that may be parents of its members.
+    sharing : ndarray of shape (2, len(nodes) + len(outside), len(nodes)), optional
+        Where hidden causes were considered: the probability that the row shares one with the
+        column, first without and then with an edge to it. Each pair's is split over its two cells.
 
     Attributes
     ----------
@@ -44,8 +47,16 @@ class Posterior(ShowsItself):
         P(row → column).
     matrix : ndarray
         The same as a read-only array, in the order of `nodes`.
+    confounded : DataFrame
+        P(the pair shares a hidden cause), with or without an edge. It is symmetric, and 0 unless
+        `Settings.hidden_causes` is on.
+    confounded_matrix : ndarray
+        The same as a read-only array.
+    confounded_edges : ndarray
+        P(row → column, and the pair shares a hidden cause).
     pair_entropies : ndarray
-        The doubt about each pair, in nats: 0 when it is settled, and at most ln 3.
+        The doubt about each pair, in nats: 0 when it is settled, and at most ln 3, or ln 6 with
+        hidden causes.
     entropy : float
         The structure entropy, which is the sum of that doubt over all pairs.
 
@@ -65,10 +76,13 @@ class Posterior(ShowsItself):
     probabilities: NDArray[np.float64]
     rows: int
     outside: tuple[str, ...] = ()
+    sharing: NDArray[np.float64] | None = None
 
     def __post_init__(self) -> None:
         for name, kind in ("offsets", np.int64), ("parents", np.int16), ("probabilities", float):
             object.__setattr__(self, name, _frozen(np.array(getattr(self, name), kind)))
+        if self.sharing is not None:
+            object.__setattr__(self, "sharing", _frozen(np.array(self.sharing, float)))
 
     @classmethod
     def from_families(
@@ -79,6 +93,7 @@ class Posterior(ShowsItself):
         probabilities: ArrayLike,
         rows: int,
         outside: Iterable[str] = (),
+        sharing: ArrayLike | None = None,
     ) -> "Posterior":
         """Check the arrays and keep copies, without the parent sets of negligible probability."""
         nodes, outside = tuple(nodes), tuple(outside)
@@ -95,9 +110,14 @@ class Posterior(ShowsItself):
             and np.isfinite(probabilities).all()
         ):
             raise InputError("The offsets, parents and probabilities do not fit these nodes.")
+        if sharing is not None:
+            sharing = np.asarray(sharing, np.float64)
+            shape = 2, len(nodes) + len(outside), len(nodes)
+            if sharing.shape != shape or not ((sharing >= 0) & (sharing < 1.001)).all():
+                raise InputError("The probabilities of hidden causes do not fit these nodes.")
         kept = np.flatnonzero(probabilities >= NEGLIGIBLE)
         offsets, rows = np.searchsorted(kept, offsets), whole_number("rows", rows, 0)
-        return cls(nodes, offsets, parents[kept], probabilities[kept], rows, outside)
+        return cls(nodes, offsets, parents[kept], probabilities[kept], rows, outside, sharing)
 
     @cached_property
     def matrix(self) -> NDArray[np.float64]:
@@ -115,9 +135,31 @@ class Posterior(ShowsItself):
         return pd.DataFrame(self.matrix.copy(), index=list(self.nodes), columns=list(self.nodes))
 
     @cached_property
+    def confounded_matrix(self) -> NDArray[np.float64]:
+        """P(the pair shares a hidden cause), in the order of `nodes`."""
+        one_way = self._shared.sum(axis=0)[: len(self.nodes)]
+        return _frozen(np.minimum(one_way + one_way.T, 1.0))
+
+    @property
+    def confounded(self) -> pd.DataFrame:
+        """P(the pair shares a hidden cause), as a table that is the caller's to change."""
+        return pd.DataFrame(self.confounded_matrix.copy(), list(self.nodes), list(self.nodes))
+
+    @cached_property
+    def confounded_edges(self) -> NDArray[np.float64]:
+        """P(row → column, and the pair shares a hidden cause), in the order of `nodes`."""
+        return _frozen(np.minimum(self._shared[1, : len(self.nodes)], self.matrix))
+
+    @cached_property
     def pair_entropies(self) -> NDArray[np.float64]:
-        """For each pair, the entropy in nats of its three cases: →, ← and no edge."""
-        return _frozen(pair_entropies(self.matrix))
+        """For each pair, the entropy in nats of →, ← and no edge, each with or without ↔."""
+        if self.sharing is None:
+            return _frozen(pair_entropies(self.matrix))
+        both = self.confounded_edges
+        only = self.confounded_matrix - (both + both.T)
+        arrows = surprise(self.matrix - both) + surprise(both)
+        neither = 1 - (self.matrix + self.matrix.T) - only
+        return _frozen(arrows + arrows.T + surprise(only) + surprise(neither))
 
     @cached_property
     def entropy(self) -> float:
@@ -133,6 +175,14 @@ class Posterior(ShowsItself):
         holds = (self.parents[own] == len(self.nodes) + self.outside.index(cause)).any(axis=1)
         return min(float(self.probabilities[own][holds].sum()), 1.0)
 
+    def confounding(self, one: str, other: str) -> float:
+        """P(the two share a hidden cause). Either may be one of `outside`."""
+        one, other = (other, one) if other in self.outside else (one, other)
+        if one not in self.outside:
+            return float(self.confounded_matrix[self._index(one), self._index(other)])
+        place = len(self.nodes) + self.outside.index(one)
+        return min(float(self._shared[:, place, self._index(other)].sum()), 1.0)
+
     def parent_sets(self, name: str) -> dict[tuple[str, ...], float]:
         """The probability of each set of parents of `name`, most probable first."""
         child, names = self._index(name), (*self.nodes, *self.outside)
@@ -144,6 +194,11 @@ class Posterior(ShowsItself):
             key = tuple(names[parent] for parent in sorted(row) if parent >= 0)
             found[key] = found.get(key, 0.0) + p
         return dict(sorted(found.items(), key=lambda item: -item[1]))
+
+    @property
+    def _shared(self) -> NDArray[np.float64]:
+        shape = 2, len(self.nodes) + len(self.outside), len(self.nodes)
+        return np.zeros(shape) if self.sharing is None else self.sharing
 
     def _index(self, name: str) -> int:
         if name not in self.nodes:
@@ -158,6 +213,8 @@ class Posterior(ShowsItself):
             and np.array_equal(self.offsets, other.offsets)
             and np.array_equal(self.parents, other.parents)
             and np.array_equal(self.probabilities, other.probabilities)
+            and (self.sharing is None) == (other.sharing is None)
+            and np.array_equal(self._shared, other._shared)
         )
 
     def __hash__(self) -> int:

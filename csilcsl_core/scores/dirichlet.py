@@ -7,6 +7,7 @@ With a_k imaginary rows for state k, and A their sum, a table's log marginal lik
 Rows where the child was forced are left out of its table.
 """
 
+import copy
 import math
 from collections.abc import Callable
 from typing import NamedTuple
@@ -90,10 +91,7 @@ class DirichletScorer(Scorer):
             np.vstack([_packed(rows.counted), *map(_packed, shows)]),
             np.cumsum([len(columns), *packed], dtype=np.int64),
         )
-        self.counts = [
-            np.bincount(column[own], minlength=r)
-            for column, own, r in zip(rows.codes, rows.counted, rows.states, strict=True)
-        ]
+        self._count_states()
         self._cell_priors = [*map(cell_priors, self.counts)]
         alphas = np.vstack([part for a in self._cell_priors for part in (a, a.sum(axis=0))])
         steps = np.log(alphas[:, None, :] + np.arange(_TABULATED)[:, None])
@@ -102,6 +100,23 @@ class DirichletScorer(Scorer):
         log_gammas = _stirling.py_func(alphas + _TABULATED - 1) - rising[:, -1]
         symbols = np.cumsum([0, *rows.states + 1], dtype=np.int64)
         self.priors = _Priors(per_table, symbols, alphas, log_gammas, rising)
+
+    def within(self, conditions: NDArray[np.bool_]) -> Scorer:
+        part = copy.copy(self)
+        counted = self.rows.counted & conditions[self.data.condition_of_row]
+        bits = np.vstack([_packed(counted), self._unmerged.bits[len(counted) :]])
+        part.rows, part._unmerged = (
+            self.rows._replace(counted=counted),
+            self._unmerged._replace(bits=bits),
+        )
+        part._count_states()
+        return part
+
+    def _count_states(self) -> None:
+        self.counts = [
+            np.bincount(column[own], minlength=r)
+            for r, column, _, own in zip(*self.rows, strict=True)
+        ]
 
     def log_likelihoods(self, keys: Keys) -> Floats:
         return self.tables(keys)[0]

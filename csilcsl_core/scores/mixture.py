@@ -20,7 +20,6 @@ tables also start out less likely.
 
 import math
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -67,15 +66,11 @@ class _MixtureScorer(DirichletScorer):
         found -= np.log1p((configurations - 1) * (states[children] - 1) / LARGE_TABLE)[:, None]
         return np.where((keys & PARENTS == 0)[:, None], alone, found)
 
-    @cached_property
-    def _totals(self) -> Floats:
-        """How often each symbol occurs: each variable's states, and then their sum."""
-        return np.concatenate([[*counts, counts.sum()] for counts in self.counts], dtype=float)
-
-    @cached_property
-    def _alone(self) -> Floats:
-        """The score of each variable without parents."""
-        return np.array(
+    def _count_states(self) -> None:
+        super()._count_states()
+        # How often each symbol occurs: each variable's states, and then their sum.
+        self._totals = np.concatenate([[*own, own.sum()] for own in self.counts], dtype=float)
+        self._alone = np.array(
             [
                 sum(_log_rising.py_func(ALONE_PER_CELL, count) for count in counts.tolist())
                 - _log_rising.py_func(ALONE_PER_CELL * len(counts), counts.sum())

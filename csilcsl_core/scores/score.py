@@ -137,6 +137,14 @@ class Scorer:
             )
         return found
 
+    def within(self, conditions: NDArray[np.bool_]) -> "Scorer":
+        """The same on the rows of some conditions, on a scale where the parts add up to the whole.
+
+        Hidden causes are told from true ones by comparing the parts.
+        """
+        rows = conditions[self.data.condition_of_row]
+        return self.score.scorer(self.data.take(rows), self.columns)
+
     def remarks(self, graph: Keys) -> Iterable[str]:
         """Notes for the round, given each variable's likeliest family. The target's is first."""
         return ()

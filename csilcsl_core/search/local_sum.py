@@ -17,7 +17,6 @@ import numpy as np
 from csilcsl_core.posterior import Families, Posterior, family_probabilities
 from csilcsl_core.posterior.exact import check_size
 from csilcsl_core.posterior.result import NEGLIGIBLE
-from csilcsl_core.scores.components import Floats
 from csilcsl_core.scores.families import members
 from csilcsl_core.scores.keys import (
     PARENTS,
@@ -30,6 +29,7 @@ from csilcsl_core.scores.keys import (
     unpack_masks,
 )
 
+from .causes import Causes, mean_of, true_causes
 from .orders import draw_families, per_child
 from .search import KEPT_SHORTFALL, Search
 
@@ -43,20 +43,20 @@ def local_posterior(
     """The mean posterior over `local`, and whose pair with the target the searches dispute."""
     check_size(len(local), prior)
     sums = [_summed(search, local, prior, max_parents) for search in searches]
-    keys, probabilities = map(np.concatenate, zip(*sums, strict=True))
-    keys, same = np.unique(keys, return_inverse=True)
-    mean = _posterior(searches[0], local, keys, np.bincount(same, probabilities) / len(sums))
+    mean = _posterior(searches[0], local, mean_of(sums))
     if len(sums) == 1:
         return mean, []
-    edges = np.array([_posterior(searches[0], local, *each).matrix for each in sums])
+    edges = np.array([_posterior(searches[0], local, each).matrix for each in sums])
     spread = np.ptp(edges, axis=0)
     disputed = np.maximum(spread[0], spread[:, 0]) > DISPUTED
     return mean, [mean.nodes[v] for v in np.flatnonzero(disputed)]
 
 
-def _posterior(search: Search, local: list[int], keys: Keys, probabilities: Floats) -> Posterior:
+def _posterior(search: Search, local: list[int], found: Causes) -> Posterior:
+    keys, probabilities, sharing = found
     names, parents = search.names, members(keys & PARENTS)
-    outside = [v for v in np.unique(parents).tolist() if v >= 0 and v not in local]
+    named = np.append(parents, [] if sharing is None else np.nonzero(sharing)[1]).astype(int)
+    outside = [v for v in np.unique(named).tolist() if v >= 0 and v not in local]
     renumbered = np.full(len(names) + 1, -1)
     renumbered[local + outside] = np.arange(len(local) + len(outside))
     children = renumbered[child_of(keys)]
@@ -68,15 +68,16 @@ def _posterior(search: Search, local: list[int], keys: Keys, probabilities: Floa
         probabilities[order],
         len(search.data),
         [names[v] for v in outside],
+        None if sharing is None else sharing[:, local + outside][:, :, local],
     )
 
 
-def _summed(search: Search, local: list[int], prior: str, max_parents: int) -> tuple[Keys, Floats]:
-    """The members' families that are not negligible, and their probabilities."""
+def _summed(search: Search, local: list[int], prior: str, max_parents: int) -> Causes:
+    """The members' sets of causes that are not negligible, and their probabilities."""
     n, inside, pool = len(local), mask_of(local), search.pool
     if search.sampled:
         found = search.contenders(KEPT_SHORTFALL)[0]
-        pool = pool.emptied(search.score.scorer(search.data, search.columns))
+        pool = search.pool_of_all_rows()
         pool.add(found[np.isin(child_of(found), local)])
     pool.add(all_families(local, _listed_in_full(n, max_parents)))
     fits = size_of(pool.keys & inside) <= max_parents
@@ -100,7 +101,7 @@ def _summed(search: Search, local: list[int], prior: str, max_parents: int) -> t
         families = Families(offsets, before * acyclic, np.where(acyclic, weights, -np.inf))
         probabilities += share * family_probabilities(families, prior)
     kept = probabilities >= NEGLIGIBLE
-    return keys[kept], probabilities[kept]
+    return true_causes(pool.scorer, keys[kept], probabilities[kept])
 
 
 def _listed_in_full(n: int, max_parents: int) -> int:

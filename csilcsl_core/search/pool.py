@@ -64,9 +64,10 @@ class Pool:
             self.shares = learned_shares(components, probabilities[informative])
             self.scores = mixed(self.components, self.shares)
 
-    def predictive(self, keys: Keys) -> Predictive:
-        """What these families of the pool expect of new rows."""
-        fitting = (self.components[self.find(keys)] + np.log(self.shares)).argmax(axis=1)
+    def predictive(self, keys: Keys, like: Keys | None = None) -> Predictive:
+        """What these families of the pool expect of new rows. Others need some to be `like`."""
+        places = self.find(keys if like is None else like)
+        fitting = (self.components[places] + np.log(self.shares)).argmax(axis=1)
         return self.scorer.predictive(keys, fitting)
 
     def shortfalls(self) -> Floats:

@@ -30,8 +30,10 @@ from csilcsl_core.scores.keys import (
 )
 from csilcsl_core.scores.score import Score
 
+from .causes import not_causes
 from .orders import draw_families, given_orders, per_child, walk
 from .pool import Pool
+from .stand_ins import StandIns
 
 CHAINS, SWEEPS, SAMPLES = 8, 4, 4
 OUTSIDE_PARENTS = 2
@@ -57,18 +59,22 @@ class Search:
         knowledge: Knowledge,
         memory: Mapping[str, NDArray],
         rng: np.random.Generator,
+        hidden_causes: bool = False,
     ) -> None:
         self.columns, self.n, self.rng = columns, len(columns), rng
         self.names = [data.variables[column] for column in columns]
-        rules = knowledge.masks(self.names)
+        self.hidden_causes, self._knowledge = hidden_causes, knowledge
+        needed, allowed = knowledge.masks(self.names)
         variables = max(int((data.cardinalities > 1).sum()), self.n)
         most = max_parents + OUTSIDE_PARENTS
         self.data, self.score, self.sampled = data, score, len(data) > score.rows_for_search(data)
         rows = data.take(_sample(data, score.rows_for_search(data))) if self.sampled else data
         scorer = score.scorer(rows, columns)
-        self._begin(
-            Pool(scorer, rules, variables, most, memory.get("shares", scorer.shares)), memory
-        )
+        pool = Pool(scorer, (needed, allowed), variables, most, memory.get("shares", scorer.shares))
+        if hidden_causes:
+            stand_ins = StandIns(scorer, knowledge, pool.shares)
+            pool = Pool(stand_ins, (needed, stand_ins.allowed), variables, most, pool.shares)
+        self._begin(pool, memory)
 
     def _begin(self, pool: Pool, memory: Mapping[str, NDArray]) -> None:
         self.pool = pool
@@ -94,6 +100,7 @@ class Search:
                 graphs = keys[draw_families(probabilities, offsets_of(keys, self.n), uniforms)]
                 self.pool.add(_with_an_edge_reversed(graphs & PARENTS))
         self.pool.learn_shares(self.pool.find(keys), probabilities.mean(axis=0))
+        self._cast_anew(keys, probabilities.mean(axis=0))
         keys, weights = self.contenders(WALK_SHORTFALL)
         samples = []
         for _ in range(SAMPLES):
@@ -113,6 +120,14 @@ class Search:
         other._begin(self.pool.emptied(self.pool.scorer), {})
         other.run(self._focus)
         return other
+
+    def pool_of_all_rows(self) -> Pool:
+        """An empty pool like the search's, which may have had only a sample of the rows."""
+        scorer = self.score.scorer(self.data, self.columns)
+        if isinstance(self.pool.scorer, StandIns):
+            stand_ins = StandIns(scorer, self._knowledge, self.pool.shares)
+            scorer = stand_ins.knowing(self._true_edges, self.pool.shares)
+        return self.pool.emptied(scorer)
 
     def contenders(self, shortfall: float) -> tuple[Keys, Floats]:
         """The keys and log weights of the families that no smaller one beats by this much."""
@@ -141,7 +156,7 @@ class Search:
 
     @cached_property
     def edges(self) -> Floats:
-        """P(row → column), as the search estimates it."""
+        """P(row → column), as the search estimates it. A stand-in counts as a parent here."""
         keys, probabilities = self.belief
         parents = unpack_masks(keys, self.n) * probabilities.mean(axis=0)[:, None]
         return np.add.reduceat(parents, offsets_of(keys, self.n)[:-1]).T.clip(0, 1)
@@ -163,6 +178,17 @@ class Search:
             "keys": keys[probabilities.max(axis=0) > 0.03],
             "shares": self.pool.shares,
         }
+
+    def _cast_anew(self, keys: Keys, probabilities: Floats) -> None:
+        """A stand-in's escorts and instruments are its own causes, which are known only now."""
+        if isinstance(scorer := self.pool.scorer, StandIns):
+            families, parents, idle = not_causes(scorer, keys)
+            self._true_edges = np.zeros((self.n, self.n))
+            cells = parents, child_of(keys)[families]
+            np.add.at(self._true_edges, cells, probabilities[families] * (1 - idle))
+            kept = self.contenders(KEPT_SHORTFALL)[0]
+            self.pool = self.pool.emptied(scorer.knowing(self._true_edges, self.pool.shares))
+            self.pool.add(kept)
 
     def _best_single_parents(self) -> Keys:
         """For each child, the mask of the parents worth trying beside others."""

@@ -1,7 +1,8 @@
 """Errors of a posterior against a true graph. The learner never calls these.
 
 Each pair of variables costs 1 − P(its true relation: →, ← or none), after Tong and Koller (2001).
-Only visible variables count, so an edge that a hidden common cause fakes is false.
+Only visible variables count, so an edge that a hidden common cause fakes is false. Whether
+the hidden cause itself is found has an error of its own.
 """
 
 from collections.abc import Collection
@@ -10,7 +11,7 @@ import networkx as nx
 import numpy as np
 from numpy.typing import NDArray
 
-from csilcsl_core.networks.hidden import visible_graph
+from csilcsl_core.networks.hidden import confounded_pairs, visible_graph
 from csilcsl_core.posterior import Posterior
 
 
@@ -28,6 +29,18 @@ def target_error(posterior: Posterior, truth: nx.DiGraph, target: str) -> float:
     left_out = set(nx.all_neighbors(truth, target)) - set(posterior.nodes)
     return float(_pair_errors(posterior, truth)[posterior.nodes.index(target)].sum()) + len(
         left_out
+    )
+
+
+def confounding_error(posterior: Posterior, truth: nx.DiGraph, target: str) -> float | None:
+    """Over the target's pairs, 1 − P(the truth about a shared hidden cause), if that was asked."""
+    if posterior.sharing is None:
+        return None
+    partners = {name for pair in confounded_pairs(truth) if target in pair for name in pair}
+    known = (*posterior.nodes, *posterior.outside)
+    return sum(
+        abs((name in partners) - (posterior.confounding(target, name) if name in known else 0.0))
+        for name in sorted({*known, *partners} - {target})
     )
 
 

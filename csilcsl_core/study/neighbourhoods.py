@@ -51,7 +51,8 @@ def fixed(
     def search() -> Search:  # only for the strategies that ask
         return _searched(data, [*map(data.index, nodes)], len(nodes), settings, {}, previous)[0]
 
-    return Neighbourhood(_plain_posterior(data, nodes, settings), left_out, cache(search), {})
+    posterior = _fixed_posterior(data, nodes, settings, previous)
+    return Neighbourhood(posterior, left_out, cache(search), {})
 
 
 def adaptive(
@@ -79,7 +80,7 @@ def posterior_again(data: Dataset, record: Round, settings: Settings) -> Posteri
     """The posterior over the local set of `record`, from other rows of the same variables."""
     nodes = record.posterior.nodes
     if settings.neighbourhood == "fixed":
-        return _plain_posterior(data, nodes, settings)
+        return _fixed_posterior(data, nodes, settings, record)
     spares = _spares(data, nodes, settings, kept=nodes)
     data, without = forced_alike(data, spares), [*map(data.index, spares)]
     columns = choose_region(data, settings._score, [*map(data.index, nodes)], without)
@@ -164,14 +165,32 @@ def _searched(
     region = np.array(columns, np.int64)
 
     def searched(rows: Dataset, score: Score, start: Mapping[str, NDArray]) -> Search:
-        search = Search(rows, region, score, settings.max_parents, settings._knowledge, start, rng)
+        search = Search(
+            rows,
+            region,
+            score,
+            settings.max_parents,
+            settings._knowledge,
+            start,
+            rng,
+            settings.hidden_causes,
+        )
         search.run(focus=range(members))
         return search
 
     return ensemble(data, region, settings._score, searched, memory, rng)
 
 
-def _plain_posterior(data: Dataset, nodes: Sequence[str], settings: Settings) -> Posterior:
+def _fixed_posterior(
+    data: Dataset, nodes: Sequence[str], settings: Settings, previous: Round | None
+) -> Posterior:
+    if settings.hidden_causes:  # the roles of parents take a first look at the graph
+        columns = [*map(data.index, nodes)]
+        rows = data.take(settings._score.rows_for_sum(data, columns))
+        searches = _searched(rows, columns, len(nodes), settings, {}, previous)
+        return local_posterior(
+            searches, [*range(len(nodes))], settings.prior, settings.max_parents
+        )[0]
     return edge_posterior(
         data,
         nodes,

@@ -37,6 +37,8 @@ class Round:
         What a reader of these results should know.
     l1_error, target_error : float or None
         The errors over the local set and over the target's pairs, where the truth is known.
+    confounding_error : float or None
+        With hidden causes, the error about which variables share one with the target.
 
     Examples
     --------
@@ -58,6 +60,7 @@ class Round:
     notes: tuple[str, ...] = ()
     l1_error: float | None = None
     target_error: float | None = None
+    confounding_error: float | None = None
     _memory: Mapping[str, NDArray] = field(default_factory=dict, compare=False)
     """Numeric arrays that the next round's search starts from."""
 

@@ -128,6 +128,8 @@ class Settings:
     score : str or Score
         How a family is scored: "auto" uses real values as they were read, and is "mixture" on
         a table of labels alone. "mixture" and "bdeu" use bins. Or a `Score` of your own.
+    hidden_causes : bool
+        Whether a pair may share a cause that was not measured. See `Posterior.confounded`.
     prior : {"order", "uniform"}
         The prior on graphs.
     ess : float
@@ -204,6 +206,13 @@ class Settings:
         "deterministic tables to weak effects.",
         "choice",
         choices=tuple(SCORES),
+    )
+    hidden_causes: bool = _option(
+        False,
+        "Hidden causes",
+        "Something that was not measured may drive two variables. An edge is then sure only once "
+        "an experiment has tested it.",
+        "bool",
     )
     prior: str = _option(
         "order",

@@ -23,7 +23,7 @@ from csilcsl_core.support.showing import ShowsItself
 from csilcsl_core.support.streams import Stream
 
 from .learner import evidence_again, learn_round
-from .metrics import l1_error, target_error
+from .metrics import confounding_error, l1_error, target_error
 from .rounds import Round
 from .saving.studies import Contents, read_study, write_study
 from .settings import Settings
@@ -298,6 +298,7 @@ class Study(ShowsItself):
                 record,
                 l1_error=l1_error(record.posterior, truth),
                 target_error=target_error(record.posterior, truth, self.target),
+                confounding_error=confounding_error(record.posterior, truth, self.target),
             )
         self._data = data
         self._history.append((record, data._extent()))

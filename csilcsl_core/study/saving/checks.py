@@ -120,7 +120,13 @@ def _check_round(record: Round, study: Pieces, states: Mapping[str, tuple[str, .
     target, menu = study.target, study.settings.experiments
     post, advice = record.posterior, record.recommendation
     Posterior.from_families(
-        post.nodes, post.offsets, post.parents, post.probabilities, post.rows, post.outside
+        post.nodes,
+        post.offsets,
+        post.parents,
+        post.probabilities,
+        post.rows,
+        post.outside,
+        post.sharing,
     )
     fault = f"round {record.number} does not fit the data"
     members = (*post.nodes, *post.outside)

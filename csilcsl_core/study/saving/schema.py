@@ -65,6 +65,7 @@ class SavedSettings(Part):
     forceable: Texts | None
     costs: tuple[tuple[str, float], ...]
     randomised: Texts = ()
+    hidden_causes: bool = False
     hide: Texts = ()
     faults: Texts = ()
     experiments: tuple[SavedExperiment, ...] | None = None
@@ -110,6 +111,7 @@ class SavedPosterior(Part):
     probabilities: Array
     rows: int
     outside: Texts
+    sharing: Array | None = None
 
 
 @saves(Recommendation)
@@ -137,6 +139,7 @@ class SavedRound(Part):
     target_error: float | None
     _memory: dict[str, Array]
     """Any arrays. The search checks them itself, and starts afresh if it cannot use them."""
+    confounding_error: float | None = None
 
 
 @saves(Condition)

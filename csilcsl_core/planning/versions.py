@@ -1,0 +1,70 @@
+"""The families that imagined batches are judged by, where a parent may be a stand-in.
+
+Each family comes in versions, by which of its parents are true causes. A version answers an
+experiment as its whole family does, less the stand-ins that the experiment forces.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from csilcsl_core.scores.components import Floats
+from csilcsl_core.scores.forcings import FREE, Forcings
+from csilcsl_core.scores.keys import PARENTS, Keys, child_of, one_parent_fewer
+from csilcsl_core.scores.score import Predictive
+from csilcsl_core.search.causes import branch, not_causes
+from csilcsl_core.search.orders import per_child
+from csilcsl_core.search.pool import Pool
+from csilcsl_core.search.stand_ins import StandIns
+
+_FAINTEST = 1e-3
+
+
+class Versions(NamedTuple):
+    keys: Keys
+    causes: Keys  # the same keys without their stand-ins
+    probabilities: Floats  # [order, version]
+    predictive: Predictive
+
+
+def versions(pool: Pool, keys: Keys, probabilities: Floats) -> Versions:
+    """Of these families. Away from the target's pairs, each parent takes its likelier role."""
+    if not isinstance(pool.scorer, StandIns):
+        return Versions(keys, keys, probabilities, pool.predictive(keys))
+    families, parents, idle = not_causes(pool.scorer, keys)
+    idle = np.where((child_of(keys)[families] == 0) | (parents == 0), idle, idle.round())
+    dropped, odds = np.column_stack([0 * parents, 1 << parents]), np.column_stack([1 - idle, idle])
+    overall = probabilities.mean(axis=0)
+    origins, causes, weights = branch(keys, overall, families, dropped, odds, _FAINTEST)
+    shares = weights / np.bincount(origins, weights)[origins]
+    keys, probabilities = keys[origins], probabilities[:, origins] * shares
+    return Versions(keys, causes, per_child(probabilities, keys), _Blind(pool, keys, causes))
+
+
+class _Blind:
+    """A `Predictive` of versions. One that has several stand-ins forced loses all that it has."""
+
+    def __init__(self, pool: Pool, keys: Keys, causes: Keys) -> None:
+        self._keys, self._stand_ins = keys, (keys ^ causes) & PARENTS
+        origins, fewer = one_parent_fewer(self._stand_ins)
+        self._families, first = np.unique(
+            np.concatenate([keys, causes, causes[origins] | fewer]), return_index=True
+        )
+        like = np.concatenate([keys, keys, keys[origins]])[first]
+        self._predictive = pool.predictive(self._families, like)
+
+    def log_probabilities(
+        self, graph: Keys, judged: Keys, forcings: Forcings, rng: np.random.Generator
+    ) -> Floats:
+        forced = (forcings.levels != FREE) @ (1 << np.arange(len(graph)))
+        blind = self._stand_ins & forced[:, None]
+        blind = np.where(np.bitwise_count(blind) > 1, self._stand_ins, blind)
+        places = np.searchsorted(self._families, self._keys ^ blind)
+        graphs, graph_of = np.unique(places[:, graph], axis=0, return_inverse=True)
+        found = np.zeros(places.shape)
+        for number, own in enumerate(graphs):
+            alike = graph_of.ravel() == number
+            some, asked = Forcings(*(each[alike] for each in forcings)), places[alike][:, judged]
+            logs = self._predictive.log_probabilities(own, np.unique(asked), some, rng)
+            found[np.ix_(alike, judged)] = np.take_along_axis(logs, asked, axis=1)
+        return found

@@ -1,0 +1,218 @@
+"""Hidden common causes, as parents that only stand in for them.
+
+If something unmeasured drives X and Y, then X tells about Y, and serves as its parent: but only in
+the rows where X was left alone. So each parent has one of four roles.
+
+    cause       Y follows it, forced or not.
+    stand-in    Where it was forced it tells nothing, and Y is predicted from the other parents.
+    escorted    The same, and its own causes drop out of those rows too. They are in the family
+                only because, with X, they tell more about the hidden cause.
+    both        A cause that also shares a hidden one. Its forced rows get a table of their own.
+
+A family has the same place in an order whatever the roles. So its weight is summed over them here,
+the chains and the exact sum go on as before, and its probability is split up again afterwards.
+Until a parent has been forced only the prior tells its roles apart, or an instrument does.
+"""
+
+import copy
+import math
+from collections.abc import Iterable
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from csilcsl_core.posterior.knowledge import Knowledge
+from csilcsl_core.scores.components import Floats, mixed
+from csilcsl_core.scores.keys import PARENTS, Keys, child_of, mask_of, unpack_masks
+from csilcsl_core.scores.score import Predictive, Scorer
+
+CAUSE, STAND_IN, ESCORTED, BOTH = range(4)
+PRIOR = np.array([0.84, 0.065, 0.065, 0.03])
+# Forcing a stand-in can change what another parent tells, if that one lies on a path from it.
+_OWN_TABLE = 0.1
+_WORTH_ADOPTING, _MOST_ADOPTED = 1.0, 3
+_MOST_FOR_SILENCE = 4.0  # nats: a weak effect is silent too
+
+
+class Roles(NamedTuple):
+    """Each parent of some families, in order of the families."""
+
+    families: Keys  # places among the keys
+    parents: Keys
+    probabilities: Floats  # [parent, role]
+    escorts: Keys  # the mask of the parents that go with it, where it is escorted
+
+    def as_escort(self, count: int, n: int) -> Floats:
+        """The probability that each parent is there only as another's escort."""
+        free = np.ones((count, n))
+        taken = unpack_masks(self.escorts, n) * self.probabilities[:, ESCORTED, None]
+        np.multiply.at(free, self.families, 1 - taken)
+        return 1 - free[self.families, self.parents]
+
+
+class StandIns(Scorer):
+    """Any scorer, with each family's likelihood averaged over its parents' roles."""
+
+    def __init__(self, plain: Scorer, knowledge: Knowledge, shares: Floats) -> None:
+        super().__init__(plain.score, plain.data, plain.columns)
+        self.plain, self.shares, self._mix = plain, plain.shares, shares
+        names = [plain.data.variables[column] for column in plain.columns]
+        self._needed, self._may_cause = knowledge.masks(names)
+        self._by_lot = mask_of([v for v, name in enumerate(names) if name in knowledge.randomised])
+        with_rows = np.bincount(self.data.condition_of_row, minlength=len(self.data.conditions)) > 0
+        self._forcing = with_rows * np.array(
+            [
+                mask_of([v for v, name in enumerate(names) if name in condition.forced])
+                for condition in self.data.conditions
+            ]
+        )
+        """For each condition, the mask of what it forces."""
+        self._forced = int(np.bitwise_or.reduce(self._forcing))
+        self._causes = self._ancestors = np.zeros(len(names), np.int64)
+        self._within = lru_cache(64)(lambda chosen: plain.within(np.frombuffer(chosen, np.bool_)))
+
+    @property
+    def allowed(self) -> Keys:
+        """Each variable's possible parents. What may not cause it can still stand in."""
+        own = 1 << np.arange(len(self.columns))
+        anyone = (own.sum() - own) & ~self._by_lot
+        return self._may_cause | np.where(own & self._by_lot, 0, anyone)
+
+    def knowing(self, edges: Floats, shares: Floats) -> "StandIns":
+        """The same, with escorts and instruments taken from these probabilities of true causes."""
+        other, direct = copy.copy(self), edges.T > 0.3
+        reach = direct
+        for _ in range(3):
+            reach = reach | reach @ direct
+        bits = 1 << np.arange(len(edges))
+        other._causes, other._ancestors, other._mix = direct @ bits, reach @ bits, shares
+        return other
+
+    def log_likelihoods(self, keys: Keys) -> Floats:
+        components = self.plain.log_likelihoods(keys)
+        as_causes = mixed(components, self._mix)
+        roles, base = self._weighed(keys, as_causes)
+        totals = np.logaddexp.reduce(roles.probabilities, axis=1)
+        gain = base - as_causes + np.bincount(roles.families, totals, len(keys))
+        return components + gain[:, None]
+
+    def predictive(self, keys: Keys, components: Keys) -> Predictive:
+        return self.plain.predictive(keys, components)
+
+    def remarks(self, graph: Keys) -> Iterable[str]:
+        return self.plain.remarks(graph)
+
+    def roles(self, keys: Keys) -> Roles:
+        """What each parent is, given that its family is the right one."""
+        roles = self._weighed(keys, self._on(np.ones(len(self._forcing), np.bool_), keys))[0]
+        logs = roles.probabilities
+        logs[:, [STAND_IN, ESCORTED]] -= self._instruments(keys[roles.families], roles)
+        return roles._replace(probabilities=np.exp(logs - np.logaddexp.reduce(logs, 1)[:, None]))
+
+    def _weighed(self, keys: Keys, as_causes: Floats) -> tuple[Roles, Floats]:
+        """Each role's log weight, relative to a likely casting of its family, and that one's own.
+
+        With one forced parent this is exact. With several, each is varied while the others keep
+        their likeliest roles.
+        """
+        families, parents = np.nonzero(unpack_masks(keys & PARENTS, len(self.columns)))
+        own, bits = keys[families], 1 << parents
+        escorts = own & self._causes[parents] & ~self._needed[child_of(own)]
+        priors = self._log_priors(child_of(own), bits, escorts)
+        base, gains = as_causes.copy(), np.zeros(priors.shape)
+        casting = np.zeros((len(keys), len(PRIOR)), np.int64)  # a mask for each role
+        tested = np.flatnonzero(bits & self._forced)
+        for adopted in range(_MOST_ADOPTED + 1):
+            if not len(tested):
+                break
+            slot, role = np.nonzero(priors[tested] > -np.inf)
+            slot = tested[slot]
+            trial = casting[families[slot]] & ~bits[slot, None]
+            trial[np.arange(len(slot)), role] |= bits[slot]
+            trial[:, CAUSE] = 0
+            new = (trial != casting[families[slot]]).any(axis=1)
+            gains[tested] = 0
+            slot, role, trial = slot[new], role[new], trial[new]
+            gain = gains[slot, role] = self._cast(own[slot], trial) - base[families[slot]]
+            several = np.bitwise_count(own[slot] & self._forced) > 1
+            better = np.flatnonzero((gain > _WORTH_ADOPTING) & several & (adopted < _MOST_ADOPTED))
+            better = better[np.argsort(-gain[better], kind="stable")]
+            changed, first = np.unique(families[slot[better]], return_index=True)
+            casting[changed] = trial[better[first]]
+            base[changed] += gain[better[first]]
+            tested = tested[np.isin(families[tested], changed)]
+        return Roles(families, parents, priors + gains, escorts), base
+
+    def _log_priors(self, children: Keys, bits: Keys, escorts: Keys) -> Floats:
+        priors = np.tile(PRIOR, (len(bits), 1))
+        priors[escorts == 0, STAND_IN] += PRIOR[ESCORTED]
+        priors[escorts == 0, ESCORTED] = 0
+        priors[np.ix_(bits & self._may_cause[children] == 0, [CAUSE, BOTH])] = 0
+        priors[np.ix_(bits & self._needed[children] != 0, [STAND_IN, ESCORTED])] = 0
+        priors[bits & self._by_lot != 0] = np.eye(len(PRIOR))[CAUSE]
+        return np.log(priors, out=np.full(priors.shape, -np.inf), where=priors > 0)
+
+    def _cast(self, keys: Keys, casting: Keys) -> Floats:
+        """The log likelihood of families whose forced parents have these roles."""
+        special = np.bitwise_or.reduce(casting, axis=1)
+        found = np.empty(len(keys))
+        for mask in np.unique(special):
+            alike = special == mask
+            own, (_, plain, escorted, both) = keys[alike], casting[alike].T
+            patterns = self._forcing & mask
+            rest = patterns == 0
+            total = self._on(rest, own)
+            for pattern in np.unique(patterns[~rest]):
+                group = patterns == pattern
+                blind = (plain | escorted) & pattern
+                for v in np.flatnonzero(unpack_masks(pattern, len(self.columns))):
+                    blind |= (escorted >> v & 1) * self._causes[v] & ~self._needed[child_of(own)]
+                known, shared = own & ~blind, both & pattern == 0
+                term = self._on(group, known)
+                foretold = self._on(rest | group, known[shared]) - self._on(rest, known[shared])
+                term[shared] = np.logaddexp(
+                    term[shared] + math.log(_OWN_TABLE), foretold + math.log(1 - _OWN_TABLE)
+                )
+                total += term
+            found[alike] = total
+        return found
+
+    def _instruments(self, keys: Keys, roles: Roles) -> Floats:
+        """The nats against each parent's being a stand-in, and against its being escorted.
+
+        If forcing a cause of X moves Y, and only by way of X, then X does act on Y. If it leaves Y
+        alone although it is in Y's family, it is there as an escort.
+        """
+        against = np.zeros((len(keys), 2))
+        n, bits = len(self.columns), 1 << roles.parents
+        possible = self._ancestors[roles.parents] & (self._forced | self._by_lot)
+        possible &= ~bits & ~(1 << child_of(keys))
+        for w in np.flatnonzero(unpack_masks(possible, n).any(axis=0)).tolist():
+            outside = np.flatnonzero((possible & ~keys) >> w & 1)
+            direct = self._response(keys[outside], w).clip(0)
+            through = (self._response(keys[outside] ^ bits[outside], w) - direct).clip(0)
+            against[outside] += np.where(direct > 0, 0, through)[:, None]
+            escort = np.flatnonzero((possible & roles.escorts) >> w & 1)
+            others = keys[escort] & ~bits[escort] & ~roles.escorts[escort]
+            against[escort, 1] += self._response(others, w).clip(-_MOST_FOR_SILENCE)
+        return against
+
+    def _response(self, keys: Keys, w: int) -> Floats:
+        """The log Bayes factor that setting w moves each child, given these parents."""
+        forced = (self._forcing | self._by_lot) >> w & 1 == 1
+        there = self._on(forced, keys)
+        by_level = self._on(forced, keys | 1 << w) - there
+        if forced.all():
+            return by_level
+        shift = there + self._on(~forced, keys) - self._on(forced | True, keys)
+        return np.logaddexp(by_level, shift) - math.log(2)
+
+    def _on(self, conditions: NDArray[np.bool_], keys: Keys) -> Floats:
+        """The log likelihoods on the rows of some conditions."""
+        if not len(keys):
+            return np.zeros(0)
+        scorer = self.plain if conditions.all() else self._within(conditions.tobytes())
+        distinct, places = np.unique(keys, return_inverse=True)
+        return mixed(scorer.log_likelihoods(distinct), self._mix)[places]
