@@ -1,4 +1,4 @@
-"""The means that the Lessons tab quotes: python benchmarks/lesson_means.py
+"""The means that the Lessons tab quotes: python benchmarks/lesson_means.py [LESSON ...]
 
 It also records the adaptive presets' results for tests/lessons.
 """
@@ -9,11 +9,11 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 
-from csilcsl_widgets.model.lessons import all_lessons
+from csilcsl_widgets.model.lessons import all_lessons, find_lesson
 from lessons.measured import RECORDED, SEEDS, measured
 
-recorded = {}
-for lesson in all_lessons().values():
+recorded = json.loads(RECORDED.read_text())
+for lesson in map(find_lesson, sys.argv[1:] or all_lessons()):
     print(f"{lesson.title}. {lesson.measure}:")
     for number, preset in enumerate(lesson.presets):
         values = measured(lesson.name, number, SEEDS)

@@ -58,6 +58,13 @@ _ENTRIES = (
     Entry("win95pts", "Win95pts", "Troubleshooting a printer under Windows 95.", "PTROFFLINE"),
     Entry("andes", "Andes", "What a physics student knows, as a tutor models it.", "SNode_47"),
     Entry("pigs", "Pigs", "The inheritance of one gene through a pedigree of pigs.", "p82277591"),
+    Entry(
+        "assay",
+        "Assay",
+        "A kinase drives growth, and none of three others.",
+        "kinase",
+        "Continuous",
+    ),
     Entry("magic-niab", "MAGIC-NIAB", "Genetic markers and traits of wheat.", "MIL", "Continuous"),
     Entry("ecoli70", "ECOLI70", "Gene activity in E. coli under stress.", "lacA", "Continuous"),
     Entry("magic-irri", "MAGIC-IRRI", "Genetic markers and traits of rice.", "HT", "Continuous"),
@@ -138,20 +145,18 @@ def load_network(name_or_path: File) -> Network:
 @cache
 def _bundled(entry: Entry) -> Network:
     folder = files(__package__) / "networks"
-    if entry.continuous:
-        return _linear(entry, (folder / f"{entry.name}.json.gz").read_bytes())
     if entry.name in TEACHING:
         net = Network.from_edges(**TEACHING[entry.name])
+    elif entry.continuous:
+        net = _linear((folder / f"{entry.name}.json.gz").read_bytes())
     else:
         file = next(file for file in folder.iterdir() if file.name.startswith(f"{entry.name}.bif"))
         net = network_from_bytes(file.read_bytes(), file.name)
-    states = dict(net.graph.nodes(data="states"))
-    parents = {variable: net.parents(variable) for variable in states}
-    tables = {variable: net.table(variable) for variable in states}
-    return Network(states, parents, tables, entry.name, entry.description, hidden=net.hidden)
+    arguments = *net._numbers(), entry.name, entry.description
+    return type(net)(*arguments, hidden=net.hidden)
 
 
-def _linear(entry: Entry, content: bytes) -> Network:
+def _linear(content: bytes) -> Network:
     """A published linear Gaussian network, with each variable rescaled to mean 0 and variance 1."""
     published = json.loads(gzip.decompress(content))
     equations = {name: published["cpds"][name] for name in published["nodes"]}
@@ -161,4 +166,4 @@ def _linear(entry: Entry, content: bytes) -> Network:
         slopes = [equations[name]["coefficients"][parent][0] for parent in parents[name]]
         return np.array(slopes) * scales, equations[name]["variance"][0] ** 0.5
 
-    return LinearNetwork(*standardised(parents, equation), entry.name, entry.description)
+    return LinearNetwork(*standardised(parents, equation))

@@ -1,10 +1,10 @@
-"""Four networks small enough to hold in the head. Their numbers are made up."""
+"""Networks small enough to hold in the head. Their numbers are made up."""
 
 from typing import Any
 
 _SUN = {"sun": [0.5, 0.5], "ice_cream": [[0.85, 0.15], [0.15, 0.85]]}
 
-# The arguments of `Network.from_edges`. Every variable's states are no and yes.
+# The arguments of `Network.from_edges`. A discrete variable's states are no and yes.
 TEACHING: dict[str, dict[str, Any]] = {
     "chain": {
         "edges": "rain -> wet -> slip",
@@ -34,4 +34,5 @@ TEACHING: dict[str, dict[str, Any]] = {
             "sunburn": [[[0.8, 0.2], [0.98, 0.02]], [[0.05, 0.95], [0.65, 0.35]]],
         },
     },
+    "assay": {"edges": "size; shape; glow; kinase -> growth", "strength": 0.6, "continuous": True},
 }

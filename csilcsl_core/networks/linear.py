@@ -95,8 +95,8 @@ class LinearNetwork(Network):
             values[variable] = draw(variable, values)
         return {variable: values[variable] for variable in self._variables}
 
-    def _arguments(self) -> tuple[Any, ...]:
-        return self._weights, self._noise, self._name, self._description
+    def _numbers(self) -> tuple[Any, ...]:
+        return self._weights, self._noise
 
 
 THIRDS = (-_THIRD, _THIRD)

@@ -321,7 +321,11 @@ class Network(ShowsItself):
         return partial(type(self), hidden=self._hidden), self._arguments()
 
     def _arguments(self) -> tuple[Any, ...]:
-        return self._states, self._parents, self._tables, self._name, self._description
+        return *self._numbers(), self._name, self._description
+
+    def _numbers(self) -> tuple[Any, ...]:
+        """The constructor's arguments that come before the name."""
+        return self._states, self._parents, self._tables
 
     def __repr__(self) -> str:
         arcs = self._graph.number_of_edges()

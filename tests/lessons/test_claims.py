@@ -22,11 +22,15 @@ NOTEBOOKS = sorted((Path(__file__).parents[2] / "notebooks" / "lessons").glob("*
 PRESETS = [(each.name, i) for each in all_lessons().values() for i in range(len(each.presets))]
 
 
+def recorded(name, number):
+    return json.loads(RECORDED.read_text())[f"{name} {number}"]
+
+
 @pytest.mark.parametrize(("name", "number"), PRESETS)
 def test_the_quoted_mean_is_the_real_one(name, number):
     preset = all_lessons()[name].presets[number]
     if "method=adaptive" in preset.query:
-        values = json.loads(RECORDED.read_text())[f"{name} {number}"]
+        values = recorded(name, number)
         replayed = measured(name, number, ADAPTIVE_SEEDS)
         assert replayed == pytest.approx(values[:ADAPTIVE_SEEDS], abs=0.02), STALE
     else:
@@ -108,6 +112,16 @@ def test_a_little_forcing_is_the_best_split_for_the_paper():
     assert "tub" in played("budget", 3, 0).rounds[-1].blanket
     assert measured("budget", 2, SEEDS, lambda last: "tub" in last.blanket).mean() < 0.35
     assert measured("budget", 3, ADAPTIVE_SEEDS).mean() < 0.6 * some.mean()
+
+
+def test_drift_fakes_an_edge_unless_the_comparison_is_within_a_batch():
+    pooled, steady, one_day = (np.array(recorded("drift", number)) for number in range(3))
+    assert np.mean(pooled > 0.9) > 0.75 and pooled[0] == pytest.approx(2, abs=0.1)
+    assert np.median([*steady, *one_day]) < 0.02 and np.mean([*steady, *one_day]) < 0.05
+    for number in range(len(all_lessons()["drift"].presets)):
+        study = played("drift", number, 0)
+        assert len(study.data) == 10_000
+        assert belief(study.rounds[-1], "kinase", "growth") > 0.9
 
 
 def test_each_lesson_has_a_notebook_whose_answers_are_folded_and_compile():

@@ -55,7 +55,7 @@ def test_a_bundled_network_has_the_published_correlations_and_variance_one(name)
 
 def test_continuous_networks_are_listed_only_when_asked():
     more = set(cl.bundled_networks(continuous=True)) - set(cl.bundled_networks())
-    assert {entry.name for entry in more} == set(SIZES)
+    assert {entry.name for entry in more} == {"assay", *SIZES}
     assert all(entry.target in cl.load_network(entry.name).variables for entry in more)
     assert not any(entry.continuous for entry in cl.bundled_networks())
 

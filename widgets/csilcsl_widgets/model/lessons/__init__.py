@@ -1,4 +1,4 @@
-"""The five lessons. Their words and presets are in lessons.toml."""
+"""The six lessons. Their words and presets are in lessons.toml."""
 
 import tomllib
 from dataclasses import dataclass

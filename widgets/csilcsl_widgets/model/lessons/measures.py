@@ -19,4 +19,5 @@ MEASURES: dict[str, Callable[[cl.Round], float | None]] = {
     ),
     "sure": lambda last: last.l1_error,
     "budget": lambda last: last.target_error,
+    "drift": lambda last: sum(belief(last, "kinase", each) for each in ("size", "shape", "glow")),
 }

@@ -1,4 +1,4 @@
-"""Five short lessons, each with studies that open on the first screen."""
+"""Six short lessons, each with studies that open on the first screen."""
 
 import ipywidgets
 
