@@ -34,8 +34,8 @@ function targetTable(target, { parents, states, given, rows, cut_short }) {
 }
 
 function targetEquation(target, { weights, noise }) {
-  const terms = weights.map(([cause, weight]) => `${weight.toFixed(2)} × ${cause}`);
-  const sum = html("p", { class: "csi-equation" }, `${target} = ${[...terms, `${noise.toFixed(2)} × noise`].join(" + ")}`);
+  const terms = weights.map(([cause, weight]) => `${weight.toFixed(2)}\u00a0×\u00a0${cause}`);
+  const sum = html("p", { class: "csi-equation" }, `${target} = ${[...terms, `${noise.toFixed(2)}\u00a0×\u00a0noise`].join(" + ")}`);
   return [sum, html("p", { class: "csi-caption" }, "The noise is normal. It has mean 0 and variance 1, as every variable has.")];
 }
 
