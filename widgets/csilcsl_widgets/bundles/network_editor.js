@@ -1049,8 +1049,8 @@ function targetTable(target, { parents, states, given, rows, cut_short }) {
   return [table(`The table of ${target}`, [...parents, ...states.map((state) => `${target} = ${state}`)], body), rest];
 }
 function targetEquation(target, { weights, noise }) {
-  const terms = weights.map(([cause, weight]) => `${weight.toFixed(2)} × ${cause}`);
-  const sum = html("p", { class: "csi-equation" }, `${target} = ${[...terms, `${noise.toFixed(2)} × noise`].join(" + ")}`);
+  const terms = weights.map(([cause, weight]) => `${weight.toFixed(2)} × ${cause}`);
+  const sum = html("p", { class: "csi-equation" }, `${target} = ${[...terms, `${noise.toFixed(2)} × noise`].join(" + ")}`);
   return [sum, html("p", { class: "csi-caption" }, "The noise is normal. It has mean 0 and variance 1, as every variable has.")];
 }
 function render({ model, el }) {

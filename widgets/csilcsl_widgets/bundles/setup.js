@@ -113,11 +113,11 @@ var DISCRETE = "This network is discrete, so it has no readings to bend or to dr
 var HIDING = "It still acts on the others, but nobody measures or forces it.";
 function laboratoryForm(change) {
   let hidden = [];
-  const faults = html("div", { class: "csi-options" });
+  const faults = html("div", { class: "csi-faults" });
   const discrete = html("p", { class: "csi-caption" }, DISCRETE);
   const picker = html("select", { onchange: () => change("hide", [...hidden, picker.value]) });
   const chips = html("div", { class: "csi-row", role: "group", "aria-label": "Hidden variables" });
-  const hiding = html("div", { class: "csi-options" }, labelled("Hide a variable", picker, HIDING), chips);
+  const hiding = html("div", { class: "csi-options csi-hiding" }, labelled("Hide a variable", picker, HIDING), chips);
   const legend = html("legend", {}, "The simulated laboratory");
   const element = html("fieldset", { class: "csi-laboratory" }, legend, faults, discrete, hiding);
   function sendFaults() {
