@@ -115,9 +115,9 @@ def test_a_little_forcing_is_the_best_split_for_the_paper():
 
 
 def test_drift_fakes_an_edge_unless_the_comparison_is_within_a_batch():
-    pooled, steady, one_day = (np.array(recorded("drift", number)) for number in range(3))
+    pooled, *remedies = (np.array(recorded("drift", number)) for number in range(4))
     assert np.mean(pooled > 0.9) > 0.75 and pooled[0] == pytest.approx(2, abs=0.1)
-    assert np.median([*steady, *one_day]) < 0.02 and np.mean([*steady, *one_day]) < 0.05
+    assert np.median(remedies, axis=1).max() < 0.02 and np.mean(remedies, axis=1).max() < 0.05
     for number in range(len(all_lessons()["drift"].presets)):
         study = played("drift", number, 0)
         assert len(study.data) == 10_000
