@@ -7,6 +7,7 @@ from .coding.numerals import number_text
 from .coding.remarks import forcing_remarks
 from .conditions import parse_condition
 from .dataset import without_repeats
+from .menu import checked_menu, condition_text, forces_text, from_cells, menu_text
 from .reading.dialect import SEPARATORS, parse_header
 from .reading.tables import Sheet, column_names, names_several, sheet_titles, sheets_of
 from .reading.workbooks import EVERY_SHEET
@@ -16,9 +17,14 @@ __all__ = [
     "EVERY_SHEET",
     "SEPARATORS",
     "Sheet",
+    "checked_menu",
     "column_names",
+    "condition_text",
+    "forces_text",
     "forcing_remarks",
+    "from_cells",
     "looks_like_interventions",
+    "menu_text",
     "names_several",
     "number_text",
     "parse_condition",

@@ -17,6 +17,7 @@ from csilcsl_core.support.chains import Chain, Grammar, Unreadable, unquoted
 from .coding.binning import height
 from .coding.levels import state_of
 from .coding.numerals import number, number_text
+from .conditions import Condition
 from .dataset import Dataset
 from .experiment import Experiment
 
@@ -74,6 +75,11 @@ def forces_text(experiment: Experiment, between: str = "; ") -> str:
         for name, level in experiment.do.items()
     ]
     return between.join(parts) or _NOTHING[0]
+
+
+def condition_text(experiment: Experiment) -> str:
+    """The same as a cell of an intervention column. It is empty if nothing is forced."""
+    return str(Condition(tuple(sorted(experiment.do.items()))))
 
 
 def from_cells(name: str, forces: str, rows: str, cost: str) -> Experiment:

@@ -14,16 +14,16 @@ from csilcsl_core.support.atomic import write_atomically
 
 from .coding.intake import check_size
 from .coding.planned import PLANNED_CONDITION, PLANNED_EXPERIMENT
-from .conditions import Condition
 from .dataset import Dataset
 from .experiment import Experiment
+from .menu import condition_text
 from .reading.tables import File
 
 _EXCEL_ROWS = 2**20 - 1
 
 
 @dataclass(frozen=True)
-class Sheet:
+class PlanSheet:
     heads: tuple[str, ...]
     runs: tuple[tuple[str, str, int], ...]
     """Each experiment's name, condition and number of rows."""
@@ -34,8 +34,7 @@ class Sheet:
         scheme = data._scheme()
         untreated = "" if "observed" in scheme.codings else "observed"
         runs = [
-            (each.name, str(Condition(tuple(each.do.items()))) or untreated, each.rows or 0)
-            for each in experiments
+            (each.name, condition_text(each) or untreated, each.rows or 0) for each in experiments
         ]
         runs += [("control", untreated, controls)] * bool(controls)
         condition = scheme.intervention_column or PLANNED_CONDITION
@@ -66,7 +65,7 @@ class Sheet:
             return f" {text}" if text.startswith(("=", "+", "-", "@")) else text
 
         runs = tuple((inert(name), inert(condition), rows) for name, condition, rows in self.runs)
-        frame = Sheet(tuple(map(inert, self.heads)), runs).frame()
+        frame = PlanSheet(tuple(map(inert, self.heads)), runs).frame()
         return frame.to_csv(index=False, lineterminator="\r\n").encode("utf-8-sig")
 
     def _as_workbook(self) -> bytes:

@@ -8,7 +8,7 @@ import pandas as pd
 from csilcsl_core.data.coding.wording import counted, listed
 from csilcsl_core.data.experiment import Experiment
 from csilcsl_core.data.reading.tables import File
-from csilcsl_core.data.sheet import Sheet
+from csilcsl_core.data.sheet import PlanSheet
 from csilcsl_core.errors import real_number
 from csilcsl_core.limits import MAX_PLANNED
 
@@ -67,7 +67,7 @@ class Plan(tuple[Experiment, ...]):
     forecast: pd.DataFrame
     edges: pd.DataFrame
     controls: int
-    _sheet: Sheet
+    _sheet: PlanSheet
 
     @property
     def cost(self) -> float:
@@ -123,7 +123,7 @@ def make_plan(evidence: Evidence, budget: float) -> Plan:
     plan.leaves_open = tuple(dict.fromkeys([*plan.edges.variable[~likely], *unknown]))
     chosen = [sized[number] for number in numbers]
     plan.controls = controls_for(evidence, chosen)
-    plan._sheet = Sheet.of(evidence.data, chosen, plan.controls)
+    plan._sheet = PlanSheet.of(evidence.data, chosen, plan.controls)
     plan.summary = (
         *_outlook(plan, evidence.target, explored, unknown),
         *_money(plan, ahead, offered),
@@ -189,7 +189,8 @@ def _outlook(
     if plan.controls:
         yield (
             f"The sheet adds {counted(plan.controls, 'untreated row')}, beyond the budget. Measure "
-            "them with the others, or drift since the earlier rows could pass for an effect."
+            "them with the others: they show how far the readings have drifted, which could "
+            "otherwise pass for an effect."
         )
 
 

@@ -141,3 +141,15 @@ def test_a_mistake_gets_one_line_and_changes_no_file(arguments, message, capsys)
     assert (printed.out, len(printed.err.splitlines())) == ("", 1)
     assert message in printed.err
     assert {path: path.read_bytes() for path in Path().iterdir()} == before
+
+
+def test_a_menu_gets_a_plan_in_text_json_report_and_sheet(learn):
+    Path("shelf.csv").write_text("name,do,rows,cost\n<i>feed,ligand=high,20,2\n")
+    text = learn(f"{FIRST} --experiments shelf.csv --budget 3 --save s.csilcsl --report r.html").out
+    assert "1. <i>feed (ligand = high, 20 rows, cost 2)." in text
+    assert "1 experiment, for 2 of a budget of 3." in Path("r.html").read_text("utf-8")
+    assert "<i>feed" not in Path("r.html").read_text("utf-8")
+    found = learn("s.csilcsl --budget 2 --plan-sheet plan.xlsx --json")
+    assert found["next"]["experiment"] == found["settings"]["experiments"][0]
+    assert [each["do"] for each in found["plan"]["experiments"]] == [{"ligand": "high"}]
+    assert len(pd.read_excel("plan.xlsx")) == 20 + found["plan"]["controls"]

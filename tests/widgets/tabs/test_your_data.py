@@ -18,7 +18,7 @@ pytestmark = pytest.mark.slow
 
 ANSWERS = {
     "target": "kinase",
-    "known": {"required": "", "forbidden": "", "tiers": ""},
+    "known": {"required": "", "forbidden": "", "tiers": "", "randomised": ""},
     "forceable": None,
     "costs": [],
     "batch_rows": 200,
@@ -35,9 +35,15 @@ class Visit:
         self.state = board.state
         self.state.tab = "your_data"
         self.steps, *pages = board._pages["your_data"].children[0].children
-        self.tables, self.question, self.graph, self.advice, self.findings, self.batch = (
-            view for page in pages for view in page.children
-        )
+        (
+            self.tables,
+            self.question,
+            self.graph,
+            self.advice,
+            self.findings,
+            self.plan,
+            self.batch,
+        ) = (view for page in pages for view in page.children)
         self.workflow = self.steps.workflow
 
     @property

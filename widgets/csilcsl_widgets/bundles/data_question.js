@@ -45,6 +45,166 @@ function nameFilter(label, onInput) {
   return { input, rest, found };
 }
 
+// parts.js
+var uniqueId = () => `csi-${Math.random().toString(36).slice(2)}`;
+function card(title, ...children) {
+  const header = html("header", {}, html("h2", {}, title));
+  return html("section", { class: "csi-card", "aria-label": title }, header, ...children);
+}
+function button(label, onclick, kind = "csi-button") {
+  return html("button", { type: "button", class: kind, onclick }, label);
+}
+function labelled(label, control, help) {
+  control.id = uniqueId();
+  const field = html("div", { class: "csi-field" }, html("label", { for: control.id }, label), control);
+  if (help) {
+    field.append(html("p", { class: "csi-caption", id: uniqueId() }, help));
+    control.setAttribute("aria-describedby", field.lastChild.id);
+  }
+  return field;
+}
+function fillSelect(select, choices, value) {
+  const groups = [...new Set(choices.map(([, , group]) => group ?? ""))];
+  const options = (group) => choices.filter((choice) => (choice[2] ?? "") === group).map(([choice, label]) => html("option", { value: choice, disabled: choice === "" ? "" : null }, label));
+  const signature = JSON.stringify(choices);
+  if (select.filledWith !== signature) {
+    select.replaceChildren(...groups.flatMap((label) => label ? html("optgroup", { label }, ...options(label)) : options(label)));
+  }
+  select.filledWith = signature;
+  if (select.value !== value) select.value = value;
+}
+function segments(label, onPick) {
+  const element = html("div", { class: "csi-segments", role: "group", "aria-label": label });
+  function show(choices, pressed) {
+    if (!element.children.length) {
+      element.append(...choices.map(([value, words]) => html("button", { type: "button", onclick: () => onPick(value) }, words)));
+    }
+    choices.forEach(([value], i) => element.children[i].setAttribute("aria-pressed", value === pressed));
+  }
+  return { element, show };
+}
+
+// transfer.js
+var CHUNK_BYTES = 2 ** 19;
+var CHUNKS_IN_FLIGHT = 4;
+var SILENCE_MS = 12e4;
+function fileSize(bytes) {
+  return bytes < 2 ** 20 ? `${Math.ceil(bytes / 1024)} kB` : `${(bytes / 2 ** 20).toFixed(1)} MB`;
+}
+async function sendFiles(model, purpose, files, onProgress) {
+  const [whole, ticket, waiting, answers] = [new Blob(files), uniqueId(), [], []];
+  const listen = (message) => message.ticket === ticket && waiting.shift()(message.taken);
+  const nextAnswer = () => new Promise((resolve, reject) => {
+    const timer = setTimeout(() => reject(new Error("The server stopped answering.")), SILENCE_MS);
+    answers.shift().then(resolve).finally(() => clearTimeout(timer));
+  });
+  model.on("msg:custom", listen);
+  try {
+    const count = Math.max(1, Math.ceil(whole.size / CHUNK_BYTES));
+    for (let sent = 0, taken = 0; taken < count; onProgress(++taken / count)) {
+      for (; sent < Math.min(count, taken + CHUNKS_IN_FLIGHT); sent++) {
+        const offset = sent * CHUNK_BYTES;
+        const chunk = await whole.slice(offset, offset + CHUNK_BYTES).arrayBuffer();
+        const heading = sent ? {} : { purpose, files: files.map(({ name, size }) => [name, size]) };
+        answers.push(new Promise((resolve) => waiting.push(resolve)));
+        model.send({ ticket, offset, ...heading }, void 0, [chunk]);
+      }
+      if (!await nextAnswer()) return;
+    }
+  } finally {
+    model.off("msg:custom", listen);
+  }
+}
+function uploader(model, purpose, label, { accept, multiple = false, kind, zone } = {}) {
+  const input = html("input", { type: "file", hidden: "", accept, multiple: multiple ? "" : null, "data-purpose": purpose });
+  const meter = html("progress", { "aria-label": "Upload", hidden: "" });
+  const refusal = html("p", { class: "csi-failure", role: "alert", hidden: "" });
+  const refuse = (words) => Object.assign(refusal, { hidden: !words, textContent: words });
+  async function take(files) {
+    if (!files.length) return;
+    const [size, most] = [files.reduce((sum, file) => sum + file.size, 0), model.get("_most_bytes")];
+    const what = files.length > 1 ? "These files hold" : `${files[0].name} holds`;
+    if (!meter.hidden) return refuse("One upload is still on its way. Try again when it has arrived.");
+    if (files.length > 1 && !multiple) return refuse("Give one file here.");
+    if (size > most) return refuse(`${what} ${fileSize(size)}, and the page takes ${most / 2 ** 20} MB. For more, use csilcsl from Python or a terminal.`);
+    refuse("");
+    Object.assign(meter, { hidden: false, value: 0 });
+    try {
+      await sendFiles(model, purpose, files, (fraction) => meter.value = fraction);
+    } catch (error) {
+      refuse(`The upload failed. ${error.message} Choose the files again.`);
+    }
+    meter.hidden = true;
+  }
+  input.addEventListener("change", () => {
+    take([...input.files]);
+    input.value = "";
+  });
+  if (zone) {
+    const hover = (on) => (event) => {
+      if (!event.dataTransfer.types.includes("Files")) return;
+      event.preventDefault();
+      event.stopPropagation();
+      zone.classList.toggle("is-dropping", on);
+      if (event.type === "drop") take([...event.dataTransfer.files]);
+    };
+    setAttributes(zone, { ondragover: hover(true), ondragleave: hover(false), ondrop: hover(false) });
+  }
+  return html("div", { class: "csi-uploader" }, button(label, () => input.click(), kind), input, meter, refusal);
+}
+
+// menu_editor.js
+var HEADS = ["Name", "Forces", "Rows", "Cost"];
+function menuEditor(model) {
+  const list = html("ul", { "aria-label": "Experiments" });
+  const heads = HEADS.map((head) => html("span", {}, head));
+  const help = html("p", { class: "csi-caption" });
+  const ways = html("div", { class: "csi-row" });
+  const rows = html(
+    "div",
+    { class: "csi-scroll" },
+    html("div", { class: "csi-menu-heads csi-caption", "aria-hidden": true }, ...heads),
+    list
+  );
+  const element = html("div", { class: "csi-menu" }, help, rows, ways);
+  function add(cells = []) {
+    const inputs = HEADS.map((head, place) => {
+      const placeholder = ["", "", "usual", "1"][place];
+      const input = html("input", { type: "text", spellcheck: false, "aria-label": head, placeholder });
+      return Object.assign(input, { value: cells[place] ?? "" });
+    });
+    const remove = () => {
+      item.remove();
+      more.focus();
+    };
+    const cross = setAttributes(button("×", remove, "csi-small"), { "aria-label": "Remove this experiment" });
+    const item = html("li", {}, ...inputs, cross);
+    list.append(item);
+    return inputs[0];
+  }
+  function fill(menu) {
+    list.replaceChildren();
+    for (const cells of menu.length ? menu : [[]]) add(cells);
+  }
+  const more = button("Add an experiment", () => add().focus(), "csi-small");
+  const files = { accept: ".csv,.tsv,.txt,.xlsx", multiple: false, kind: "csi-small", zone: element };
+  ways.append(more, uploader(model, "menu", "Read a CSV or Excel file", files));
+  model.on(
+    "msg:custom",
+    (message) => message.menu && fill(message.menu)
+  );
+  return {
+    element,
+    fill,
+    /** @param {string} example */
+    explain(example) {
+      help.textContent = `What your laboratory can run. Write what each forces like ${example}, with a semicolon between two, or observed for a control. A file needs the columns name, do, rows and cost.`;
+    },
+    /** @returns {string[][]} */
+    values: () => [...list.children].map((item) => [...item.querySelectorAll("input")].map((input) => input.value.trim())).filter((cells) => cells.some(Boolean))
+  };
+}
+
 // connection.js
 var GIVE_UP_MS = 2e4;
 var Connection = class extends EventTarget {
@@ -230,35 +390,6 @@ function panel(el, name, label, ...children) {
   board(el, name, html("section", { class: "csi-card", "aria-label": label }, ...children));
 }
 
-// parts.js
-var uniqueId = () => `csi-${Math.random().toString(36).slice(2)}`;
-function card(title, ...children) {
-  const header = html("header", {}, html("h2", {}, title));
-  return html("section", { class: "csi-card", "aria-label": title }, header, ...children);
-}
-function button(label, onclick, kind = "csi-button") {
-  return html("button", { type: "button", class: kind, onclick }, label);
-}
-function labelled(label, control, help) {
-  control.id = uniqueId();
-  const field = html("div", { class: "csi-field" }, html("label", { for: control.id }, label), control);
-  if (help) {
-    field.append(html("p", { class: "csi-caption", id: uniqueId() }, help));
-    control.setAttribute("aria-describedby", field.lastChild.id);
-  }
-  return field;
-}
-function fillSelect(select, choices, value) {
-  const groups = [...new Set(choices.map(([, , group]) => group ?? ""))];
-  const options = (group) => choices.filter((choice) => (choice[2] ?? "") === group).map(([choice, label]) => html("option", { value: choice, disabled: choice === "" ? "" : null }, label));
-  const signature = JSON.stringify(choices);
-  if (select.filledWith !== signature) {
-    select.replaceChildren(...groups.flatMap((label) => label ? html("optgroup", { label }, ...options(label)) : options(label)));
-  }
-  select.filledWith = signature;
-  if (select.value !== value) select.value = value;
-}
-
 // data_question.js
 var KNOWN_HELP = {
   required: ([a, b]) => `Edges that you know exist, written like ${a} -> ${b}, with commas between.`,
@@ -266,7 +397,7 @@ var KNOWN_HELP = {
   tiers: ([a, b, c]) => `Groups, earliest first, written like ${c ? `${a}, ${b}; ${c}` : `${a}; ${b}`}. No edge leads back in time.`,
   randomised: ([a]) => `Inputs that you set by lot in every row, so that nothing causes them, written like ${a}.`
 };
-function feasibility() {
+function feasibility(model) {
   let [variables, barred, costs] = [[], /* @__PURE__ */ new Set(), /* @__PURE__ */ new Map()];
   const filter = nameFilter("Find a variable", draw);
   const list = html("ul", { class: "csi-feasible" });
@@ -293,18 +424,28 @@ function feasibility() {
     });
   }
   const help = html("p", { class: "csi-caption" }, "Tick what your laboratory can force. Experiments are ranked by what they would tell for their cost, in any unit you like.");
-  const element = card("What you can do", help, html("div", { class: "csi-scroll" }, list, filter.rest));
-  element.firstChild.append(filter.input, button("All", setAll(true), "csi-small"), button("None", setAll(false), "csi-small"));
+  const all = html("div", { class: "csi-row" }, filter.input, button("All", setAll(true), "csi-small"), button("None", setAll(false), "csi-small"));
+  const byVariable = html("div", { class: "csi-by-variable" }, help, all, html("div", { class: "csi-scroll" }, list, filter.rest));
+  const [menu, ways] = [menuEditor(model), segments("How to say it", useMenu)];
+  function useMenu(on) {
+    ways.show([[false, "Variables"], [true, "A menu"]], on);
+    [byVariable.hidden, menu.element.hidden] = [on, !on];
+  }
+  const element = card("What you can do", byVariable, menu.element);
+  element.firstChild.append(ways.element);
   return {
     element,
-    show(names, form) {
+    show(names, form, example) {
+      menu.explain(example);
+      if (form) menu.fill(form.menu ?? []);
+      if (form) useMenu(form.menu !== null);
       variables = names;
       if (form) [barred, costs] = [new Set(form.forceable ? names.filter((name) => !form.forceable.includes(name)) : []), new Map(form.costs)];
       draw();
     },
     values() {
       const forceable = variables.filter((name) => !barred.has(name));
-      return { forceable: forceable.length < variables.length ? forceable : null, costs: [...costs].filter(([name]) => variables.includes(name)) };
+      return { menu: menu.element.hidden ? null : menu.values(), forceable: forceable.length < variables.length ? forceable : null, costs: [...costs].filter(([name]) => variables.includes(name)) };
     }
   };
 }
@@ -313,7 +454,7 @@ function render({ model, el }) {
   const rows = html("input", { type: "number", min: 1, step: 1, required: "" });
   const learn = html("button", { type: "submit", class: "csi-button csi-primary" });
   const promise = html("p", { class: "csi-caption" });
-  const [known, can, texts] = [html("div", { class: "csi-known" }), feasibility(), {}];
+  const [known, can, texts] = [html("div", { class: "csi-known" }), feasibility(model), {}];
   const asking = [
     html("header", {}, html("h2", {}, "What you want to know")),
     labelled("Target", target, "The variable whose direct causes and effects you are after."),
@@ -341,7 +482,7 @@ function render({ model, el }) {
     const names = [...content.variables].sort((a, b) => a.localeCompare(b));
     fillSelect(target, [["", "Choose…"], ...names.map((name) => [name, name])], names.includes(wanted) ? wanted : "");
     if (fresh) rows.value = fresh.batch_rows;
-    can.show(content.variables, fresh);
+    can.show(content.variables, fresh, content.example_level);
     learn.textContent = content.again ? "Learn again" : "Learn";
     promise.textContent = content.again ? "Every round is learned again with these answers. No batch is lost." : "You can change all of this later, without losing any rows.";
   });

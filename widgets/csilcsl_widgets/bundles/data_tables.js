@@ -34,225 +34,6 @@ function reconcile(parent, items, keyOf, create, update) {
 }
 var ruler = document.createElement("canvas").getContext("2d");
 
-// fields.js
-function textField(attributes, onCommit) {
-  const input = html("input", { type: "text", spellcheck: false, autocomplete: "off", ...attributes });
-  input.addEventListener("change", () => onCommit(input.value.trim()));
-  return input;
-}
-function showValue(input, value) {
-  const typing = document.activeElement === input && input.value !== (input.shown ?? "");
-  if (value !== input.shown && !typing) input.value = value;
-  input.shown = value;
-}
-function revertFields(within) {
-  for (const input of within.querySelectorAll("input")) {
-    if (input.shown !== void 0 && input !== document.activeElement) input.value = input.shown;
-  }
-}
-var counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
-var MOST_LISTED = 100;
-function nameFilter(label, onInput) {
-  const input = html("input", { type: "text", class: "csi-filter", placeholder: label, "aria-label": label, oninput: onInput });
-  const rest = html("p", { class: "csi-caption" });
-  function found(items, nameOf = (item) => item) {
-    input.hidden = items.length <= 20;
-    const wanted = input.hidden ? "" : input.value.trim().toLowerCase();
-    const matches = items.filter((item) => nameOf(item).toLowerCase().includes(wanted));
-    rest.hidden = matches.length <= MOST_LISTED;
-    rest.textContent = `The first ${MOST_LISTED} of ${matches.length.toLocaleString("en")}. Search to find the others.`;
-    return matches.slice(0, MOST_LISTED);
-  }
-  return { input, rest, found };
-}
-
-// parts.js
-var uniqueId = () => `csi-${Math.random().toString(36).slice(2)}`;
-function card(title, ...children) {
-  const header = html("header", {}, html("h2", {}, title));
-  return html("section", { class: "csi-card", "aria-label": title }, header, ...children);
-}
-function button(label, onclick, kind = "csi-button") {
-  return html("button", { type: "button", class: kind, onclick }, label);
-}
-function labelled(label, control, help) {
-  control.id = uniqueId();
-  const field = html("div", { class: "csi-field" }, html("label", { for: control.id }, label), control);
-  if (help) {
-    field.append(html("p", { class: "csi-caption", id: uniqueId() }, help));
-    control.setAttribute("aria-describedby", field.lastChild.id);
-  }
-  return field;
-}
-function fillSelect(select, choices, value) {
-  const groups = [...new Set(choices.map(([, , group]) => group ?? ""))];
-  const options = (group) => choices.filter((choice) => (choice[2] ?? "") === group).map(([choice, label]) => html("option", { value: choice, disabled: choice === "" ? "" : null }, label));
-  const signature = JSON.stringify(choices);
-  if (select.filledWith !== signature) {
-    select.replaceChildren(...groups.flatMap((label) => label ? html("optgroup", { label }, ...options(label)) : options(label)));
-  }
-  select.filledWith = signature;
-  if (select.value !== value) select.value = value;
-}
-function table(label, headings, rows, numbers = []) {
-  const cell = (tag, scope, content, i) => html(tag, { scope, class: numbers.includes(i) ? "is-number" : null }, content);
-  const head = html("tr", {}, ...headings.map((each, i) => cell("th", "col", each, i)));
-  const body = rows.map((row) => html("tr", {}, ...row.map((each, i) => i ? cell("td", null, each, i) : cell("th", "row", each, i))));
-  return html(
-    "div",
-    { class: "csi-scroll", role: "group", "aria-label": label, tabindex: 0 },
-    html("table", { class: "csi-table" }, html("thead", {}, head), html("tbody", {}, ...body))
-  );
-}
-
-// glossary.js
-var GLOSSARY = {
-  target: { means: "The variable whose direct causes and effects the study is looking for." },
-  edge: { also: ["edges"], means: "An arrow from a direct cause to its effect. Each pair of variables has three possibilities: one way, the other way, or no edge." },
-  probability: { also: ["probabilities"], means: "How sure the learner is of an edge, given all rows so far: 0 is ruled out and 1 is certain. Sure is not the same as right." },
-  "direction open": { means: "The two variables are probably linked, but the rows so far fit either direction. Forcing one of them can settle it." },
-  forced: { also: ["force", "forcing"], means: "Set by the experimenter, whatever its usual causes say. Its effects follow it and its causes do not, which is how an experiment shows direction." },
-  observed: { also: ["observing", "observation"], means: "Left alone and only measured. Observed rows show which variables go together, but often not which one drives the other." },
-  round: { also: ["rounds"], means: "One experiment: force a variable, collect a batch of rows, and learn again from all rows. Round 0 comes before any experiment." },
-  entropy: { means: "Doubt, as a number. One pair of variables has 1.10 nats when its three possibilities are equally likely, and 0 when one is certain." },
-  "structure entropy": { means: "The doubt left about the whole local graph: the entropy of every pair, added up. It measures how sure the learner is, not how right." },
-  "target entropy": { means: "The doubt left about the target's own edges: the entropy of each pair that holds the target, added up." },
-  nats: { means: "The unit of entropy. The doubt about one fair coin toss is 0.69 nats." },
-  "information gain": { means: "How much an experiment is expected to lower the doubt, averaged over the results that it might give." },
-  blanket: { also: ["Markov blanket"], means: "The target's direct causes, its direct effects, and their other direct causes. Once these are known, no other variable says more about the target." },
-  "local set": { means: "The target and the few variables around it. Every possible graph on these is weighed exactly." },
-  spouse: { also: ["spouses"], means: "Another direct cause of one of the target's effects. It tells about the target only once that shared effect is known." },
-  collider: { means: "A variable that two arrows point into. Its causes may be independent, yet become dependent once it is known." },
-  "p-value": { means: "How often chance alone would give a dependence this strong. A small one speaks for a real dependence." },
-  "separating set": { means: "Variables that, once known, leave two others independent. It shows that no edge joins those two." },
-  "hidden cause": { also: ["hidden common cause", "hidden"], means: "A variable that is never measured. If it drives two others, they look linked though neither causes the other." },
-  network: { means: "A known causal model that stands in for the laboratory: it makes the rows, and grades the result. The learner sees only the rows." },
-  method: { means: "The paper's method picks the target's neighbourhood once and never looks again. The adaptive one revises it from all rows after every round." },
-  strategy: { also: ["strategies"], means: "The rule that scores each variable as the next experiment. The highest score is recommended." },
-  seed: { also: ["seeds"], means: "The number that fixes every random draw. One seed always gives the same study." },
-  truth: { means: "The graph that really made the rows. It is used only for grading." },
-  reference: { means: "A graph that experts accept for these data. Edges are graded against it, but it may itself be wrong or incomplete." },
-  "L1 error": { means: "The expected number of pairs in the local set that the learner has wrong." },
-  "target error": { means: "The expected number of wrong pairs at the target. A true neighbour left out of the local set counts as one." },
-  right: { auto: false, means: "A likely edge that is there, in this direction." },
-  reversed: { auto: false, means: "The two variables are linked, but the arrow points the other way." },
-  false: { auto: false, means: "A likely edge between two variables that have none." },
-  missed: { auto: false, means: "An edge that is there, but that the learner thinks unlikely." },
-  strength: { auto: false, means: "How closely each variable follows its causes: not at all at 0, and nearly always at 1. Weak arrows take more rows to find." },
-  state: { auto: false, means: "One of the few values that a variable can take: a label from the file, or a bin of its numbers." },
-  bins: { auto: false, means: "Real values are cut into a few ranges. Type their number (4), cut points (1.5, 10 or 10.0), or none for one state per value." },
-  "intended level": { auto: false, means: "The state that the experiment was meant to set. It counts instead of the reading, since an inhibitor can block a protein and leave its reading high." },
-  "95% interval": { auto: false, means: "The range that holds the true value with probability 0.95, given the rows and the assumptions. It counts the doubt about the graph too." },
-  robust: { auto: false, means: "It passes every check that applies: resampling, leaving out a condition, other bins, and showing within conditions. A hidden common cause would pass too." },
-  fragile: { auto: false, means: "It is lost on resampling, without some condition or with other bins, or it is too faint to show within conditions." },
-  untrustworthy: { auto: false, means: "It shows only between conditions, as drift between batches would. It may still be true: force the cause to several levels in one batch to find out." },
-  required: { auto: false, means: "You said that this edge exists, so the rows had no say." }
-};
-
-// terms.js
-var TERM_OF = new Map(
-  Object.entries(GLOSSARY).filter(([, { auto = true }]) => auto).flatMap(([key, { also = [] }]) => [key, ...also].map((words) => [words.toLowerCase(), key]))
-);
-var ANY_TERM = new RegExp(`\\b(${[...TERM_OF.keys()].sort((a, b) => b.length - a.length).join("|")})\\b`, "i");
-function showMeaning(word, meaning) {
-  const bubble = html("div", { class: "csi-meaning", popover: "auto", role: "status" });
-  bubble.addEventListener("toggle", ({ newState }) => newState === "closed" && bubble.remove());
-  word.closest(".csi").append(bubble);
-  bubble.showPopover();
-  bubble.textContent = meaning;
-  const [at, { width, height }] = [word.getBoundingClientRect(), bubble.getBoundingClientRect()];
-  bubble.style.left = `${Math.max(8, Math.min(at.left, innerWidth - width - 8))}px`;
-  bubble.style.top = `${at.bottom + height + 14 > innerHeight ? at.top - height - 6 : at.bottom + 6}px`;
-  return bubble;
-}
-function term(key, words = key, meaning = GLOSSARY[key].means) {
-  let bubble, dwelling;
-  const show = () => {
-    if (word.isConnected && !bubble?.matches(":popover-open")) bubble = showMeaning(word, word.meaning);
-  };
-  const hide = () => {
-    clearTimeout(dwelling);
-    bubble?.remove();
-  };
-  const word = html(
-    "span",
-    {
-      role: "button",
-      tabindex: 0,
-      class: "csi-term",
-      onclick: show,
-      onkeydown: (event) => {
-        if (event.key !== "Enter" && event.key !== " ") return;
-        event.preventDefault();
-        show();
-      },
-      onblur: hide,
-      onpointerenter: ({ pointerType }) => pointerType === "mouse" && (dwelling = setTimeout(show, 350)),
-      onpointerleave: ({ pointerType }) => pointerType === "mouse" && hide()
-    },
-    words
-  );
-  word.meaning = meaning;
-  return word;
-}
-
-// data_columns.js
-function stateBar({ states, counts, more, kind }) {
-  const total = counts.reduce((sum, count) => sum + count, 0) || 1;
-  const parts = states.map((state, i) => {
-    const depth = kind === "binned" ? i / Math.max(1, states.length - 1) : i % 2 ? 0.6 : 0.15;
-    const style = `flex-grow: ${100 * counts[i] / total}; --depth: ${10 + 28 * depth}%`;
-    const count = counts[i].toLocaleString("en");
-    return html("li", { style, title: `${state}: ${counted(counts[i], "row")}` }, state, " ", html("small", {}, count));
-  });
-  return html("ul", { class: "csi-states" }, ...parts, ...more ? [html("li", { class: "is-more" }, `+${more}`)] : []);
-}
-function columnTable(choose) {
-  let content;
-  const filter = nameFilter("Find a column", () => show(content));
-  const body = html("tbody");
-  const headings = ["Use", "Column", term("state", "States, with their rows"), "Missing", term("bins", "Bins or cut points")];
-  const head = html("tr", {}, ...headings.map((each) => html("th", { scope: "col" }, each)));
-  const table2 = html("table", { class: "csi-table csi-columns" }, html("thead", {}, head), body);
-  const element = html("div", { class: "csi-scroll", role: "group", "aria-label": "Columns", tabindex: 0 }, table2, filter.rest);
-  function createRow({ header }) {
-    const use = html("input", { type: "checkbox", "aria-label": `Use ${header}` });
-    use.onchange = () => use.checked && !row.column.dropped ? choose("column_bins", "none", header) : choose("dropped", !use.checked, header);
-    const name = textField({ "aria-label": `Name of ${header}`, placeholder: header }, (text) => choose("names", text === header ? "" : text, header));
-    const bins = textField({ "aria-label": `Bins of ${header}` }, (text) => {
-      choose("column_bins", text, header);
-      if (content.mode === "study") bins.value = "";
-    });
-    const cells = [html("td", {}, use), html("th", { scope: "row" }, name), html("td"), html("td"), html("td", {}, bins)];
-    const row = Object.assign(html("tr", {}, ...cells), { use, name, bins });
-    return row;
-  }
-  function updateRow(row, column) {
-    const { mode, problem } = content;
-    const [, , states, missing] = row.children;
-    row.column = column;
-    row.use.checked = column.used;
-    row.use.disabled = mode !== "new";
-    row.name.readOnly = mode !== "new" && !(mode === "batch" && (problem || column.name !== column.header));
-    row.name.title = column.name === column.header ? column.name : `${column.header} in the file`;
-    showValue(row.name, column.name);
-    showValue(row.bins, column.bins);
-    row.bins.placeholder = row.bins.title = column.cuts.join(", ");
-    row.bins.disabled = !["new", "study"].includes(mode) || column.dropped;
-    missing.textContent = column.missing ? column.missing.toLocaleString("en") : "";
-    if (column.asks && mode === "new") {
-      states.replaceChildren(button("Use as the intervention column", () => choose("intervention_column", column.header), "csi-small csi-primary"));
-    } else if (column.used) states.replaceChildren(column.states.length ? stateBar(column) : "");
-    else states.replaceChildren(html("span", { class: "csi-caption" }, column.dropped ? "Dropped" : "Left out: see the notes"));
-  }
-  function show(next) {
-    content = next;
-    element.hidden = !content.columns.length;
-    reconcile(body, filter.found(content.columns, ({ name }) => name), ({ header }) => header, createRow, updateRow);
-  }
-  return { element, search: filter.input, show };
-}
-
 // connection.js
 var GIVE_UP_MS = 2e4;
 var Connection = class extends EventTarget {
@@ -438,6 +219,250 @@ function panel(el, name, label, ...children) {
   board(el, name, html("section", { class: "csi-card", "aria-label": label }, ...children));
 }
 
+// parts.js
+var uniqueId = () => `csi-${Math.random().toString(36).slice(2)}`;
+function card(title, ...children) {
+  const header = html("header", {}, html("h2", {}, title));
+  return html("section", { class: "csi-card", "aria-label": title }, header, ...children);
+}
+function button(label, onclick, kind = "csi-button") {
+  return html("button", { type: "button", class: kind, onclick }, label);
+}
+function labelled(label, control, help) {
+  control.id = uniqueId();
+  const field = html("div", { class: "csi-field" }, html("label", { for: control.id }, label), control);
+  if (help) {
+    field.append(html("p", { class: "csi-caption", id: uniqueId() }, help));
+    control.setAttribute("aria-describedby", field.lastChild.id);
+  }
+  return field;
+}
+function fillSelect(select, choices, value) {
+  const groups = [...new Set(choices.map(([, , group]) => group ?? ""))];
+  const options = (group) => choices.filter((choice) => (choice[2] ?? "") === group).map(([choice, label]) => html("option", { value: choice, disabled: choice === "" ? "" : null }, label));
+  const signature = JSON.stringify(choices);
+  if (select.filledWith !== signature) {
+    select.replaceChildren(...groups.flatMap((label) => label ? html("optgroup", { label }, ...options(label)) : options(label)));
+  }
+  select.filledWith = signature;
+  if (select.value !== value) select.value = value;
+}
+function table(label, headings, rows, numbers = []) {
+  const cell = (tag, scope, content, i) => html(tag, { scope, class: numbers.includes(i) ? "is-number" : null }, content);
+  const head = html("tr", {}, ...headings.map((each, i) => cell("th", "col", each, i)));
+  const body = rows.map((row) => html("tr", {}, ...row.map((each, i) => i ? cell("td", null, each, i) : cell("th", "row", each, i))));
+  return html(
+    "div",
+    { class: "csi-scroll", role: "group", "aria-label": label, tabindex: 0 },
+    html("table", { class: "csi-table" }, html("thead", {}, head), html("tbody", {}, ...body))
+  );
+}
+
+// batch_question.js
+function batchQuestion(model) {
+  const element = html("div", { class: "csi-notice", role: "group", "aria-label": "What was forced in the new rows" });
+  let shown = "";
+  function show({ unsaid = [], proposals = [] }) {
+    element.hidden = !unsaid.length;
+    const signature = JSON.stringify([unsaid, proposals]);
+    if (signature === shown || !unsaid.length) return;
+    shown = signature;
+    const [[place, name]] = unsaid;
+    const answer = (text, label) => button(label, () => act(model, "condition", { place, text }), "csi-small");
+    const advice = proposals.length ? ` The advice was ${proposals.join(", or ")}.` : "";
+    element.replaceChildren(
+      html("p", {}, `What was forced in ${name}?${advice} If it was something else, type that beside the file.`),
+      html(
+        "div",
+        { class: "csi-row" },
+        ...proposals.map((text) => answer(text, `It forced ${text}`)),
+        answer("observed", "Nothing: only observed")
+      )
+    );
+  }
+  return { element, show };
+}
+
+// fields.js
+function textField(attributes, onCommit) {
+  const input = html("input", { type: "text", spellcheck: false, autocomplete: "off", ...attributes });
+  input.addEventListener("change", () => onCommit(input.value.trim()));
+  return input;
+}
+function showValue(input, value) {
+  const typing = document.activeElement === input && input.value !== (input.shown ?? "");
+  if (value !== input.shown && !typing) input.value = value;
+  input.shown = value;
+}
+function revertFields(within) {
+  for (const input of within.querySelectorAll("input")) {
+    if (input.shown !== void 0 && input !== document.activeElement) input.value = input.shown;
+  }
+}
+var counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
+var MOST_LISTED = 100;
+function nameFilter(label, onInput) {
+  const input = html("input", { type: "text", class: "csi-filter", placeholder: label, "aria-label": label, oninput: onInput });
+  const rest = html("p", { class: "csi-caption" });
+  function found(items, nameOf = (item) => item) {
+    input.hidden = items.length <= 20;
+    const wanted = input.hidden ? "" : input.value.trim().toLowerCase();
+    const matches = items.filter((item) => nameOf(item).toLowerCase().includes(wanted));
+    rest.hidden = matches.length <= MOST_LISTED;
+    rest.textContent = `The first ${MOST_LISTED} of ${matches.length.toLocaleString("en")}. Search to find the others.`;
+    return matches.slice(0, MOST_LISTED);
+  }
+  return { input, rest, found };
+}
+
+// glossary.js
+var GLOSSARY = {
+  target: { means: "The variable whose direct causes and effects the study is looking for." },
+  edge: { also: ["edges"], means: "An arrow from a direct cause to its effect. Each pair of variables has three possibilities: one way, the other way, or no edge." },
+  probability: { also: ["probabilities"], means: "How sure the learner is of an edge, given all rows so far: 0 is ruled out and 1 is certain. Sure is not the same as right." },
+  "direction open": { means: "The two variables are probably linked, but the rows so far fit either direction. Forcing one of them can settle it." },
+  forced: { also: ["force", "forcing"], means: "Set by the experimenter, whatever its usual causes say. Its effects follow it and its causes do not, which is how an experiment shows direction." },
+  observed: { also: ["observing", "observation"], means: "Left alone and only measured. Observed rows show which variables go together, but often not which one drives the other." },
+  round: { also: ["rounds"], means: "One experiment: force a variable, collect a batch of rows, and learn again from all rows. Round 0 comes before any experiment." },
+  entropy: { means: "Doubt, as a number. One pair of variables has 1.10 nats when its three possibilities are equally likely, and 0 when one is certain." },
+  "structure entropy": { means: "The doubt left about the whole local graph: the entropy of every pair, added up. It measures how sure the learner is, not how right." },
+  "target entropy": { means: "The doubt left about the target's own edges: the entropy of each pair that holds the target, added up." },
+  nats: { means: "The unit of entropy. The doubt about one fair coin toss is 0.69 nats." },
+  "information gain": { means: "How much an experiment is expected to lower the doubt, averaged over the results that it might give." },
+  blanket: { also: ["Markov blanket"], means: "The target's direct causes, its direct effects, and their other direct causes. Once these are known, no other variable says more about the target." },
+  "local set": { means: "The target and the few variables around it. Every possible graph on these is weighed exactly." },
+  spouse: { also: ["spouses"], means: "Another direct cause of one of the target's effects. It tells about the target only once that shared effect is known." },
+  collider: { means: "A variable that two arrows point into. Its causes may be independent, yet become dependent once it is known." },
+  "p-value": { means: "How often chance alone would give a dependence this strong. A small one speaks for a real dependence." },
+  "separating set": { means: "Variables that, once known, leave two others independent. It shows that no edge joins those two." },
+  "hidden cause": { also: ["hidden common cause", "hidden"], means: "A variable that is never measured. If it drives two others, they look linked though neither causes the other." },
+  network: { means: "A known causal model that stands in for the laboratory: it makes the rows, and grades the result. The learner sees only the rows." },
+  method: { means: "The paper's method picks the target's neighbourhood once and never looks again. The adaptive one revises it from all rows after every round." },
+  strategy: { also: ["strategies"], means: "The rule that scores each variable as the next experiment. The highest score is recommended." },
+  seed: { also: ["seeds"], means: "The number that fixes every random draw. One seed always gives the same study." },
+  truth: { means: "The graph that really made the rows. It is used only for grading." },
+  reference: { means: "A graph that experts accept for these data. Edges are graded against it, but it may itself be wrong or incomplete." },
+  "L1 error": { means: "The expected number of pairs in the local set that the learner has wrong." },
+  "target error": { means: "The expected number of wrong pairs at the target. A true neighbour left out of the local set counts as one." },
+  right: { auto: false, means: "A likely edge that is there, in this direction." },
+  reversed: { auto: false, means: "The two variables are linked, but the arrow points the other way." },
+  false: { auto: false, means: "A likely edge between two variables that have none." },
+  missed: { auto: false, means: "An edge that is there, but that the learner thinks unlikely." },
+  strength: { auto: false, means: "How closely each variable follows its causes: not at all at 0, and nearly always at 1. Weak arrows take more rows to find." },
+  state: { auto: false, means: "One of the few values that a variable can take: a label from the file, or a bin of its numbers." },
+  bins: { auto: false, means: "Real values are cut into a few ranges. Type their number (4), cut points (1.5, 10 or 10.0), or none for one state per value." },
+  "intended level": { auto: false, means: "The state that the experiment was meant to set. It counts instead of the reading, since an inhibitor can block a protein and leave its reading high." },
+  "95% interval": { auto: false, means: "The range that holds the true value with probability 0.95, given the rows and the assumptions. It counts the doubt about the graph too." },
+  robust: { auto: false, means: "It passes every check that applies: resampling, leaving out a condition, other bins, and showing within conditions. A hidden common cause would pass too." },
+  fragile: { auto: false, means: "It is lost on resampling, without some condition or with other bins, or it is too faint to show within conditions." },
+  untrustworthy: { auto: false, means: "It shows only between conditions, as drift between batches would. It may still be true: force the cause to several levels in one batch to find out." },
+  required: { auto: false, means: "You said that this edge exists, so the rows had no say." }
+};
+
+// terms.js
+var TERM_OF = new Map(
+  Object.entries(GLOSSARY).filter(([, { auto = true }]) => auto).flatMap(([key, { also = [] }]) => [key, ...also].map((words) => [words.toLowerCase(), key]))
+);
+var ANY_TERM = new RegExp(`\\b(${[...TERM_OF.keys()].sort((a, b) => b.length - a.length).join("|")})\\b`, "i");
+function showMeaning(word, meaning) {
+  const bubble = html("div", { class: "csi-meaning", popover: "auto", role: "status" });
+  bubble.addEventListener("toggle", ({ newState }) => newState === "closed" && bubble.remove());
+  word.closest(".csi").append(bubble);
+  bubble.showPopover();
+  bubble.textContent = meaning;
+  const [at, { width, height }] = [word.getBoundingClientRect(), bubble.getBoundingClientRect()];
+  bubble.style.left = `${Math.max(8, Math.min(at.left, innerWidth - width - 8))}px`;
+  bubble.style.top = `${at.bottom + height + 14 > innerHeight ? at.top - height - 6 : at.bottom + 6}px`;
+  return bubble;
+}
+function term(key, words = key, meaning = GLOSSARY[key].means) {
+  let bubble, dwelling;
+  const show = () => {
+    if (word.isConnected && !bubble?.matches(":popover-open")) bubble = showMeaning(word, word.meaning);
+  };
+  const hide = () => {
+    clearTimeout(dwelling);
+    bubble?.remove();
+  };
+  const word = html(
+    "span",
+    {
+      role: "button",
+      tabindex: 0,
+      class: "csi-term",
+      onclick: show,
+      onkeydown: (event) => {
+        if (event.key !== "Enter" && event.key !== " ") return;
+        event.preventDefault();
+        show();
+      },
+      onblur: hide,
+      onpointerenter: ({ pointerType }) => pointerType === "mouse" && (dwelling = setTimeout(show, 350)),
+      onpointerleave: ({ pointerType }) => pointerType === "mouse" && hide()
+    },
+    words
+  );
+  word.meaning = meaning;
+  return word;
+}
+
+// data_columns.js
+function stateBar({ states, counts, more, kind }) {
+  const total = counts.reduce((sum, count) => sum + count, 0) || 1;
+  const parts = states.map((state, i) => {
+    const depth = kind === "binned" ? i / Math.max(1, states.length - 1) : i % 2 ? 0.6 : 0.15;
+    const style = `flex-grow: ${100 * counts[i] / total}; --depth: ${10 + 28 * depth}%`;
+    const count = counts[i].toLocaleString("en");
+    return html("li", { style, title: `${state}: ${counted(counts[i], "row")}` }, state, " ", html("small", {}, count));
+  });
+  return html("ul", { class: "csi-states" }, ...parts, ...more ? [html("li", { class: "is-more" }, `+${more}`)] : []);
+}
+function columnTable(choose) {
+  let content;
+  const filter = nameFilter("Find a column", () => show(content));
+  const body = html("tbody");
+  const headings = ["Use", "Column", term("state", "States, with their rows"), "Missing", term("bins", "Bins or cut points")];
+  const head = html("tr", {}, ...headings.map((each) => html("th", { scope: "col" }, each)));
+  const table2 = html("table", { class: "csi-table csi-columns" }, html("thead", {}, head), body);
+  const element = html("div", { class: "csi-scroll", role: "group", "aria-label": "Columns", tabindex: 0 }, table2, filter.rest);
+  function createRow({ header }) {
+    const use = html("input", { type: "checkbox", "aria-label": `Use ${header}` });
+    use.onchange = () => use.checked && !row.column.dropped ? choose("column_bins", "none", header) : choose("dropped", !use.checked, header);
+    const name = textField({ "aria-label": `Name of ${header}`, placeholder: header }, (text) => choose("names", text === header ? "" : text, header));
+    const bins = textField({ "aria-label": `Bins of ${header}` }, (text) => {
+      choose("column_bins", text, header);
+      if (content.mode === "study") bins.value = "";
+    });
+    const cells = [html("td", {}, use), html("th", { scope: "row" }, name), html("td"), html("td"), html("td", {}, bins)];
+    const row = Object.assign(html("tr", {}, ...cells), { use, name, bins });
+    return row;
+  }
+  function updateRow(row, column) {
+    const { mode, problem } = content;
+    const [, , states, missing] = row.children;
+    row.column = column;
+    row.use.checked = column.used;
+    row.use.disabled = mode !== "new";
+    row.name.readOnly = mode !== "new" && !(mode === "batch" && (problem || column.name !== column.header));
+    row.name.title = column.name === column.header ? column.name : `${column.header} in the file`;
+    showValue(row.name, column.name);
+    showValue(row.bins, column.bins);
+    row.bins.placeholder = row.bins.title = column.cuts.join(", ");
+    row.bins.disabled = !["new", "study"].includes(mode) || column.dropped;
+    missing.textContent = column.missing ? column.missing.toLocaleString("en") : "";
+    if (column.asks && mode === "new") {
+      states.replaceChildren(button("Use as the intervention column", () => choose("intervention_column", column.header), "csi-small csi-primary"));
+    } else if (column.used) states.replaceChildren(column.states.length ? stateBar(column) : "");
+    else states.replaceChildren(html("span", { class: "csi-caption" }, column.dropped ? "Dropped" : "Left out: see the notes"));
+  }
+  function show(next) {
+    content = next;
+    element.hidden = !content.columns.length;
+    reconcile(body, filter.found(content.columns, ({ name }) => name), ({ header }) => header, createRow, updateRow);
+  }
+  return { element, search: filter.input, show };
+}
+
 // transfer.js
 var CHUNK_BYTES = 2 ** 19;
 var CHUNKS_IN_FLIGHT = 4;
@@ -619,7 +644,7 @@ function roundsCard(model) {
 }
 function render({ model, el }) {
   const choose = (name, value, header) => act(model, "choose", { name, value, header });
-  const parts = { start: welcome(model), files: fileList(model), options: readingOptions(choose), columns: columnTable(choose), rounds: roundsCard(model) };
+  const parts = { start: welcome(model), files: fileList(model), options: readingOptions(choose), columns: columnTable(choose), rounds: roundsCard(model), asking: batchQuestion(model) };
   const { start, files, options, columns, rounds } = parts;
   const about = html("p", { class: "csi-caption" });
   const startOver = button("Start over", () => act(model, "start_over"), "csi-small");
@@ -636,7 +661,7 @@ function render({ model, el }) {
   const forced = html("ul", { class: "csi-forced", "aria-label": "What was forced" });
   const notes = html("ul", { class: "csi-note-list" });
   const said = html("div", { class: "csi-scroll csi-said", role: "group", "aria-label": "The reader’s notes", tabindex: 0 }, html("h3", {}, "The reader’s notes"), notes);
-  const preview = card("Preview", problem, questions, forced, columns.element, said);
+  const preview = card("Preview", problem, parts.asking.element, questions, forced, columns.element, said);
   preview.firstChild.append(columns.search, size);
   panel(el, "data-tables", "Upload", start.element);
   const first = el.lastChild;
@@ -659,7 +684,7 @@ function render({ model, el }) {
     discard.hidden = !content.can_return;
     startOver.hidden = mode === "batch";
     goOn.textContent = mode === "batch" ? "Add to the study" : "Next: the question";
-    goOn.disabled = !content.size;
+    goOn.disabled = !content.size || content.unsaid?.length > 0;
     size.textContent = content.size ?? "";
     problem.hidden = !content.problem;
     problem.textContent = content.problem ?? "";

@@ -243,6 +243,26 @@ function fillSelect(select, choices, value) {
   if (select.value !== value) select.value = value;
 }
 
+// plan_form.js
+function planForm(model) {
+  const budget = html("input", { type: "number", min: 0, step: "any", required: "" });
+  const plan = html("button", { type: "submit", class: "csi-small" }, "Plan a round");
+  const line = html("p", { role: "status" });
+  const element = html("form", { class: "csi-plan-form" }, html("label", {}, "Budget", budget), plan, line);
+  element.addEventListener("submit", (event) => {
+    event.preventDefault();
+    act(model, "plan", { budget: budget.valueAsNumber });
+  });
+  let offered = null;
+  function show(content) {
+    element.hidden = content.budget === null;
+    if (content.budget !== offered) budget.value = offered = content.budget;
+    line.textContent = line.title = content.plan;
+    line.hidden = !content.plan;
+  }
+  return { element, show };
+}
+
 // glossary.js
 var GLOSSARY = {
   target: { means: "The variable whose direct causes and effects the study is looking for." },
@@ -368,7 +388,8 @@ function render({ model, el }) {
   const any = html("select", { "aria-label": "Force any variable", onchange: () => choose(any.value) });
   const title = html("h2", {}, "Why this experiment");
   const header = html("header", {}, title, any);
-  panel(el, "bars", "Why this experiment", header, advice, bars, unit);
+  const planning = planForm(model);
+  panel(el, "bars", "Why this experiment", header, advice, bars, unit, planning.element);
   const settleBars = roving(bars);
   const createBar = ([name]) => html(
     "button",
@@ -383,12 +404,13 @@ function render({ model, el }) {
     const isOutside = (name) => !content.local_set.includes(name);
     if (content.title) title.textContent = content.title;
     explained(reason, content.reason);
+    planning.show(content);
     cautions.replaceChildren(...content.cautions.map((text) => html("p", { class: "csi-notice" }, text)));
     const hatched = content.scores.some(([name]) => isOutside(name)) ? "; italic: outside the local set" : "";
     explained(unit, content.scores.length ? scale.unit + hatched : "");
-    fillSelect(any, [["", "Force any…"], ...content.forceable.map((name) => [name, name])], content.chosen ?? "");
+    fillSelect(any, [["", `${content.verb} any…`], ...content.forceable.map((name) => [name, name])], content.chosen ?? "");
     reconcile(bars, content.scores, ([name]) => name, createBar, (bar, [name, score]) => {
-      setAttributes(bar, { "aria-pressed": name === content.chosen, title: `Force ${name} next` });
+      setAttributes(bar, { "aria-pressed": name === content.chosen, title: `${content.verb} ${name} next` });
       bar.classList.toggle("is-next", name === (content.chosen ?? content.recommended));
       bar.classList.toggle("is-outside", isOutside(name));
       bar.children[1].firstChild.style.width = `${highest > NOTHING ? 100 * Math.max(score, 0) / highest : 0}%`;

@@ -1,7 +1,6 @@
 """Race strategies or methods over many seeds and targets."""
 
 import argparse
-import dataclasses
 import sys
 from typing import Any
 
@@ -154,7 +153,7 @@ def _summary(plan: Plan, curves: pd.DataFrame, differences: pd.DataFrame) -> dic
         "targets": plan.targets,
         "seeds": plan.seeds,
         "arms": {
-            label: dataclasses.asdict(arm)
+            label: output.settings_summary(arm)
             | {"strategy": find_strategy(arm.strategy).function.__name__}
             for label, arm in plan.arms.items()
         },

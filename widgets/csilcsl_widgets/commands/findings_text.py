@@ -1,7 +1,7 @@
 """The text that `csilcsl learn` prints for a researcher."""
 
 import textwrap
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import pandas as pd
@@ -21,6 +21,7 @@ VERDICTS = ("required", "robust", "fragile", "untrustworthy")
 def as_text(
     study: cl.Study,
     grades: pd.DataFrame | None,
+    plan: Iterable[str] = (),
     *,
     trust: pd.DataFrame,
     effects: pd.DataFrame,
@@ -35,7 +36,8 @@ def as_text(
         _effect_sizes(effects),
         () if grades is None else _grades(grades),
         _next_experiments(study.recommend()),
-        ["Assumptions", _wrapped(cl.ASSUMPTIONS)],
+        plan,
+        ["Assumptions", wrapped(cl.ASSUMPTIONS)],
     ]
     return "\n\n".join(filter(None, map("\n".join, sections)))
 
@@ -73,7 +75,7 @@ def _edge_sections(target: str, trust: pd.DataFrame) -> Iterator[list[str]]:
         lines = sections[title if at_target else others]
         lines.append(f"{line}  [{row['verdict']}]")
         if at_target or row["verdict"] != "robust":
-            lines.append(_wrapped(row["reason"], 8))
+            lines.append(wrapped(row["reason"], 8))
     for title, lines in sections.items():
         if lines or title in (causes, effects):
             yield [title, *(lines or ["  none found"])]
@@ -83,14 +85,14 @@ def _responses(details: pd.DataFrame, target: str) -> Iterator[str]:
     if not (moved := what_moved(details, target)):
         return
     yield "What moved"
-    yield _wrapped(moved["summary"])
+    yield wrapped(moved["summary"])
     heat = pd.DataFrame(
         [[*map(_sign, cells)] for cells in moved["rows"]],
         [cells[0]["condition"] for cells in moved["rows"]],
         moved["variables"],
     )
     yield _indented(heat)
-    yield _wrapped("+ rose, - fell (more signs: further), ~ changed in spread, [ ] was forced", 4)
+    yield wrapped("+ rose, - fell (more signs: further), ~ changed in spread, [ ] was forced", 4)
     if moved["listed"]:
         table = pd.DataFrame(moved["listed"]).set_index("variable").rename_axis(None)
         heads = {"condition": "under", "interval": "95% interval", "q_value": "q", "remark": ""}
@@ -157,19 +159,19 @@ def _grades(grades: pd.DataFrame) -> Iterator[str]:
         # Textwrap does not break at a no-break space, which keeps each edge on one line.
         listed = ", ".join(edge.replace(" ", "\u00a0") for edge in edges)
         line = f"{len(edges)} {grade}" + (f": {listed}" if edges else "")
-        yield _wrapped(line, hanging=4).replace("\u00a0", " ")
+        yield wrapped(line, hanging=4).replace("\u00a0", " ")
 
 
 def _next_experiments(advice: cl.Recommendation) -> Iterator[str]:
     yield "Next experiment"
-    yield _wrapped(advice.reason)
+    yield wrapped(advice.reason)
     for rank, (name, score) in enumerate(list(advice.scores.items())[:MOST_EXPERIMENTS], 1):
         yield f"  {rank}. {name} (score {score:.3f})"
     for caution in advice.cautions:
-        yield _wrapped(f"Caution: {caution}")
+        yield wrapped(f"Caution: {caution}")
 
 
-def _wrapped(text: str, indent: int = 2, hanging: int = 0) -> str:
+def wrapped(text: str, indent: int = 2, hanging: int = 0) -> str:
     first, later = " " * indent, " " * (indent + hanging)
     return textwrap.fill(
         text, WIDTH, initial_indent=first, subsequent_indent=later, break_on_hyphens=False

@@ -4,6 +4,8 @@ import argparse
 
 import csilcsl_core as cl
 
+_TABLES = (".csv", ".tsv", ".txt", ".xlsx")
+
 
 def add_network(parser: argparse.ArgumentParser) -> None:
     names = ", ".join(entry.name for entry in cl.bundled_networks(continuous=True))
@@ -26,6 +28,7 @@ def add_settings(parser: argparse.ArgumentParser, simulation: bool = True) -> No
         none = f" none: {option.none_means}." if option.none_means else ""
         placeholder = {"int": "N", "float": "X", "bool": "{true,false}"}
         placeholder |= {"edges": "EDGES", "tiers": "TIERS", "names": "NAMES", "costs": "COSTS"}
+        placeholder["menu"] = "FILE|MENU"
         placeholder["several"] = option.name.upper()
         group.add_argument(
             "--" + option.name.replace("_", "-"),
@@ -38,7 +41,9 @@ def settings(options: argparse.Namespace) -> cl.Settings:
     start = cl.Settings.paper() if options.paper else cl.Settings()
     return start.replace(
         **{
-            option.name: option.parse(typed)
+            option.name: cl.read_menu(typed)
+            if option.kind == "menu" and typed.lower().endswith(_TABLES)
+            else option.parse(typed)
             for option in cl.Settings.options()
             if (typed := getattr(options, option.name, None)) is not None
         }

@@ -12,7 +12,7 @@ from csilcsl_core.findings import RESPONSE_COLUMNS, response_details
 from csilcsl_core.support import check_writable
 from csilcsl_widgets.output.exports import SUFFIXES, checked_suffix, export
 
-from . import findings_text, flags, output, report_flag, table_flags
+from . import findings_text, flags, output, plan_flags, report_flag, table_flags
 
 SAVED = ".csilcsl"
 
@@ -45,6 +45,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
     report_flag.add(group)
     group.add_argument("--save", metavar="FILE", help=f"Save the study, as a {SAVED} file.")
+    plan_flags.add(parser)
     flags.add_settings(parser, simulation=False)
 
 
@@ -59,20 +60,26 @@ def execute(options: argparse.Namespace) -> None:
         trust, responses = cl.trust(study), response_details(study)
         effects, curves = cl.effects(study), cl.effect_curves(study)
         found = {"trust": trust, "effects": effects, "curves": curves, "responses": responses}
+        plan = plan_flags.plan(options, study)
         for path in options.export:
-            export(study, path, trust=trust, reference=reference)
-        report_flag.write(options, study, reference=reference, **found)
+            export(study, path, trust=trust, reference=reference, plan=plan)
+        report_flag.write(options, study, reference=reference, plan=plan, **found)
         # Last, so that a command that failed can be run again without adding its batch twice.
         if options.save:
             study.save(options.save)
     output.print_notes(study)
     if not options.json:
-        print(findings_text.as_text(study, grades, **found))
+        print(
+            findings_text.as_text(
+                study, grades, () if plan is None else plan_flags.as_text(plan), **found
+            )
+        )
         return
     tables = {"trust": trust, "effects": effects, "reference": grades}
     findings = {name: _records(table) for name, table in tables.items()}
     measured = {"responses": responses[list(RESPONSE_COLUMNS)], "effect_curves": curves}
     summary = output.summary(study) | findings | {"assumptions": cl.ASSUMPTIONS}
+    summary |= {} if plan is None else {"plan": plan_flags.as_values(plan)}
     print(output.as_json(summary, **{name: _figures(table) for name, table in measured.items()}))
 
 
@@ -87,7 +94,7 @@ def _check_outputs(options: argparse.Namespace) -> None:
             raise cl.InputError(f"{path!r} is a saved study. Give one only, as the first FILE.")
     if options.save is not None and not _is_saved(options.save):
         raise cl.InputError(f"End the name in {SAVED}, as in --save study{SAVED}.")
-    inputs = [*options.files, options.reference or ""]
+    inputs = [*options.files, options.reference or "", options.experiments or ""]
     for path in options.export:
         checked_suffix(path)
         if any(table_flags.same_file(path, each) for each in inputs):
@@ -95,6 +102,7 @@ def _check_outputs(options: argparse.Namespace) -> None:
                 f"--export would overwrite the input {path!r}. Choose another name."
             )
     report_flag.check(options, inputs)
+    plan_flags.check(options, [*inputs, *options.export])
     for path in filter(None, [*options.export, options.save]):
         check_writable(path)
 

@@ -44,7 +44,7 @@ def summary(study: cl.Study) -> dict[str, Any]:
     last, recommendation = study.rounds[-1], study.recommend()
     return {
         "target": study.target,
-        "settings": dataclasses.asdict(study.settings),
+        "settings": settings_summary(study.settings),
         "blanket": last.blanket,
         "edges": _edges(last.posterior),
         "entropy": last.entropy,
@@ -52,11 +52,23 @@ def summary(study: cl.Study) -> dict[str, Any]:
         "stop_reason": study.stop_reason,
         "next": {
             "do": recommendation.do,
+            "experiment": recommendation.experiment
+            and experiment_summary(recommendation.experiment),
             "scores": dict(recommendation.scores),
             "reason": recommendation.reason,
             "cautions": recommendation.cautions,
         },
     }
+
+
+def experiment_summary(experiment: cl.Experiment) -> dict[str, Any]:
+    return vars(experiment) | {"do": dict(experiment.do)}
+
+
+def settings_summary(settings: cl.Settings) -> dict[str, Any]:
+    menu = settings.experiments
+    listed = None if menu is None else [*map(experiment_summary, menu)]
+    return dataclasses.asdict(settings.replace(experiments=None)) | {"experiments": listed}
 
 
 def as_json(values: dict[str, Any], **unrounded: Any) -> str:

@@ -5,7 +5,7 @@ does not name does not apply. `rows` counts all the rows of one study.
 """
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Literal
 
 import csilcsl_core as cl
@@ -55,10 +55,11 @@ def cap(kind: Kind) -> int | None:
 def needs(settings: cl.Settings) -> dict[Kind, int]:
     """What a study takes when it is run to its end."""
     first_rows = settings.observed_rows + (settings.blanket_rows or 0)
+    sizes = [each.rows or 0 for each in settings.experiments or ()]
     return {
         "local_set": settings.max_local,
         "rounds": settings.max_rounds,
-        "rows": first_rows + settings.max_rounds * settings.batch_rows,
+        "rows": first_rows + max([settings.max_rounds * settings.batch_rows, *sizes]),
     }
 
 
@@ -79,7 +80,8 @@ def checked(settings: cl.Settings) -> cl.Settings:
     return settings
 
 
-def check_step(study: cl.Study) -> None:
+def check_step(study: cl.Study, experiments: Iterable[cl.Experiment] = ()) -> None:
     """Refuse one more simulated round if it would pass a cap: Step works after a study is done."""
     check("rounds", len(study.rounds))
-    check("rows", len(study.data) + study.settings.batch_rows)
+    usual = study.settings.batch_rows
+    check("rows", len(study.data) + (sum(each.rows or usual for each in experiments) or usual))

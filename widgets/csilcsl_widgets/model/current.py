@@ -88,7 +88,10 @@ class CurrentStudy(traitlets.HasTraits):
 
     @traitlets.validate("chosen")
     def _check_chosen(self, proposal: Any) -> str | None:
-        return None if proposal.value is None else self._variable(proposal.value)
+        name = proposal.value
+        if name is None or self.snapshot is None or self.snapshot.menu is None:
+            return None if name is None else self._variable(name)
+        return self.snapshot.experiment_for(name).name
 
     @traitlets.validate("selected")
     def _check_selected(self, proposal: Any) -> tuple[str, ...] | None:

@@ -3,7 +3,8 @@
     network=alarm&target=TPR&method=paper&seed=3&do=CO&do=HR
 
 Any setting may follow, in the text of `Option.text`. Each `do` is one round, and an empty one only
-observes. `round`, `truth` and `tab` say how the study is looked at.
+observes. With a menu, a round is a `run` of its experiments, in the menu's own text.
+`round`, `truth` and `tab` say how the study is looked at.
 
     lesson=leaf            the Lessons tab, at that lesson
     lesson=leaf&preset=2   the second of its studies, with its note
@@ -18,11 +19,11 @@ The rest keeps the user's `Place` through a reload:
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from itertools import pairwise
+from itertools import groupby, pairwise
 from urllib.parse import parse_qsl, urlencode
 
 import csilcsl_core as cl
-from csilcsl_core.data import parse_condition
+from csilcsl_core.data import checked_menu, menu_text, parse_condition
 from csilcsl_core.errors import unknown_name
 from csilcsl_core.progress import report
 from csilcsl_core.study import Option
@@ -51,7 +52,7 @@ _DRAFT = {
     f"draft_{name}": name for name in ("arrows", "strength", "table_seed", "continuous", "target")
 }
 _PLACE = ("tab", "lesson", "preset", "note", "level", "game", *_DRAFT)
-_OWN = ("target", "method", "do", "round", "truth", *_PLACE)
+_OWN = ("target", "method", "do", "run", "round", "truth", *_PLACE)
 
 
 @dataclass(frozen=True)
@@ -73,7 +74,7 @@ class Visit:
     source: dict[str, str]
     target: str
     settings: cl.Settings
-    experiments: list[dict[str, str | None]]
+    experiments: list[tuple[cl.Experiment, ...]]
     shown: int
     truth: bool
     place: Place
@@ -83,7 +84,7 @@ class Visit:
             study = cl.Study(self.network, self.target, self.settings)
             for done, do in enumerate(self.experiments):
                 report("Repeating the link's experiments", done / len(self.experiments))
-                caps.check_step(study)
+                caps.check_step(study, do)
                 study.step(do=do)
         return study
 
@@ -110,7 +111,8 @@ def write(snapshot: Snapshot, shown: int, truth: bool) -> str:
     for option in cl.Settings.options():
         if (value := getattr(settings, option.name)) != getattr(usual, option.name):
             pairs.append((option.name, option.text(value)))
-    pairs += [("do", _experiment(snapshot, a.rows, b.rows)) for a, b in pairwise(snapshot.rounds)]
+    name, text = ("do", _experiment) if settings.experiments is None else ("run", _from_the_menu)
+    pairs += [(name, text(snapshot, a.rows, b.rows)) for a, b in pairwise(snapshot.rounds)]
     if shown < len(snapshot.rounds) - 1:
         pairs.append(("round", str(shown)))
     if truth:
@@ -162,12 +164,32 @@ def _experiment(snapshot: Snapshot, start: int, end: int) -> str:
     return str(snapshot.data.conditions[numbers[0]])
 
 
+def _from_the_menu(snapshot: Snapshot, start: int, end: int) -> str:
+    """A round's experiments, as far as its rows show them."""
+    data, settings, run = snapshot.data, snapshot.settings, []
+    for number, rows in groupby(data.condition_of_row[start:end].tolist()):
+        do, count = dict(data.conditions[number].do), len([*rows])
+        alike = (each for each in settings.experiments or () if each.do == do)
+        sizes = {size for each in alike if (size := each.rows or settings.batch_rows) <= count}
+        # Repeats share a condition, so one large experiment would look like two small ones.
+        if len(sizes) != 1 or count % min(sizes):
+            raise cl.InputError("A link cannot carry these rounds. Save the study as a file.")
+        run += [(do, *sizes)] * (count // min(sizes))
+    return menu_text(cl.Experiment(str(k), do, size) for k, (do, size) in enumerate(run, 1))
+
+
+def _round(name: str, text: str, network: cl.Network) -> tuple[cl.Experiment, ...]:
+    if name == "run":
+        return checked_menu(text)
+    return (cl.Experiment(name, dict(parse_condition(text, network.variables).do)),)
+
+
 def _visit(pairs: list[tuple[str, str]]) -> Visit:
-    cells = [text for name, text in pairs if name == "do"]
+    cells = [(name, text) for name, text in pairs if name in ("do", "run")]
     caps.check("rounds", len(cells))
     left: dict[str, str] = {}
     for name, text in pairs:
-        if name != "do" and left.setdefault(name, text) != text:
+        if name not in ("do", "run") and left.setdefault(name, text) != text:
             raise cl.InputError(f"It gives {name!r} twice. Keep one.")
 
     note = _follow_lesson(left)
@@ -188,7 +210,7 @@ def _visit(pairs: list[tuple[str, str]]) -> Visit:
         source,
         left.get("target", target),
         caps.checked(method_settings(left.get("method", "paper")).replace(**changes)),
-        [dict(parse_condition(cell, network.variables).do) for cell in cells],
+        [_round(name, text, network) for name, text in cells],
         Option("round", "", "", "int", highest=last).parse(left.get("round", str(last))),
         Option("truth", "", "", "bool").parse(left.get("truth", "false")),
         _place(left, note),

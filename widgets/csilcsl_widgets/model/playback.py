@@ -1,8 +1,10 @@
 """Stepping a simulated study forward and back, by hand or unasked."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import traitlets
+
+import csilcsl_core as cl
 
 from . import caps
 from .current import CurrentStudy
@@ -25,6 +27,19 @@ class Playback(traitlets.HasTraits):
     def step(self) -> None:
         do, self._current.chosen = self._current.chosen, None
         self._run(_STEPPING, lambda: self._step(do))
+
+    def run_together(self, experiments: Sequence[cl.Experiment]) -> None:
+        """Simulate these as one round. Asked twice, it still runs them once."""
+        asked_after = self._current.study.rounds[-1]
+
+        def step() -> None:
+            study = self._current.study
+            if study.rounds[-1] is asked_after:
+                caps.check_step(study, experiments)
+                study.step(experiments)
+
+        self._current.chosen = None
+        self._run(_STEPPING, step)
 
     def play(self) -> None:
         if not self.playing:
@@ -90,8 +105,11 @@ class Playback(traitlets.HasTraits):
         self._jobs.submit(Job(label, work, lambda _: self._current.refresh()))
 
     def _step(self, do: str | None) -> None:
-        caps.check_step(self._current.study)
-        self._current.study.step(do=do)
+        study = self._current.study
+        menu = {each.name: each for each in study.settings.experiments or ()}
+        experiment = study.recommend().experiment if do is None else menu.get(do)
+        caps.check_step(study, [experiment] if experiment else [])
+        study.step(experiment or do)
 
     def _play_on(self, delay: float) -> None:
         current, do = self._current, None

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import networkx as nx
 
 import csilcsl_core as cl
+from csilcsl_core.errors import unknown_name
 from csilcsl_core.study import l1_error, target_error
 
 
@@ -60,6 +61,24 @@ class Snapshot:
     def forceable(self) -> tuple[str, ...]:
         allowed = self.settings.forceable_variables
         return self.variables if allowed is None else tuple(allowed)
+
+    @property
+    def menu(self) -> dict[str, cl.Experiment] | None:
+        experiments = self.settings.experiments
+        return None if experiments is None else {each.name: each for each in experiments}
+
+    def experiment_for(self, name: str) -> cl.Experiment:
+        """The menu's experiment of this name, or else the best one that forces this variable."""
+        menu = self.menu or {}
+        for each in name, *self.rounds[-1].recommendation.scores, *menu:
+            if each in menu and (each == name or name in menu[each].do):
+                return menu[each]
+        raise unknown_name("experiment", name, menu)
+
+    def first_forced(self, pick: str | None) -> str | None:
+        """The variable to mark for a pick, which with a menu names an experiment."""
+        experiment = (self.menu or {}).get(pick or "")
+        return pick if experiment is None else next(iter(experiment.do), None)
 
     @property
     def truth(self) -> nx.DiGraph | None:

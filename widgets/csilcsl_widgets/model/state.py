@@ -14,6 +14,7 @@ from .forwarding import Forwarded, relay_changes
 from .history import OpenedStudy
 from .jobs import Jobs
 from .lessons.opened import Note, OpenLesson
+from .planning import Planning
 from .playback import Playback
 from .snapshot import Snapshot
 from .tabs import OpenTab
@@ -41,7 +42,10 @@ class StudyState(traitlets.HasTraits):
     shown : int
         The number of the round on show.
     chosen : str or None
-        The variable to force at the next step, in place of the recommended one.
+        The variable to force at the next step, in place of the recommended one. With a menu, the
+        name of an experiment.
+    plan : Plan or None
+        The plan for the next round, once the page has asked for one.
     selected : tuple of two str, or None
         The pair whose evidence is on show.
     truth : bool
@@ -75,6 +79,7 @@ class StudyState(traitlets.HasTraits):
     progress = Forwarded[Progress | None]("jobs")
     error = Forwarded[str | None]("jobs")
     playing = Forwarded[bool]("playback")
+    plan = Forwarded[cl.Plan | None]("planning")
     tab = Forwarded[str]("_tabs")
     visiting = Forwarded[bool]("_tabs")
     game = Forwarded[tuple[str, int]]("_tabs")
@@ -92,6 +97,7 @@ class StudyState(traitlets.HasTraits):
         self.current = CurrentStudy(study)
         self.jobs: Jobs = Jobs(on_failure=lambda: self.playback.drop_steps())
         self.playback = Playback(self.current, self.jobs)
+        self.planning = Planning(self.current, self.jobs)
         self._tabs = OpenTab()
         self._lessons = OpenLesson()
         relay_changes(self)

@@ -21,6 +21,7 @@ def export(
     *,
     trust: pd.DataFrame | None = None,
     reference: Reference | None = None,
+    plan: cl.Plan | None = None,
 ) -> None:
     """Write a study's likely edges, or its report, to a file.
 
@@ -35,6 +36,8 @@ def export(
         The table from `cl.trust(study)`, to add its verdicts.
     reference : optional
         A graph to grade the edges against, in any form that `cl.reference_graph` takes.
+    plan : Plan, optional
+        The plan for a report to show. By default a study with a menu gets one of the usual size.
 
     Examples
     --------
@@ -47,7 +50,7 @@ def export(
     ...     print(path.read_text().splitlines()[0])
     digraph {
     """
-    write_atomically(path, export_bytes(study, path, trust=trust, reference=reference))
+    write_atomically(path, export_bytes(study, path, trust=trust, reference=reference, plan=plan))
 
 
 def export_bytes(
@@ -56,6 +59,7 @@ def export_bytes(
     *,
     trust: pd.DataFrame | None = None,
     reference: Reference | None = None,
+    plan: cl.Plan | None = None,
 ) -> bytes:
     """What `export` would write, for a download.
 
@@ -65,7 +69,7 @@ def export_bytes(
         Its last round is written.
     file_name : str or path
         Only its suffix is read, as in `export`.
-    trust, reference : optional
+    trust, reference, plan : optional
         As in `export`.
 
     Returns
@@ -89,7 +93,7 @@ def export_bytes(
         from .report import report_bytes  # No other format needs the templates.
 
         known = None if reference is None else cl.reference_graph(reference, study.data.variables)
-        return report_bytes(study, reference=known, trust=trust)
+        return report_bytes(study, reference=known, trust=trust, plan=plan)
     if suffix == ".csv":
         return as_csv(_table(graph, trust, grades))
     for table, column in (trust, "verdict"), (grades, "grade"):

@@ -34,7 +34,7 @@ def graph_content(
         "forced": list(round_.forced),
         "entered": list(round_.entered),
         "left": list(round_.left),
-        "recommended": round_.recommendation.do,
+        "recommended": advised_variable(round_),
         "chosen": None,
         "graded": truth is not None,
     }
@@ -70,3 +70,9 @@ def _hidden_part(truth: nx.DiGraph, nodes: tuple[str, ...]) -> tuple[list[str], 
     drawn = {*nodes, *hidden}
     arcs = [arc for arc in truth.edges if drawn.issuperset(arc) and not set(nodes).issuperset(arc)]
     return hidden, [list(arc) for arc in arcs]
+
+
+def advised_variable(round_: cl.Round) -> str | None:
+    """The variable to mark as next: the first that the advised experiment forces."""
+    experiment = round_.recommendation.experiment
+    return next(iter(experiment.do), None) if experiment else None

@@ -56,6 +56,8 @@ def _action(before: cl.Round, now: cl.Round, settings: cl.Settings | None) -> st
     if now.do is None:
         return f"only observes {now.rows - before.rows:,} more rows"
     action = f"forces {' and '.join(now.forced)}"
+    if settings and settings.experiments is not None:
+        return action if now.do != advised else f"{action}, as the best on the menu"
     if now.do != advised:
         return f"{action}, your pick" + (f" over {advised}" if advised else "")
     if settings is None:

@@ -1,7 +1,8 @@
 import { html, reconcile } from "./dom.js";
 import { nameFilter } from "./fields.js";
+import { menuEditor } from "./menu_editor.js";
 import { act, follow, panel } from "./panel.js";
-import { button, card, fillSelect, labelled } from "./parts.js";
+import { button, card, fillSelect, labelled, segments } from "./parts.js";
 
 const KNOWN_HELP = {
   required: ([a, b]) => `Edges that you know exist, written like ${a} -> ${b}, with commas between.`,
@@ -10,8 +11,8 @@ const KNOWN_HELP = {
   randomised: ([a]) => `Inputs that you set by lot in every row, so that nothing causes them, written like ${a}.`,
 };
 
-/** Which variables can be forced, and at what cost. */
-function feasibility() {
+/** Which variables can be forced, and at what cost, or else a menu of experiments. */
+function feasibility(model) {
   let [variables, barred, costs] = [[], new Set(), new Map()];
   const filter = nameFilter("Find a variable", draw);
   const list = html("ul", { class: "csi-feasible" });
@@ -38,18 +39,28 @@ function feasibility() {
     });
   }
   const help = html("p", { class: "csi-caption" }, "Tick what your laboratory can force. Experiments are ranked by what they would tell for their cost, in any unit you like.");
-  const element = card("What you can do", help, html("div", { class: "csi-scroll" }, list, filter.rest));
-  element.firstChild.append(filter.input, button("All", setAll(true), "csi-small"), button("None", setAll(false), "csi-small"));
+  const all = html("div", { class: "csi-row" }, filter.input, button("All", setAll(true), "csi-small"), button("None", setAll(false), "csi-small"));
+  const byVariable = html("div", { class: "csi-by-variable" }, help, all, html("div", { class: "csi-scroll" }, list, filter.rest));
+  const [menu, ways] = [menuEditor(model), segments("How to say it", useMenu)];
+  function useMenu(on) {
+    ways.show([[false, "Variables"], [true, "A menu"]], on);
+    [byVariable.hidden, menu.element.hidden] = [on, !on];
+  }
+  const element = card("What you can do", byVariable, menu.element);
+  element.firstChild.append(ways.element);
   return {
     element,
-    show(names, form) {
+    show(names, form, example) {
+      menu.explain(example);
+      if (form) menu.fill(form.menu ?? []);
+      if (form) useMenu(form.menu !== null);
       variables = names;
       if (form) [barred, costs] = [new Set(form.forceable ? names.filter((name) => !form.forceable.includes(name)) : []), new Map(form.costs)];
       draw();
     },
     values() {
       const forceable = variables.filter((name) => !barred.has(name));
-      return { forceable: forceable.length < variables.length ? forceable : null, costs: [...costs].filter(([name]) => variables.includes(name)) };
+      return { menu: menu.element.hidden ? null : menu.values(), forceable: forceable.length < variables.length ? forceable : null, costs: [...costs].filter(([name]) => variables.includes(name)) };
     },
   };
 }
@@ -59,7 +70,7 @@ function render({ model, el }) {
   const rows = html("input", { type: "number", min: 1, step: 1, required: "" });
   const learn = html("button", { type: "submit", class: "csi-button csi-primary" });
   const promise = html("p", { class: "csi-caption" });
-  const [known, can, texts] = [html("div", { class: "csi-known" }), feasibility(), {}];
+  const [known, can, texts] = [html("div", { class: "csi-known" }), feasibility(model), {}];
   const asking = [
     html("header", {}, html("h2", {}, "What you want to know")),
     labelled("Target", target, "The variable whose direct causes and effects you are after."),
@@ -89,7 +100,7 @@ function render({ model, el }) {
     const names = [...content.variables].sort((a, b) => a.localeCompare(b));
     fillSelect(target, [["", "Choose…"], ...names.map((name) => [name, name])], names.includes(wanted) ? wanted : "");
     if (fresh) rows.value = fresh.batch_rows;
-    can.show(content.variables, fresh);
+    can.show(content.variables, fresh, content.example_level);
     learn.textContent = content.again ? "Learn again" : "Learn";
     promise.textContent = content.again ? "Every round is learned again with these answers. No batch is lost." : "You can change all of this later, without losing any rows.";
   });

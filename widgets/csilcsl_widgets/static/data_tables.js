@@ -1,4 +1,5 @@
 // One script for the first files ("new"), a study's columns ("study", "simulated") and a "batch".
+import { batchQuestion } from "./batch_question.js";
 import { columnTable } from "./data_columns.js";
 import { html, reconcile, setAttributes, svg } from "./dom.js";
 import { counted, revertFields, showValue, textField } from "./fields.js";
@@ -129,7 +130,7 @@ function roundsCard(model) {
 
 function render({ model, el }) {
   const choose = (name, value, header) => act(model, "choose", { name, value, header });
-  const parts = { start: welcome(model), files: fileList(model), options: readingOptions(choose), columns: columnTable(choose), rounds: roundsCard(model) };
+  const parts = { start: welcome(model), files: fileList(model), options: readingOptions(choose), columns: columnTable(choose), rounds: roundsCard(model), asking: batchQuestion(model) };
   const { start, files, options, columns, rounds } = parts;
 
   const about = html("p", { class: "csi-caption" });
@@ -148,7 +149,7 @@ function render({ model, el }) {
   const forced = html("ul", { class: "csi-forced", "aria-label": "What was forced" });
   const notes = html("ul", { class: "csi-note-list" });
   const said = html("div", { class: "csi-scroll csi-said", role: "group", "aria-label": "The reader’s notes", tabindex: 0 }, html("h3", {}, "The reader’s notes"), notes);
-  const preview = card("Preview", problem, questions, forced, columns.element, said);
+  const preview = card("Preview", problem, parts.asking.element, questions, forced, columns.element, said);
   preview.firstChild.append(columns.search, size);
 
   panel(el, "data-tables", "Upload", start.element);
@@ -173,7 +174,7 @@ function render({ model, el }) {
     discard.hidden = !content.can_return;
     startOver.hidden = mode === "batch";
     goOn.textContent = mode === "batch" ? "Add to the study" : "Next: the question";
-    goOn.disabled = !content.size;
+    goOn.disabled = !content.size || content.unsaid?.length > 0;
     size.textContent = content.size ?? "";
     problem.hidden = !content.problem;
     problem.textContent = content.problem ?? "";

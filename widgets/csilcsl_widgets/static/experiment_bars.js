@@ -1,6 +1,7 @@
 import { html, reconcile, roving, setAttributes } from "./dom.js";
 import { act, follow, panel } from "./panel.js";
 import { fillSelect } from "./parts.js";
+import { planForm } from "./plan_form.js";
 import { explained } from "./terms.js";
 
 const NOTHING = 1e-9;
@@ -26,7 +27,8 @@ function render({ model, el }) {
   const any = html("select", { "aria-label": "Force any variable", onchange: () => choose(any.value) });
   const title = html("h2", {}, "Why this experiment");
   const header = html("header", {}, title, any);
-  panel(el, "bars", "Why this experiment", header, advice, bars, unit);
+  const planning = planForm(model);
+  panel(el, "bars", "Why this experiment", header, advice, bars, unit, planning.element);
 
   const settleBars = roving(bars);
   const createBar = ([name]) =>
@@ -44,12 +46,13 @@ function render({ model, el }) {
     const isOutside = (name) => !content.local_set.includes(name);
     if (content.title) title.textContent = content.title;
     explained(reason, content.reason);
+    planning.show(content);
     cautions.replaceChildren(...content.cautions.map((text) => html("p", { class: "csi-notice" }, text)));
     const hatched = content.scores.some(([name]) => isOutside(name)) ? "; italic: outside the local set" : "";
     explained(unit, content.scores.length ? scale.unit + hatched : "");
-    fillSelect(any, [["", "Force any…"], ...content.forceable.map((name) => [name, name])], content.chosen ?? "");
+    fillSelect(any, [["", `${content.verb} any…`], ...content.forceable.map((name) => [name, name])], content.chosen ?? "");
     reconcile(bars, content.scores, ([name]) => name, createBar, (bar, [name, score]) => {
-      setAttributes(bar, { "aria-pressed": name === content.chosen, title: `Force ${name} next` });
+      setAttributes(bar, { "aria-pressed": name === content.chosen, title: `${content.verb} ${name} next` });
       bar.classList.toggle("is-next", name === (content.chosen ?? content.recommended));
       bar.classList.toggle("is-outside", isOutside(name));
       bar.children[1].firstChild.style.width = `${highest > NOTHING ? (100 * Math.max(score, 0)) / highest : 0}%`;

@@ -41,10 +41,12 @@ class Controls(Activity):
     def _describe(self, snapshot: Snapshot) -> Content:
         state = self.state
         last = len(snapshot.rounds) - 1
-        do = state.chosen or snapshot.rounds[-1].recommendation.do
+        advised = snapshot.rounds[-1].recommendation.experiment
+        name = state.chosen or (advised.name if advised else None)
+        do = name and f"{'force' if snapshot.menu is None else 'run'} {name}"
         simulated = snapshot.network is not None
         return self._describe_waiting() | {
-            "step": "Step: observe" if do is None else f"Step: force {do}",
+            "step": "Step: observe" if do is None else f"Step: {do}",
             "can_step": simulated,
             "data_tab": _data_tab(),
             "can_play": simulated and snapshot.stop_reason is None,
@@ -65,7 +67,7 @@ class Controls(Activity):
         if self.state.shown < last:
             return f"Looking back. The next step follows round {last}."
         if snapshot.network is None:
-            task = "observe more rows" if do is None else f"force {do} in your own experiment"
+            task = "observe more rows" if do is None else f"{do} in your own experiment"
             way = "add its rows" if _data_tab() else "pass its rows to study.add()"
             return f"Real data cannot be simulated: {task}, then {way}."
         if not last and (earlier := self.state.playback.undo_brings_back()):

@@ -60,7 +60,7 @@ class EdgeEvidence(Chart):
             "can_force": [
                 name for name in (first, second) if snapshot.network and name in snapshot.forceable
             ],
-            "chosen": self.state.chosen,
+            "chosen": snapshot.first_forced(self.state.chosen),
         }
 
     def _actions(self) -> dict[str, Callable[..., object]]:

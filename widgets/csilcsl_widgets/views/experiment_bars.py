@@ -4,7 +4,9 @@ from collections.abc import Callable
 
 from csilcsl_core.planning import find_strategy
 from csilcsl_widgets.assets import script, stylesheet
+from csilcsl_widgets.model.planning import usual_budget
 from csilcsl_widgets.model.snapshot import Snapshot
+from csilcsl_widgets.present.plans import in_a_line
 
 from .view import Content, View
 
@@ -35,21 +37,30 @@ class ExperimentBars(View):
 
     _esm = script("experiment_bars.js")
     _css = stylesheet("experiment_bars.css")
-    _follows = ("shown", "chosen")
+    _follows = ("shown", "chosen", "plan")
+    _always_plans = False  # The first screen has room for a budget only where there is a menu.
 
     def _describe(self, snapshot: Snapshot) -> Content:
         shown = snapshot.rounds[self.state.shown]
-        recommendation = shown.recommendation
+        recommendation, menu, plan = shown.recommendation, snapshot.menu, self.state.plan
+        local = list(shown.posterior.nodes)
+        if menu is not None:
+            local = [name for name, each in menu.items() if not each.do or each.do.keys() & local]
+        budget = self.state.planning.budget
+        budget = usual_budget(snapshot.settings) if budget is None else budget
         return {
             "scores": [[name, float(score)] for name, score in recommendation.scores.items()],
             "unit": find_strategy(snapshot.settings.strategy).unit,
             "reason": recommendation.reason,
             "cautions": list(recommendation.cautions),
-            "local_set": list(shown.posterior.nodes),
-            "forceable": sorted(snapshot.forceable, key=str.lower),
-            "recommended": recommendation.do,
+            "local_set": local,
+            "forceable": sorted(snapshot.forceable if menu is None else menu, key=str.lower),
+            "verb": "Force" if menu is None else "Run",
+            "recommended": next(iter(recommendation.scores), None),
+            "budget": budget if menu or self._always_plans else None,
+            "plan": "" if plan is None else f"The plan: {in_a_line(plan)}",
             "chosen": self._pick(snapshot),
         }
 
     def _actions(self) -> dict[str, Callable[..., object]]:
-        return {"choose": self._choose}
+        return {"choose": self._choose, "plan": self.state.planning.make}

@@ -57,7 +57,7 @@ class LocalGraph(View):
         limited = snapshot.settings.forceable_variables
         return graph | {
             "arrangement": self._arrangement,
-            "chosen": self._pick(snapshot),
+            "chosen": snapshot.first_forced(self._pick(snapshot)),
             "forceable": None if limited is None else list(limited),
             "selected": self.state.selected,
         }

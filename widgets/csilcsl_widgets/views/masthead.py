@@ -84,7 +84,8 @@ class Masthead(Transfer):
         state = self.state
 
         def write() -> bytes:
-            return export_bytes(state.study, "report.html", reference=state.current.live.reference)
+            reference = state.current.live.reference
+            return export_bytes(state.study, "report.html", reference=reference, plan=state.plan)
 
         def offer(page: bytes) -> None:
             self._offer(f"{state.study.target}-report", ".html", page)

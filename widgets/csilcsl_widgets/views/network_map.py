@@ -7,6 +7,7 @@ import traitlets
 
 from csilcsl_widgets.assets import script, stylesheet
 from csilcsl_widgets.model.snapshot import Snapshot
+from csilcsl_widgets.present.graph_content import advised_variable
 from csilcsl_widgets.present.placement import map_points
 
 from .view import Content, View
@@ -73,7 +74,8 @@ class NetworkMap(View):
             "target": snapshot.target,
             "blanket": list(snapshot.rounds[self.state.shown].blanket),
             "hidden": list(hidden),
-            "next": self._pick(snapshot) or snapshot.rounds[self.state.shown].recommendation.do,
+            "next": snapshot.first_forced(self._pick(snapshot))
+            or advised_variable(snapshot.rounds[self.state.shown]),
             "directed": self._graded(snapshot),
         }
 

@@ -66,8 +66,10 @@ class View(anywidget.AnyWidget):
     def _choose(self, name: str) -> None:
         """Make `name` the next experiment, or hand the choice back if it already is."""
         state, snapshot = self.state, self.state.snapshot
-        if snapshot and name in snapshot.variables and name not in snapshot.forceable:
-            raise cl.InputError(f"{name} is not among the variables that can be forced.")
+        if snapshot and name not in (snapshot.menu or ()):
+            if name in snapshot.variables and name not in snapshot.forceable:
+                raise cl.InputError(f"{name} is not among the variables that can be forced.")
+            name = name if snapshot.menu is None else snapshot.experiment_for(name).name
         state.chosen = None if name == state.chosen else name
         state.shown = len(snapshot.rounds) - 1 if snapshot else 0
 

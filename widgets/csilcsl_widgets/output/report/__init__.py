@@ -14,8 +14,10 @@ import csilcsl_core as cl
 from csilcsl_core.findings import latest_posterior, response_details
 from csilcsl_core.planning import find_strategy
 from csilcsl_widgets.assets import plotly_library, script, stylesheet
+from csilcsl_widgets.model.planning import usual_budget
 from csilcsl_widgets.model.snapshot import Snapshot
 from csilcsl_widgets.output.pages import render
+from csilcsl_widgets.present import plans
 from csilcsl_widgets.present.curves import curve_plots
 from csilcsl_widgets.present.narration import finding
 from csilcsl_widgets.present.responses import what_moved
@@ -36,8 +38,11 @@ def report_bytes(
     effects: pd.DataFrame | None = None,
     curves: pd.DataFrame | None = None,
     responses: pd.DataFrame | None = None,
+    plan: cl.Plan | None = None,
 ) -> bytes:
-    """A study of data gets its tables of findings made, unless they are given."""
+    """Unless they are given, a study of data gets its findings made, and a menu a plan."""
+    if plan is None and study.settings.experiments:
+        plan = study.plan(usual_budget(study.settings))
     posterior = latest_posterior(study)
     if study.network is None:
         trust = cl.trust(study) if trust is None else trust
@@ -63,6 +68,7 @@ def report_bytes(
         columns=sections.columns(study.data, posterior.nodes),
         settings=sections.settings(snapshot),
         unit=find_strategy(study.settings.strategy).unit,
+        plan=None if plan is None else plans.shown(plan),
         assumptions=cl.ASSUMPTIONS,
         replay=rounded,
         version=version("csilcsl"),

@@ -10,6 +10,7 @@ from csilcsl_widgets.views.experiment_bars import ExperimentBars
 from csilcsl_widgets.views.lesson_note import LessonNote
 from csilcsl_widgets.views.local_graph import LocalGraph
 from csilcsl_widgets.views.network_map import NetworkMap
+from csilcsl_widgets.views.plan_panel import PlanPanel
 from csilcsl_widgets.views.setup import Setup
 
 _VIEWS = (
@@ -21,6 +22,7 @@ _VIEWS = (
     EntropyCurve,
     ExperimentBars,
     Controls,
+    PlanPanel,
 )
 
 

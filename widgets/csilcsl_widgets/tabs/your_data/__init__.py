@@ -3,6 +3,7 @@
 import ipywidgets
 
 from csilcsl_widgets.model.state import StudyState
+from csilcsl_widgets.views.plan_panel import PlanPanel
 
 from .findings_view import CheckedGraph, DataFindings, NextExperiment
 from .question_view import DataQuestion
@@ -13,7 +14,12 @@ from .workflow import Workflow
 
 def build(state: StudyState) -> ipywidgets.Widget:
     workflow = Workflow(state)
-    findings = [CheckedGraph(workflow), NextExperiment(workflow), DataFindings(workflow)]
+    findings = [
+        CheckedGraph(workflow),
+        NextExperiment(workflow),
+        DataFindings(workflow),
+        PlanPanel(state),
+    ]
     steps = {
         "data": ipywidgets.Box([FirstTables(workflow)]),
         "question": ipywidgets.Box([DataQuestion(workflow)]),

@@ -29,7 +29,7 @@ def first_files() -> tuple[list[Upload], list[str]]:
 def next_files(do: str | None, number: int) -> tuple[list[Upload], list[str]]:
     """The experiment of round `number`: `do` forced low and forced high, or more observed rows."""
     if do is None:
-        return [_assay(f"week{number}.csv", seed=10 * number, staining=0.0)], [""]
+        return [_assay(f"week{number}.csv", seed=10 * number, staining=0.0)], ["observed"]
     files = [
         _assay(f"week{number}_{name}.csv", seed=10 * number + i, staining=0.0, **{do: level})
         for i, (name, level) in enumerate(_LEVELS.items())

@@ -86,6 +86,8 @@ class CheckedGraph(LocalGraph):
 class NextExperiment(ExperimentBars):
     """The ranking, with a caution if edges that it takes as settled failed their checks."""
 
+    _always_plans = True
+
     def __init__(self, workflow: Workflow) -> None:
         self._checks = workflow.checks
         super().__init__(workflow.state)
@@ -100,3 +102,13 @@ class NextExperiment(ExperimentBars):
                 f"untrustworthy: {', '.join(edges)}. Each one's reason says how to test it."
             )
         return bars
+
+    def _actions(self) -> dict[str, Callable[..., object]]:
+        return super()._actions() | {"plan": self._plan}
+
+    def _plan(self, budget: float) -> None:
+        """It goes before the slow checks, which then begin again."""
+        interrupted = self._checks.stop()
+        self.state.planning.make(budget)
+        if interrupted:
+            self._checks.start()

@@ -1,10 +1,12 @@
 """The target, what is known, and what can be done."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 import csilcsl_core as cl
+from csilcsl_core.data import forces_text, from_cells, number_text
 from csilcsl_widgets.assets import script, stylesheet
 from csilcsl_widgets.model.snapshot import Snapshot
+from csilcsl_widgets.model.uploads import Upload
 from csilcsl_widgets.views.view import Content
 
 from . import example
@@ -17,7 +19,7 @@ class DataQuestion(WorkflowView):
     """A form that is sent whole, so a refusal leaves all of it as typed."""
 
     _esm = script("data_question.js")
-    _css = stylesheet("data_question.css")
+    _css = stylesheet("transfer.css", "data_question.css")
     _watches = ("draft",)
 
     def _describe(self, snapshot: Snapshot) -> Content:
@@ -36,6 +38,7 @@ class DataQuestion(WorkflowView):
         return {
             "variables": list(data.variables),
             "again": draft is None,
+            "example_level": f"{data.variables[0]}={data.states[data.variables[0]][0]}",
             "fields": [{"name": option.name, "label": option.label} for option in options],
             "form": {
                 "target": study.target if study else first_target,
@@ -43,11 +46,23 @@ class DataQuestion(WorkflowView):
                 "forceable": None if settings.forceable is None else list(settings.forceable),
                 "costs": [list(cost) for cost in dict(settings.costs).items()],
                 "batch_rows": settings.batch_rows,
+                "menu": None if settings.experiments is None else _cells(settings.experiments),
             },
         }
 
     def _actions(self) -> dict[str, Callable[..., object]]:
         return {"learn": self._learn}
+
+    def _takers(self) -> dict[str, Callable[[list[Upload]], object]]:
+        return {"menu": self._read_menu}
+
+    def _read_menu(self, files: list[Upload]) -> None:
+        """It only fills the form, where it can be changed before it is sent."""
+        self.workflow.run(
+            "Reading the menu",
+            lambda: cl.read_menu(files[0].opened()),
+            lambda menu: self.send({"menu": _cells(menu)}),
+        )
 
     def _learn(
         self,
@@ -56,8 +71,21 @@ class DataQuestion(WorkflowView):
         forceable: list[str] | None,
         costs: list[tuple[str, float]],
         batch_rows: int,
+        menu: list[list[str]] | None = None,
     ) -> None:
+        if menu == []:
+            raise cl.InputError("The menu is empty. Add an experiment, or go back to Variables.")
         knowledge = {name: known[name] for name in _KNOWLEDGE}
+        experiments = None if menu is None else [from_cells(*cells) for cells in menu]
         self.workflow.learn(
-            target, forceable=forceable, costs=costs, batch_rows=batch_rows, **knowledge
+            target,
+            forceable=forceable,
+            costs=costs,
+            experiments=experiments,
+            batch_rows=batch_rows,
+            **knowledge,
         )
+
+
+def _cells(menu: Iterable[cl.Experiment]) -> list[list[str]]:
+    return [[e.name, forces_text(e), str(e.rows or ""), number_text(e.cost)] for e in menu]

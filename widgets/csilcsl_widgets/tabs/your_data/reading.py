@@ -142,6 +142,18 @@ class Preview:
     headers: tuple[str, ...] = ()
     sheets: tuple[str, ...] = ()
 
+    @property
+    def unsaid(self) -> list[tuple[int, str]]:
+        """The place and name of each file whose rows would count as observed only by default."""
+        if self.data is None:
+            return []
+        files, forced = self.reading.files, {each.label for each in self.data.conditions if each.do}
+        return [
+            (place, file.name)
+            for place, (file, text) in enumerate(zip(files, self.reading.conditions, strict=True))
+            if not text and not (file.name in forced if len(files) > 1 else forced)
+        ]
+
 
 def preview(reading: Reading, like: cl.Dataset | None = None) -> Preview:
     """Read the files, as a later batch if there are rows that they must be `like`."""

@@ -112,7 +112,13 @@ class DataSteps(WorkflowView):
         def write() -> bytes:
             trust = workflow.checks.now("trust", workflow.study)
             reference = workflow.current.reference if workflow.current else None
-            return export_bytes(workflow.study, f"edges{suffix}", trust=trust, reference=reference)
+            return export_bytes(
+                workflow.study,
+                f"edges{suffix}",
+                trust=trust,
+                reference=reference,
+                plan=self.state.plan,
+            )
 
         # It waits its turn behind the checks, whose verdicts it holds.
         self.state.run(

@@ -7,10 +7,12 @@ from typing import Any, ClassVar
 import traitlets
 
 import csilcsl_core as cl
+from csilcsl_core.data import condition_text
 from csilcsl_core.errors import unknown_name
 from csilcsl_widgets.assets import script, stylesheet
 from csilcsl_widgets.model.snapshot import Snapshot
 from csilcsl_widgets.model.uploads import Upload
+from csilcsl_widgets.present.graph_content import advised_variable
 from csilcsl_widgets.views.view import Content
 
 from . import content, example
@@ -28,6 +30,7 @@ _CHOICES = (
     "header",
     "encoding",
 )
+_MOST_PROPOSALS = 6
 _COLUMN_CHOICES = ("names", "column_bins", "dropped")
 _QUESTION = re.compile(r"\w\? (?=If )")
 """A note that asks whether the files were read as meant, and says what to do if not."""
@@ -112,15 +115,20 @@ class BatchTables(_Tables):
 
     _later = True
     _watches = ("batch",)
+    _follows = ("plan",)
 
     def _describe(self, snapshot: Snapshot) -> Content:
         if self.workflow.current is None:
             return {}
         study = self.workflow.study
         starts = [0, *(each.rows for each in study.rounds)]
+        advised = self.state.plan or [*filter(None, [study.recommend().experiment])]
+        proposals = [*dict.fromkeys(filter(None, map(condition_text, advised)))][:_MOST_PROPOSALS]
         return _described(self.workflow.batch, study.data) | {
             "mode": "batch",
-            "recommended": study.recommend().do,
+            "recommended": ", ".join(proposals) or None,
+            "proposals": proposals,
+            "unsaid": self.workflow.batch.unsaid,
             "has_example": study.data.variables == example.VARIABLES,
             "rounds": [[each.do, each.rows - starts[each.number]] for each in study.rounds],
             "can_redo": bool(self.workflow.opened.undone),
@@ -138,7 +146,7 @@ class BatchTables(_Tables):
 
     def _example(self) -> None:
         study = self.workflow.study
-        files = example.next_files(study.recommend().do, len(study.rounds))
+        files = example.next_files(advised_variable(study.rounds[-1]), len(study.rounds))
         self._read(lambda _: Reading().with_files(*files))
 
 

@@ -124,6 +124,8 @@ class Workflow(traitlets.HasTraits):
                 return  # The same files were sent off twice.
             if self.batch.data is None:
                 raise cl.InputError(self.batch.problem or "Choose the files of the batch first.")
+            for _, name in self.batch.unsaid:
+                raise cl.InputError(f"Say what was forced in {name}, or that it is only observed.")
             caps.check("rounds", len(self.study.rounds))
             caps.check("rows", len(self.study.data) + len(self.batch.data))
             self._later_files[self.study.add(self.batch.data).number] = self.batch.reading
