@@ -11,11 +11,17 @@ from numpy.typing import NDArray
 from csilcsl_core import progress
 from csilcsl_core.data.dataset import Dataset
 from csilcsl_core.posterior import Posterior
+from csilcsl_core.scores.keys import WIDTH
 from csilcsl_core.study.learner import posterior_again
 from csilcsl_core.study.study import Study
 
 RESAMPLES = 16
 MOST_LEFT_OUT = 12
+# A table with more cells than this in the search's region is checked with less effort: fewer times,
+# with only the likely outside parents beside the local set and, for real values, on fewer rows.
+LARGE_CELLS = 500_000
+FEWER_RESAMPLES, FEWER_LEFT_OUT, LEAST_OUTSIDE, FEWER_ROWS = 8, 8, 0.1, 12_000
+FEWEST_ROWS = 50
 
 
 @dataclass(frozen=True)
@@ -39,37 +45,63 @@ class Relearned:
 def relearn(study: Study) -> Relearned:
     data, record = study.data, study.rounds[-1]
     rng = np.random.default_rng(study.settings.seed)
+    reads_values = study.settings.score == "auto" and bool(data.real.any())
+    is_large = len(data) * min(len(data.variables), WIDTH) > LARGE_CELLS
+    resamples, most = (FEWER_RESAMPLES, FEWER_LEFT_OUT) if is_large else (RESAMPLES, MOST_LEFT_OUT)
+    outside = _likely_outside(record.posterior) if is_large else None
+    used = _thinned(data, record.posterior, FEWER_ROWS if is_large and reads_values else np.inf)
     rows_of = {
         number: np.flatnonzero(data.condition_of_row == number)
         for number in np.unique(data.condition_of_row).tolist()
     }
-    groups = _groups(data, list(rows_of), record.posterior)
-    bins = _other_bins(data, record.posterior)
-    total, done = RESAMPLES + len(groups) + len(bins), 0
+    groups = _groups(data, list(rows_of), record.posterior, most)
+    bins = {} if reads_values else _other_bins(data, record.posterior)
+    total, done = resamples + len(groups) + len(bins), 0
 
     def learned(rows: Callable[[], Dataset]) -> Posterior:
         nonlocal done
         progress.report("Checking how far to trust each edge", done / total)
         done += 1
-        return posterior_again(rows(), record, study.settings)
+        return posterior_again(rows(), record, study.settings, outside)
 
     def resample() -> Dataset:
         # Within each condition, since the experimenter chose how many rows each got.
-        return data.take(np.concatenate([rng.choice(rows, len(rows)) for rows in rows_of.values()]))
+        drawn = [rng.choice(rows, used[rows].sum()) for rows in rows_of.values()]
+        return data.take(np.concatenate(drawn))
 
-    resampled = [learned(resample) for _ in range(RESAMPLES)]
+    resampled = [learned(resample) for _ in range(resamples)]
     left_out = []
     for group in groups:
         kept = ~np.isin(data.condition_of_row, group)
-        posterior = learned(partial(data.take, kept))
+        posterior = learned(partial(data.take, kept & used))
         left_out.append(LeftOut(*_name(data, group), kept, posterior))
     rebinned = {n: learned(partial(data.rebin, bins[n])) for n in sorted(bins)}
     return Relearned(resampled, left_out, rebinned)
 
 
-def _groups(data: Dataset, conditions: list[int], posterior: Posterior) -> list[list[int]]:
+def _likely_outside(posterior: Posterior) -> list[str]:
+    return [
+        name
+        for name in posterior.outside
+        if max(posterior.probability(name, node) for node in posterior.nodes) > LEAST_OUTSIDE
+    ]
+
+
+def _thinned(data: Dataset, posterior: Posterior, most: float) -> NDArray[np.bool_]:
+    """About `most` rows. Conditions that force only variables outside the local set give way."""
+    counts = np.bincount(data.condition_of_row, minlength=len(data.conditions))
+    members = set(posterior.nodes)
+    near = np.array([not c.forced or bool(members & {*c.forced}) for c in data.conditions])
+    shares = np.where(near, 1, 0.2)
+    shares = np.maximum(shares * most / (shares @ counts), FEWEST_ROWS / counts.clip(min=1))
+    return np.random.default_rng(0).random(len(data)) < shares[data.condition_of_row]
+
+
+def _groups(
+    data: Dataset, conditions: list[int], posterior: Posterior, most: int
+) -> list[list[int]]:
     """Each condition alone or, where there are many, together those that force the same members."""
-    if len(conditions) <= MOST_LEFT_OUT:
+    if len(conditions) <= most:
         return [[number] for number in conditions] if len(conditions) > 1 else []
     linked = posterior.matrix[0] + posterior.matrix[:, 0]
     nearness = dict(zip(posterior.nodes, [2.0, *linked[1:]], strict=True))
@@ -78,9 +110,9 @@ def _groups(data: Dataset, conditions: list[int], posterior: Posterior) -> list[
         if nearness.keys() & (forced := data.conditions[number].forced):
             alike.setdefault(forced, []).append(number)
     ranked = sorted(alike, key=lambda names: -max(nearness.get(name, 0) for name in names))
-    groups = [alike[names] for names in ranked[: MOST_LEFT_OUT - 2] if alike[names] != conditions]
+    groups = [alike[names] for names in ranked[: most - 2] if alike[names] != conditions]
     rest = np.setdiff1d(conditions, [number for group in groups for number in group])
-    parts = np.array_split(rest, MOST_LEFT_OUT - len(groups))
+    parts = np.array_split(rest, most - len(groups))
     return groups + [part.tolist() for part in parts if len(part)]
 
 

@@ -85,7 +85,8 @@ def response_details(data: Dataset | Study) -> pd.DataFrame:
     for row, condition in zip(forced, conditions, strict=True):
         row[[*map(data.index, condition.forced)]] = True
     treatments = pd.factorize(pd.Series([each.forced or None for each in conditions]))[0]
-    design = _Design(of_row, forced, treatments)
+    order = np.argsort(of_row, kind="stable")
+    design = _Design(order, of_row[order], forced, treatments)
     found = pd.concat(_in_parts(data, design)).sort_values(["number", "variable"])
     at = found.number.to_numpy()
     return found.assign(
@@ -99,6 +100,8 @@ def response_details(data: Dataset | Study) -> pd.DataFrame:
 
 
 class _Design(NamedTuple):
+    order: NDArray[np.intp]
+    """The rows, condition by condition. Arrays of values follow it."""
     of_row: NDArray[np.intp]
     forced: NDArray[np.bool_]
     """As [condition, variable]."""
@@ -106,16 +109,22 @@ class _Design(NamedTuple):
 
     def sums(self, values: NDArray) -> Floats:
         """From [variable, row] to [condition, variable]."""
-        return np.array(
-            [np.bincount(self.of_row, each, len(self.forced)) for each in values], float
-        ).T
+        starts = np.searchsorted(self.of_row, np.arange(len(self.forced)))
+        return np.add.reduceat(values, starts, axis=1, dtype=np.float64).T
 
     def moments(self, values: Floats) -> tuple[Floats, Floats, Floats]:
         """Each cell's rows, mean and sum of squares about that mean."""
-        present = ~np.isnan(values)
-        rows = self.sums(present)
-        mean = self.sums(np.where(present, values, 0)) / np.where(rows, rows, np.nan)
-        return rows, mean, self.sums(np.where(present, values - mean.T[:, self.of_row], 0) ** 2)
+        gaps = np.isnan(values)
+        rows = np.bincount(self.of_row)[:, None] - self.sums(gaps)
+        values = np.where(gaps, 0, values)
+        mean = self.sums(values) / np.where(rows, rows, np.nan)
+        values -= self.each_row(mean)
+        values[gaps] = 0
+        return rows, mean, self.sums(np.square(values, out=values))
+
+    def each_row(self, cells: NDArray) -> NDArray:
+        """From [condition, variable] to [variable, row]."""
+        return np.repeat(cells.T, np.bincount(self.of_row), axis=1)
 
 
 class _Figure(NamedTuple):
@@ -149,14 +158,14 @@ def _in_parts(data: Dataset, design: _Design) -> Iterator[pd.DataFrame]:
 class _Numbers:
     def __init__(self, data: Dataset, columns: NDArray[np.int64], design: _Design) -> None:
         self.columns, self.design, self.forced = columns, design, design.forced[:, columns]
-        values = data.values(columns)
+        values = data.values(columns).take(design.order, axis=1).clip(-1e150, 1e150)
         self.plain = self._figure(values)
         # Skewed readings drift by factors, and only their logarithms have a spread of their own.
         self.offsets = np.array([*map(log_offset, values)])
         possible = data.real[columns] & ~np.isnan(self.offsets)
         logs = np.log(np.where(possible[:, None], values + self.offsets[:, None], 1.0))
         gains = np.log(self.plain.unit / self._figure(logs).unit)[:, None] - logs
-        gain = np.nansum(gains, axis=1, where=~self.forced.T[:, design.of_row])
+        gain = np.nansum(gains, axis=1, where=design.each_row(~self.forced))
         self.logged = possible & (gain > LOG_NATS)
         self.values = np.where(self.logged[:, None], logs, values)
         self.means, self.unit = self._figure(self.values)
@@ -225,7 +234,7 @@ class _Numbers:
 
     def _spread(self) -> Departures:
         """Levene's figure, the mean distance from the mean, as twice its logarithm."""
-        centres = (self.means.value * self.unit).T[:, self.design.of_row]
+        centres = self.design.each_row(self.means.value * self.unit)
         rows, mean, squares = self.design.moments(
             np.abs(self.values - centres) / self.unit[:, None]
         )
@@ -246,7 +255,7 @@ class _Labels:
         counts, totals, owners, self.states = [], [], [], []
         for place, column in enumerate(columns):
             names = data.states[data.variables[column]]
-            cells = design.of_row * (len(names) + 1) + data.codes[column] + 1
+            cells = design.of_row * (len(names) + 1) + data.codes[column, design.order] + 1
             table = np.bincount(cells, minlength=len(design.forced) * (len(names) + 1))
             table = table.reshape(len(design.forced), -1)[:, 1:]
             commonest = np.argsort(-table.sum(axis=0), kind="stable")[:MOST_STATES]

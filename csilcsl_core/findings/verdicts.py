@@ -75,7 +75,7 @@ def trust(study: Study) -> pd.DataFrame:
             checks.in_the_rows(showing.of(pair))
             checks.resampling(again)
             checks.leaving_out(study.data, again)
-            checks.other_bins(again)
+            checks.other_bins(study.data, again)
             rows.append(checks.row(study.data, study.settings))
     return pd.DataFrame(rows, columns=list(COLUMNS)).astype(COLUMNS)
 
@@ -146,9 +146,10 @@ class _Checks:
         causes = data.codes[data.index(self.pair.cause), free & kept]
         return len(causes) >= LEAST_KEPT * free.sum() and len(np.unique(causes[causes >= 0])) > 1
 
-    def other_bins(self, again: Relearned) -> None:
+    def other_bins(self, data: Dataset, again: Relearned) -> None:
         if not again.rebinned:
-            self.skipped.append("other bins (nothing was binned)")
+            if not data.real.any():
+                self.skipped.append("other bins (nothing was binned)")
             return
         support = {bins: self._support(posterior) for bins, posterior in again.rebinned.items()}
         self.figures["other_bins"] = min(support.values())

@@ -76,14 +76,21 @@ def adaptive(
     )
 
 
-def posterior_again(data: Dataset, record: Round, settings: Settings) -> Posterior:
-    """The posterior over the local set of `record`, from other rows of the same variables."""
+def posterior_again(
+    data: Dataset, record: Round, settings: Settings, outside: Sequence[str] | None = None
+) -> Posterior:
+    """The posterior over the local set of `record`, from other rows of the same variables.
+
+    Given `outside`, only those variables are searched beside it.
+    """
     nodes = record.posterior.nodes
     if settings.neighbourhood == "fixed":
         return _fixed_posterior(data, nodes, settings, record)
     spares = _spares(data, nodes, settings, kept=nodes)
     data, without = forced_alike(data, spares), [*map(data.index, spares)]
-    columns = choose_region(data, settings._score, [*map(data.index, nodes)], without)
+    columns = np.array([*map(data.index, (*nodes, *(outside or ())))])
+    if outside is None:
+        columns = choose_region(data, settings._score, columns.tolist(), without)
     searches = _searched(data, columns, len(nodes), settings, _memory_of(record, data), record)
     local = list(range(len(nodes)))
     return local_posterior(searches, local, settings.prior, settings.max_parents)[0]
