@@ -13,6 +13,7 @@ Rows where X was forced need no graph. Where they contradict the others, they al
 """
 
 from collections.abc import Sequence
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -94,7 +95,8 @@ class _Curve:
     def __init__(self, routes: Routes) -> None:
         self.routes, self.data, self.rng = routes, routes.data, routes.rng
         data, pair = self.data, [routes.x, routes.y]
-        self.x, self.y = data.values(pair)
+        self._values = cache(lambda column: data.values([column])[0])
+        self.x, self.y = map(self._values, pair)
         self.forced_x, forced_y = data.forced_mask(pair)
         self.usable = complete_rows(data, pair) & ~forced_y & ~np.isnan(self.x + self.y)
         self.usable[self.rng.permutation(np.flatnonzero(self.usable))[MOST_ROWS:]] = False
@@ -163,13 +165,15 @@ class _Curve:
 
     def _rows(self, route: str, given: Sequence[str]) -> Rows:
         rows = self.usable if route == "effect" else self.undisturbed
-        whole = rows & ~np.isnan(self.data.values([*map(self.data.index, given)])).any(axis=0)
+        whole = rows.copy()
+        for column in map(self.data.index, given):
+            whole &= ~np.isnan(self._values(column))
         return whole if whole.any() else rows
 
     def _fit(self, y: Floats, rows: Rows, given: Sequence[str], count: int) -> _Fit:
         blocks = [self.terms.at(self.x[rows])]
         for column in map(self.data.index, given):
-            values = self.data.values([column])[0, rows]
+            values = self._values(column)[rows]
             if not np.isnan(values).any():
                 blocks.append(Terms(self.data, column, values).at(values))
         fit = _regression(

@@ -27,6 +27,8 @@ from .pairs import LIKELY, likely_pairs
 SURE = 0.95
 MOVED_ALPHA = 0.01
 MOST_WIDENED = 14
+# Each distinct set costs a pass over the rows. Where these are many, rare parents are passed over.
+MANY_ROWS, RARE = 20_000, 0.1
 
 Names = tuple[str, ...]
 
@@ -110,7 +112,11 @@ class Routes:
             return []
         sets = {names: p for names, p in self.posterior.parent_sets(name).items() if fits(names)}
         choices, weights = list(sets), np.array([*sets.values()])
-        return [choices[i] for i in self.rng.choice(len(choices), count, p=weights / weights.sum())]
+        drawn = [choices[i] for i in self.rng.choice(len(sets), count, p=weights / weights.sum())]
+        if len(self.data) <= MANY_ROWS:
+            return drawn
+        times = Counter(parent for names in drawn for parent in names)
+        return [tuple(v for v in names if times[v] > RARE * count) for names in drawn]
 
     def _route(self, of_cause: Names, of_effect: Names) -> tuple[str, Names]:
         """Whose parents to adjust for, and which they are."""
