@@ -1,9 +1,10 @@
-"""Holds effect sizes and trust against the bundled networks, and trust against Sachs's data.
+"""Holds effect sizes, curves and trust against the bundled networks and against measured data.
 
-Run it from the checkout: python benchmarks/effects.py [TARGETS_PER_NETWORK]
+Run it from the checkout: python benchmarks/effects.py [labels] [curves] [sachs] [tunnel]
 """
 
 import sys
+import time
 from pathlib import Path
 
 import numpy as np
@@ -12,11 +13,12 @@ import pandas as pd
 import csilcsl_core as cl
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
-from findings import sachs
+from findings import measured, sachs
 from findings.truth import true_effect
 
 NETWORKS = ("asia", "sachs", "child", "insurance", "alarm", "hepar2")
-SHUFFLES = 5
+TARGETS = 5
+TUNNEL_TARGETS = ("ir_1", "vis_3", "red", "angle_1", "current")
 DESIGNS = {
     "default": cl.Settings(),
     "observed only": cl.Settings(max_rounds=0),
@@ -60,22 +62,67 @@ def on_sachs() -> None:
         verdicts = graded_trust(cl.Study(read(), "Erk"), sachs.ACCEPTED)
         print(f"\nSachs, {read.__name__}")
         print(pd.crosstab(verdicts.grade, verdicts.verdict).to_string(), flush=True)
-    shuffled = pd.concat(cl.trust(cl.Study(sachs.raw(seed), "Erk")) for seed in range(SHUFFLES))
-    print(f"\nSachs, raw, in {SHUFFLES} shuffles within each file")
-    print(shuffled.verdict.value_counts().to_string())
 
 
-def main(targets: int = 5) -> None:
+def on_the_light_tunnel() -> None:
+    data, edges, parts = measured.light_tunnel(), measured.light_tunnel_edges(), []
+    cl.trust(cl.Study(data.take(slice(0, None, 100)), "ir_1"))  # Loads the kernels.
+    for target in TUNNEL_TARGETS:
+        start = time.process_time()
+        study = cl.Study(data, target)
+        learned = time.process_time()
+        parts.append(graded_trust(study, list(edges)))
+        checking = time.process_time() - learned
+        print(f"Light tunnel, {target}: study {learned - start:.1f} s, trust {checking:.1f} s")
+    verdicts = pd.concat(parts, ignore_index=True)
+    print(pd.crosstab(verdicts.grade, verdicts.verdict).to_string(), flush=True)
+
+
+def graded_curves(study: cl.Study, network: cl.Network):
+    """The true curve is a line through 0, whose slope sums the products along all paths."""
+    weights = pd.DataFrame({name: network.weights(name) for name in network.variables})
+    weights = weights.reindex(index=network.variables).fillna(0)
+    total = pd.DataFrame(np.linalg.inv(np.eye(len(weights)) - weights), *weights.axes)
+    for (cause, effect), curve in cl.effect_curves(study).groupby(["cause", "effect"]):
+        truth = total.loc[cause, effect] * curve.cause_value
+        x, y = study.data.values([*map(study.data.index, (cause, effect))])
+        naive = np.polyval(np.polyfit(x, y, 1), curve.cause_value)
+        yield {
+            "error": np.abs(curve.estimate - truth).mean(),
+            "naive error": np.abs(naive - truth).mean(),
+            "coverage": ((curve.low <= truth) & (truth <= curve.high)).mean(),
+            "width": (curve.high - curve.low).mean(),
+        }
+
+
+def on_real_values() -> None:
+    network = cl.load_network("ecoli70")
+    targets = np.random.default_rng(0).permutation(network.variables)[: 2 * TARGETS].tolist()
+    for faults in (), ("drift",):
+        done = [
+            cl.Study(network, target, cl.Settings(seed=seed, faults=faults, max_rounds=3))
+            for seed, target in enumerate(targets)
+        ]
+        for study in done:
+            study.run()
+        edges = pd.DataFrame(record for study in done for record in graded_curves(study, network))
+        print(f"\nECOLI70 with faults {faults}: means over {len(edges)} curves")
+        print(edges.mean().round(3).to_string(), flush=True)
+
+
+def on_labels() -> None:
     for design, settings in DESIGNS.items():
-        done = list(studies(settings, targets))
+        done = list(studies(settings, TARGETS))
         edges = pd.DataFrame(record for study in done for record in graded_effects(study))
         print(f"\n{design}: {len(done)} studies, means over {len(edges)} edges at the target")
         print(edges.mean().round(3).to_string())
         verdicts = pd.concat(map(graded_trust, done), ignore_index=True)
         print(pd.crosstab(verdicts.grade, verdicts.verdict).to_string(), flush=True)
-    if sachs.FOLDER.is_dir():
-        on_sachs()
 
 
 if __name__ == "__main__":
-    main(*map(int, sys.argv[1:]))
+    parts = {"labels": on_labels, "curves": on_real_values}
+    if measured.FOLDER.is_dir():
+        parts |= {"sachs": on_sachs, "tunnel": on_the_light_tunnel}
+    for name in sys.argv[1:] or parts:
+        parts[name]()

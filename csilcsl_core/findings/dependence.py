@@ -35,7 +35,7 @@ Tests = list[tuple[float, float]]
 # The rarest states past this number count as one, since the work grows as (states × states)².
 MOST_STATES = 8
 # Real values are thinned to this many rows. More would only find the regression's own misfit.
-MOST_ROWS = 20_000
+MOST_ROWS = 12_000
 FEWEST_OF_A_STATE = 10
 
 

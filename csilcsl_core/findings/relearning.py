@@ -20,8 +20,8 @@ MOST_LEFT_OUT = 12
 # A table with more cells than this in the search's region is checked with less effort: fewer times,
 # with only the likely outside parents beside the local set and, for real values, on fewer rows.
 LARGE_CELLS = 500_000
-FEWER_RESAMPLES, FEWER_LEFT_OUT, LEAST_OUTSIDE, FEWER_ROWS = 8, 8, 0.1, 12_000
-FEWEST_ROWS = 50
+FEWER_RESAMPLES, FEWER_LEFT_OUT, LEAST_OUTSIDE = 8, 4, 0.3
+FEWER_ROWS, FEWEST_ROWS, MOST_FAR = 8_000, 50, 8
 
 
 @dataclass(frozen=True)
@@ -49,10 +49,12 @@ def relearn(study: Study) -> Relearned:
     is_large = len(data) * min(len(data.variables), WIDTH) > LARGE_CELLS
     resamples, most = (FEWER_RESAMPLES, FEWER_LEFT_OUT) if is_large else (RESAMPLES, MOST_LEFT_OUT)
     outside = _likely_outside(record.posterior) if is_large else None
-    used = _thinned(data, record.posterior, FEWER_ROWS if is_large and reads_values else np.inf)
+    used = np.ones(len(data), np.bool_)
+    if is_large and reads_values:
+        used = _thinned(data, {*record.posterior.nodes, *(outside or ())})
     rows_of = {
         number: np.flatnonzero(data.condition_of_row == number)
-        for number in np.unique(data.condition_of_row).tolist()
+        for number in np.unique(data.condition_of_row[used]).tolist()
     }
     groups = _groups(data, list(rows_of), record.posterior, most)
     bins = {} if reads_values else _other_bins(data, record.posterior)
@@ -87,14 +89,15 @@ def _likely_outside(posterior: Posterior) -> list[str]:
     ]
 
 
-def _thinned(data: Dataset, posterior: Posterior, most: float) -> NDArray[np.bool_]:
-    """About `most` rows. Conditions that force only variables outside the local set give way."""
+def _thinned(data: Dataset, searched: set[str]) -> NDArray[np.bool_]:
+    """About FEWER_ROWS rows. Conditions that force none of `searched` only show the drift."""
     counts = np.bincount(data.condition_of_row, minlength=len(data.conditions))
-    members = set(posterior.nodes)
-    near = np.array([not c.forced or bool(members & {*c.forced}) for c in data.conditions])
-    shares = np.where(near, 1, 0.2)
-    shares = np.maximum(shares * most / (shares @ counts), FEWEST_ROWS / counts.clip(min=1))
-    return np.random.default_rng(0).random(len(data)) < shares[data.condition_of_row]
+    near = np.array([not c.forced or bool(searched & {*c.forced}) for c in data.conditions])
+    shares = np.where(near, 1, 0.3)
+    shares = np.maximum(shares * FEWER_ROWS / (shares @ counts), FEWEST_ROWS / counts.clip(min=1))
+    rng = np.random.default_rng(0)
+    shares[rng.permutation(np.flatnonzero(~near & (counts > FEWEST_ROWS)))[MOST_FAR:]] = 0
+    return rng.random(len(data)) < shares[data.condition_of_row]
 
 
 def _groups(
@@ -110,8 +113,11 @@ def _groups(
         if nearness.keys() & (forced := data.conditions[number].forced):
             alike.setdefault(forced, []).append(number)
     ranked = sorted(alike, key=lambda names: -max(nearness.get(name, 0) for name in names))
-    groups = [alike[names] for names in ranked[: most - 2] if alike[names] != conditions]
+    groups = [alike[names] for names in ranked[: most - 1] if alike[names] != conditions]
     rest = np.setdiff1d(conditions, [number for group in groups for number in group])
+    controls = [number for number in conditions if not data.conditions[number].forced]
+    if len(controls) == 1:  # All the others are set against it, so it stays.
+        rest = np.setdiff1d(rest, controls)
     parts = np.array_split(rest, most - len(groups))
     return groups + [part.tolist() for part in parts if len(part)]
 
@@ -121,9 +127,7 @@ def _name(data: Dataset, group: list[int]) -> tuple[str, bool]:
     first, *others = (data.conditions[number] for number in group)
     if not others:
         return first.title, True
-    forcing = sum(
-        data.conditions[n].forced == first.forced for n in np.unique(data.condition_of_row)
-    )
+    forcing = sum(each.forced == first.forced for each in data.conditions)
     if first.forced and forcing == len(group) == 1 + sum(c.forced == first.forced for c in others):
         return f"the {len(group)} conditions that force {' and '.join(first.forced)}", True
     return f"a group of {len(group)} conditions ({first.title} to {others[-1].title})", False

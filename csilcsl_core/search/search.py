@@ -86,11 +86,11 @@ class Search:
         self._passes = LATER_PASSES if memory else FIRST_PASSES
         self.orders = self.chains
 
-    def run(self, focus: Sequence[int]) -> None:
+    def run(self, focus: Sequence[int], passes: Sequence[float] | None = None) -> None:
         """Search, most widely for the parents of `focus`. Leaves a sample in `orders`."""
-        self._focus = focus
-        for number, heat in enumerate(self._passes):
-            report("Searching the graphs around the target", number / len(self._passes))
+        self._focus, passes = focus, passes or self._passes
+        for number, heat in enumerate(passes):
+            report("Searching the graphs around the target", number / len(passes))
             keys, weights = self.contenders(WALK_SHORTFALL)
             walk(self.chains, keys, heat * weights, SWEEPS, self.rng)
             probabilities = given_orders(self.chains, keys, weights)[0]

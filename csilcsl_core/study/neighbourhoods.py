@@ -81,7 +81,7 @@ def posterior_again(
 ) -> Posterior:
     """The posterior over the local set of `record`, from other rows of the same variables.
 
-    Given `outside`, only those variables are searched beside it.
+    Given `outside`, the search is brief, and of only those variables beside the local set.
     """
     nodes = record.posterior.nodes
     if settings.neighbourhood == "fixed":
@@ -91,7 +91,8 @@ def posterior_again(
     columns = np.array([*map(data.index, (*nodes, *(outside or ())))])
     if outside is None:
         columns = choose_region(data, settings._score, columns.tolist(), without)
-    searches = _searched(data, columns, len(nodes), settings, _memory_of(record, data), record)
+    memory, brief = _memory_of(record, data), outside is not None
+    searches = _searched(data, columns, len(nodes), settings, memory, record, brief)
     local = list(range(len(nodes)))
     return local_posterior(searches, local, settings.prior, settings.max_parents)[0]
 
@@ -167,6 +168,7 @@ def _searched(
     settings: Settings,
     memory: Mapping[str, NDArray],
     previous: Round | None,
+    brief: bool = False,
 ) -> list[Search]:
     rng = Stream.SEARCH.generator(settings.seed, previous.number + 1 if previous else 0)
     region = np.array(columns, np.int64)
@@ -182,9 +184,11 @@ def _searched(
             rng,
             settings.hidden_causes,
         )
-        search.run(focus=range(members))
+        search.run(focus=range(members), passes=(1,) if brief and start else None)
         return search
 
+    if brief and shares_present(data, region, settings._score).min() == 1:
+        return [searched(data, settings._score, memory)]
     return ensemble(data, region, settings._score, searched, memory, rng)
 
 

@@ -184,3 +184,16 @@ def test_a_direction_rests_on_experiments_and_never_on_files_that_are_merely_adj
     data = as_files(frames, ["a" if number in (3, 4) else "" for number in range(26)])
     (row,) = cl.trust(cl.Study(data, "b", PAPER)).itertuples()
     assert row.direction_rests_on == "the 2 conditions that force a"
+
+
+@pytest.mark.slow
+def test_a_large_table_is_learned_again_fewer_times_and_its_true_edges_stay_robust():
+    network = cl.load_network("ecoli70")
+    data = network.sample(11_000).join(network.sample(500, "lacA", seed=1))
+    study, seen = cl.Study(data, "lacA"), []
+    with cl.on_progress(lambda task, fraction: seen.append(fraction) if "trust" in task else None):
+        table = cl.trust(study)
+    assert len(seen) == 8 + 2
+    assert table.other_bins.isna().all()
+    verdicts = table.set_index(["cause", "effect"]).verdict
+    assert {verdicts["lacA", child] for child in network.graph["lacA"]} == {"robust"}
