@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Installs the peers that benchmarks/speed.py is measured against, each in its own environment.
+# Installs the peers that the benchmarks are measured against, each in its own environment.
 # Needs uv, micromamba and a C++ compiler. Usage: benchmarks/peers/install.sh FOLDER
 set -euo pipefail
 folder=$(realpath -m "${1:?Name a folder outside the checkout}")
@@ -19,5 +19,10 @@ if ! sumu/bin/python -c 'import sumu' 2>/dev/null; then
   # The release holds C++ that Cython wrote for an older Python. Without it, Cython runs again.
   find sumu-0.1.2 -name '*.pyx' | while read -r source; do rm -f "${source%.pyx}.cpp"; done
   sumu/bin/pip install --quiet --no-build-isolation ./sumu-0.1.2
+fi
+
+if ! fci/bin/python -c 'import causallearn' 2>/dev/null; then
+  uv venv --quiet --clear fci
+  uv pip install --quiet --python fci/bin/python causal-learn
 fi
 echo "The peers are in $folder"

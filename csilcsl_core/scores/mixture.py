@@ -70,13 +70,8 @@ class _MixtureScorer(DirichletScorer):
         super()._count_states()
         # How often each symbol occurs: each variable's states, and then their sum.
         self._totals = np.concatenate([[*own, own.sum()] for own in self.counts], dtype=float)
-        self._alone = np.array(
-            [
-                sum(_log_rising.py_func(ALONE_PER_CELL, count) for count in counts.tolist())
-                - _log_rising.py_func(ALONE_PER_CELL * len(counts), counts.sum())
-                for counts in self.counts
-            ]
-        )
+        self._alone = np.zeros(len(self.counts))
+        _without_parents(np.cumsum([0, *self.rows.states + 1]), self._totals, self._alone)
 
 
 def cell_priors(counts: NDArray[np.int64]) -> Floats:
@@ -104,6 +99,15 @@ def _foretell(
             found[f, c] = -_log_rising(pooled, totals[last])
             for k in range(first, last):
                 found[f, c] += _log_rising(pooled * alphas[k, c] / alphas[last, c], totals[k])
+
+
+@kernel
+def _without_parents(symbols: NDArray, totals: NDArray, found: NDArray) -> None:
+    for v in range(len(found)):
+        first, last = symbols[v], symbols[v + 1] - 1
+        found[v] = -_log_rising(ALONE_PER_CELL * (last - first), totals[last])
+        for k in range(first, last):
+            found[v] += _log_rising(ALONE_PER_CELL, totals[k])
 
 
 @kernel

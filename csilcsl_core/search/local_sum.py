@@ -33,7 +33,8 @@ from .causes import Causes, mean_of, true_causes
 from .orders import draw_families, per_child
 from .search import KEPT_SHORTFALL, Search
 
-_ALWAYS_LISTED, _AFFORDABLE_FAMILIES = 4, 3000
+# The size up to which sets are always listed, and how many families are affordable beyond that.
+_LISTED, _LISTED_WITH_ROLES = (4, 3000), (2, 500)
 DISPUTED = 0.7  # a gap this wide between two searches' probabilities of an edge
 
 
@@ -79,7 +80,7 @@ def _summed(search: Search, local: list[int], prior: str, max_parents: int) -> C
         found = search.contenders(KEPT_SHORTFALL)[0]
         pool = search.pool_of_all_rows()
         pool.add(found[np.isin(child_of(found), local)])
-    pool.add(all_families(local, _listed_in_full(n, max_parents)))
+    pool.add(all_families(local, _listed_in_full(n, max_parents, search.hidden_causes)))
     fits = size_of(pool.keys & inside) <= max_parents
     chosen = np.flatnonzero(np.isin(child_of(pool.keys), local) & fits)
     places = np.zeros(search.n, np.int64)
@@ -104,10 +105,11 @@ def _summed(search: Search, local: list[int], prior: str, max_parents: int) -> C
     return true_causes(pool.scorer, keys[kept], probabilities[kept])
 
 
-def _listed_in_full(n: int, max_parents: int) -> int:
+def _listed_in_full(n: int, max_parents: int, hidden_causes: bool) -> int:
     """The size up to which every parent set inside the local set is scored."""
     counts = n * np.cumsum([math.comb(n - 1, size) for size in range(n)])
-    return min(max_parents, max(_ALWAYS_LISTED, int((counts <= _AFFORDABLE_FAMILIES).sum()) - 1))
+    always, affordable = _LISTED_WITH_ROLES if hidden_causes else _LISTED
+    return min(max_parents, max(always, int((counts <= affordable).sum()) - 1))
 
 
 def _inside_ancestors(search: Search, local: list[int]) -> Keys:

@@ -25,14 +25,24 @@ from numpy.typing import NDArray
 
 from csilcsl_core.posterior.knowledge import Knowledge
 from csilcsl_core.scores.components import Floats, mixed
-from csilcsl_core.scores.keys import PARENTS, Keys, child_of, mask_of, unpack_masks
+from csilcsl_core.scores.keys import (
+    PARENTS,
+    Keys,
+    child_of,
+    distinct,
+    mask_of,
+    one_parent_fewer,
+    unpack_masks,
+)
 from csilcsl_core.scores.score import Predictive, Scorer
 
 CAUSE, STAND_IN, ESCORTED, BOTH = range(4)
 PRIOR = np.array([0.84, 0.065, 0.065, 0.03])
 # Forcing a stand-in can change what another parent tells, if that one lies on a path from it.
 _OWN_TABLE = 0.1
-_WORTH_ADOPTING, _MOST_ADOPTED = 1.0, 3
+_WORTH_ADOPTING, _MOST_ADOPTED = 3.0, 3
+_HOPELESS_NATS = 8.0
+_MOST_PARTS = 128  # sets of conditions whose scores are kept
 _MOST_FOR_SILENCE = 4.0  # nats: a weak effect is silent too
 
 
@@ -71,7 +81,10 @@ class StandIns(Scorer):
         """For each condition, the mask of what it forces."""
         self._forced = int(np.bitwise_or.reduce(self._forcing))
         self._causes = self._ancestors = np.zeros(len(names), np.int64)
-        self._within = lru_cache(64)(lambda chosen: plain.within(np.frombuffer(chosen, np.bool_)))
+        self._within = lru_cache(_MOST_PARTS)(
+            lambda chosen: _Remembered(plain.within(np.frombuffer(chosen, np.bool_)))
+        )
+        self._whole = _Remembered(plain)
 
     @property
     def allowed(self) -> Keys:
@@ -91,7 +104,7 @@ class StandIns(Scorer):
         return other
 
     def log_likelihoods(self, keys: Keys) -> Floats:
-        components = self.plain.log_likelihoods(keys)
+        components = self._whole.log_likelihoods(keys)
         as_causes = mixed(components, self._mix)
         roles, base = self._weighed(keys, as_causes)
         totals = np.logaddexp.reduce(roles.probabilities, axis=1)
@@ -123,7 +136,9 @@ class StandIns(Scorer):
         priors = self._log_priors(child_of(own), bits, escorts)
         base, gains = as_causes.copy(), np.zeros(priors.shape)
         casting = np.zeros((len(keys), len(PRIOR)), np.int64)  # a mask for each role
-        tested = np.flatnonzero(bits & self._forced)
+        hopeful = keys & self._forced != 0
+        hopeful[hopeful] = ~self._hopeless(keys[hopeful], as_causes[hopeful])
+        tested = np.flatnonzero((bits & self._forced != 0) & hopeful[families])
         for adopted in range(_MOST_ADOPTED + 1):
             if not len(tested):
                 break
@@ -213,6 +228,30 @@ class StandIns(Scorer):
         """The log likelihoods on the rows of some conditions."""
         if not len(keys):
             return np.zeros(0)
-        scorer = self.plain if conditions.all() else self._within(conditions.tobytes())
-        distinct, places = np.unique(keys, return_inverse=True)
-        return mixed(scorer.log_likelihoods(distinct), self._mix)[places]
+        scorer = self._whole if conditions.all() else self._within(conditions.tobytes())
+        return mixed(scorer.log_likelihoods(keys), self._mix)
+
+    def _hopeless(self, keys: Keys, as_causes: Floats) -> NDArray[np.bool_]:
+        """Whether each family has a parent so useless that no role could make up for it."""
+        origins, fewer = one_parent_fewer(keys)
+        optional = (keys[origins] ^ fewer) & self._needed[child_of(fewer)] == 0
+        origins, fewer = origins[optional], fewer[optional]
+        losses = self._on(np.ones(len(self._forcing), np.bool_), fewer) - as_causes[origins]
+        return np.bincount(origins, losses > _HOPELESS_NATS, len(keys)) > 0
+
+
+class _Remembered:
+    """A scorer that scores no family twice."""
+
+    def __init__(self, scorer: Scorer) -> None:
+        self._scorer = scorer
+        self._keys, self._found = np.empty(0, np.int64), np.empty((0, len(scorer.shares)))
+
+    def log_likelihoods(self, keys: Keys) -> Floats:
+        known = np.append(self._keys, -1)[np.searchsorted(self._keys, keys)] == keys
+        if not known.all():
+            new = distinct(keys[~known])
+            places = np.searchsorted(self._keys, new)
+            self._found = np.insert(self._found, places, self._scorer.log_likelihoods(new), axis=0)
+            self._keys = np.insert(self._keys, places, new)
+        return self._found[np.searchsorted(self._keys, keys)]
