@@ -1,9 +1,10 @@
 """What a study says to a researcher: effect sizes, trust, and a grade against a reference."""
 
+from .assumptions import assumptions_of
 from .exports import as_csv, as_dot, as_graphml, likely_graph, xml_bytes
 from .following import Following, following_both_ways
 from .latest import latest_posterior
-from .pairs import LIKELY, Pair, likely_pairs, pairs_of
+from .pairs import LIKELY, Pair, likely_pairs, pairs_of, related_pairs
 from .reference import GRADES, Reference
 from .shifts import RESPONSE_COLUMNS, response_details
 
@@ -17,11 +18,13 @@ __all__ = [
     "as_csv",
     "as_dot",
     "as_graphml",
+    "assumptions_of",
     "following_both_ways",
     "latest_posterior",
     "likely_graph",
     "likely_pairs",
     "pairs_of",
+    "related_pairs",
     "response_details",
     "xml_bytes",
 ]

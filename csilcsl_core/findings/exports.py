@@ -34,7 +34,9 @@ def to_networkx(study: Study, *, threshold: float = LIKELY) -> nx.DiGraph:
     networkx.DiGraph
         An edge points the likelier way. It has `probability`, `reverse` (that of the other
         direction) and `oriented`, which is False while the direction is open. Each node has
-        `target`, which is True for the target alone.
+        `target`, which is True for the target alone. With `hidden_causes`, each edge also has
+        `confounded`, and `graph.graph["confounded"]` gives that probability for each pair above
+        the threshold. A hidden cause alone makes no edge.
 
     Examples
     --------
@@ -53,7 +55,15 @@ def likely_graph(posterior: Posterior, target: str | None, threshold: float = LI
     for pair in pairs_of(posterior):
         if pair.linked > threshold:
             facts = {"probability": pair.forward, "reverse": pair.backward}
+            if posterior.sharing is not None:
+                facts["confounded"] = pair.confounded
             graph.add_edge(pair.cause, pair.effect, **facts, oriented=pair.oriented)
+    if posterior.sharing is not None:
+        graph.graph["confounded"] = {
+            (pair.cause, pair.effect): pair.confounded
+            for pair in pairs_of(posterior)
+            if pair.confounded > threshold
+        }
     return graph
 
 
@@ -69,7 +79,12 @@ def as_csv(table: pd.DataFrame) -> bytes:
 
 
 def as_graphml(graph: nx.DiGraph) -> bytes:
-    file = io.BytesIO()
+    """Its edges all have a direction, so each hidden cause is a node, with `hidden` true."""
+    graph, file = graph.copy(), io.BytesIO()
+    for pair, probability in graph.graph.pop("confounded", {}).items():
+        name = " ↔ ".join(pair)
+        graph.add_node(name, target=False, hidden=True)
+        graph.add_edges_from([(name, end) for end in pair], probability=probability)
     nx.write_graphml_xml(graph, file, named_key_ids=True)
     return xml_bytes(file.getvalue().decode())
 
@@ -80,7 +95,7 @@ def xml_bytes(document: str) -> bytes:
 
 
 def as_dot(graph: nx.DiGraph) -> bytes:
-    """Graphviz's language. An open direction is dashed and has no head."""
+    """Graphviz's language. An open direction is dashed and has no head. A hidden cause has two."""
     lines = ["digraph {", "  node [shape=box, style=rounded];"]
     for name, is_target in graph.nodes(data="target"):
         # Graphviz reads entities in a label, though not in a name.
@@ -96,6 +111,11 @@ def as_dot(graph: nx.DiGraph) -> bytes:
             for key, value in (style | facts).items()
         )
         lines.append(f"  {_quoted(cause)} -> {_quoted(effect)} [{', '.join(written)}];")
+    for (first, second), p in graph.graph.get("confounded", {}).items():
+        look = f'label="↔ {p:.2f}", dir=both, style=dotted, constraint=false'
+        lines.append(
+            f'  {_quoted(first)} -> {_quoted(second)} [{look}, confounded="{p:.{DIGITS}g}"];'
+        )
     return "\n".join([*lines, "}", ""]).encode()
 
 

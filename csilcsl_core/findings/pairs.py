@@ -1,7 +1,9 @@
-"""How each pair of a posterior is reported: its likelier direction, and its grade."""
+"""How each pair of a posterior is reported: its likelier direction, any hidden cause, its grade."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from itertools import combinations
+from typing import Self
 
 import networkx as nx
 
@@ -13,16 +15,64 @@ ORIENTED_SHARE = 0.8
 
 @dataclass(frozen=True)
 class Pair:
-    """Two variables in their likelier order. `forward` is P(cause → effect)."""
+    """Two variables in their likelier order. `forward` is P(cause → effect).
+
+    `confounded` is the probability that they share a hidden cause, with or without an edge, and
+    `both` that they have an edge as well.
+    """
 
     cause: str
     effect: str
     forward: float
     backward: float
+    confounded: float = 0.0
+    both: float = 0.0
+
+    @classmethod
+    def of(cls, posterior: Posterior, cause: str, effect: str) -> Self:
+        """In the order given."""
+        if not {cause, effect} <= set(posterior.nodes):
+            there, back = posterior.probability(cause, effect), posterior.probability(effect, cause)
+            return cls(cause, effect, there, back)
+        i, j = posterior.nodes.index(cause), posterior.nodes.index(effect)
+        edges, both = posterior.matrix, posterior.confounded_edges
+        figures = (
+            edges[i, j],
+            edges[j, i],
+            posterior.confounded_matrix[i, j],
+            both[i, j] + both[j, i],
+        )
+        return cls(cause, effect, *map(float, figures))
+
+    def turned(self) -> Self:
+        """The same pair, told the other way."""
+        return type(self)(
+            self.effect, self.cause, self.backward, self.forward, self.confounded, self.both
+        )
 
     @property
     def linked(self) -> float:
         return self.forward + self.backward
+
+    @property
+    def related(self) -> float:
+        """The probability of an edge, a hidden common cause, or both."""
+        return self.linked + self.confounded - self.both
+
+    @property
+    def is_edge(self) -> bool:
+        return self.linked > LIKELY
+
+    @property
+    def shares_cause(self) -> bool:
+        return self.confounded > LIKELY
+
+    @property
+    def relation(self) -> str:
+        """What is likely: an "edge", a "hidden cause", "both", or "either" without saying which."""
+        if self.is_edge:
+            return "both" if self.shares_cause else "edge"
+        return "hidden cause" if self.shares_cause else "either" if self.related > LIKELY else ""
 
     @property
     def oriented(self) -> bool:
@@ -39,21 +89,27 @@ class Pair:
             return "missed" if along or against else None
         return "right" if along else "reversed" if against else "false"
 
+    def grade_hidden_cause(self, confounded: Collection[frozenset[str]]) -> str | None:
+        """The same for its hidden cause, given the pairs that truly have one."""
+        if frozenset((self.cause, self.effect)) in confounded:
+            return "right" if self.shares_cause else "missed"
+        return "false" if self.shares_cause else None
+
 
 def pairs_of(posterior: Posterior) -> list[Pair]:
-    pairs = []
-    for (i, first), (j, second) in combinations(enumerate(posterior.nodes), 2):
-        there, back = float(posterior.matrix[i, j]), float(posterior.matrix[j, i])
-        pairs.append(
-            Pair(first, second, there, back) if there >= back else Pair(second, first, back, there)
-        )
-    return pairs
+    pairs = (Pair.of(posterior, *names) for names in combinations(posterior.nodes, 2))
+    return [pair if pair.forward >= pair.backward else pair.turned() for pair in pairs]
 
 
 def likely_pairs(posterior: Posterior) -> list[Pair]:
-    """The pairs more likely linked than not: the target's first, then by probability."""
+    """The pairs more likely to have an edge than not: the target's first, then by probability."""
+    return [pair for pair in related_pairs(posterior) if pair.is_edge]
+
+
+def related_pairs(posterior: Posterior) -> list[Pair]:
+    """`likely_pairs`, and among them those that a hidden cause may join in place of an edge."""
     target = posterior.nodes[0]
     return sorted(
-        (pair for pair in pairs_of(posterior) if pair.linked > LIKELY),
+        (pair for pair in pairs_of(posterior) if pair.relation),
         key=lambda pair: (target not in (pair.cause, pair.effect), -round(pair.forward, 6)),
     )

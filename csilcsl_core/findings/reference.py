@@ -10,6 +10,7 @@ import pandas as pd
 from csilcsl_core.data.reading.tables import File
 from csilcsl_core.errors import InputError, unknown_name
 from csilcsl_core.networks.edge_lists import edges_in_frame, is_file_name, read_edges
+from csilcsl_core.networks.hidden import confounded_pairs
 from csilcsl_core.networks.network import Network
 from csilcsl_core.study.study import Study
 from csilcsl_core.support import notation
@@ -20,6 +21,7 @@ from .pairs import Pair, pairs_of
 Reference: TypeAlias = Network | nx.DiGraph | pd.DataFrame | File | Iterable[Sequence[str]]
 
 GRADES = ("right", "reversed", "false", "missed")
+_EDGE_COLUMNS = ["cause", "effect", "probability", "reverse", "grade"]
 
 
 def reference_graph(reference: Reference, variables: Collection[str]) -> nx.DiGraph:
@@ -52,6 +54,8 @@ def reference_graph(reference: Reference, variables: Collection[str]) -> nx.DiGr
         if cause == effect:
             raise InputError(f"The reference has an edge from {cause!r} to itself. Remove it.")
         graph.add_edge(cause, effect)
+    if (confounded := _confounded(reference)) is not None:
+        graph.graph["confounded"] = confounded
     return graph
 
 
@@ -72,6 +76,8 @@ def grade_edges(study: Study, reference: Reference) -> pd.DataFrame:
     DataFrame
         Each likely or missed edge, with its `probability`, that of the `reverse` direction, and
         its `grade`: right, reversed, false or missed. A missed edge points as the reference does.
+        With `hidden_causes`, and a `Network` as the reference, `confounded` and `confounded_grade`
+        say the same of each pair's hidden cause. A grade is empty where there is nothing to grade.
 
     Examples
     --------
@@ -84,14 +90,28 @@ def grade_edges(study: Study, reference: Reference) -> pd.DataFrame:
     posterior = latest_posterior(study)
     truth, target = reference_graph(reference, study.data.variables), study.target
     outside = [name for name in study.data.variables if name not in posterior.nodes]
+    confounded = None if posterior.sharing is None else truth.graph.get("confounded")
     rows = []
     for pair in (*pairs_of(posterior), *(Pair(name, target, 0.0, 0.0) for name in outside)):
-        if grade := pair.grade(truth):
-            if grade == "missed" and not truth.has_edge(pair.cause, pair.effect):
-                pair = Pair(pair.effect, pair.cause, pair.backward, pair.forward)
-            rows.append((pair.cause, pair.effect, pair.forward, pair.backward, grade))
-    rows.sort(key=lambda row: (GRADES.index(row[4]), -round(row[2], 6)))
-    return pd.DataFrame(rows, columns=["cause", "effect", "probability", "reverse", "grade"])
+        grade = pair.grade(truth) or ""
+        shared = confounded is not None and pair.grade_hidden_cause(confounded)
+        if grade == "missed" and not truth.has_edge(pair.cause, pair.effect):
+            pair = pair.turned()
+        if grade or shared:
+            edge = (pair.cause, pair.effect, pair.forward, pair.backward, grade)
+            rows.append((*edge, pair.confounded, shared or ""))
+    rows.sort(key=lambda row: ((*GRADES, "").index(row[4]), -round(row[2], 6)))
+    table = pd.DataFrame(rows, columns=[*_EDGE_COLUMNS, "confounded", "confounded_grade"])
+    return table[_EDGE_COLUMNS] if confounded is None else table
+
+
+def _confounded(reference: Reference) -> Collection[frozenset[str]] | None:
+    """The pairs that share a hidden cause. A list of edges does not say, so it gives None."""
+    if isinstance(reference, Network):
+        return confounded_pairs(reference.graph)
+    if isinstance(reference, nx.DiGraph) and "confounded" in reference.graph:
+        return {frozenset(pair) for pair in reference.graph["confounded"]}
+    return None
 
 
 def _edges(reference: Reference, variables: Collection[str]) -> Iterable[Sequence[str]]:

@@ -181,6 +181,23 @@ function arrow(points, length) {
     head: `${pathThrough([tip, corner(0.45), corner(-0.45)])}Z`
   };
 }
+function wave(points, margin, swing) {
+  const length = Math.max(lengthOf(points) - 2 * margin, 0);
+  const steps = 12 * Math.max(Math.round(length / 17), 1);
+  let [i, passed] = [1, 0];
+  return Array.from({ length: steps + 1 }, (_, step) => {
+    const far = margin + length * step / steps;
+    while (i < points.length - 1 && passed + distance(points[i - 1], points[i]) < far) {
+      passed += distance(points[i - 1], points[i]);
+      i += 1;
+    }
+    const [from, to] = [points[i - 1], points[i]];
+    const span = distance(from, to) || 1;
+    const [ux, uy] = [(to.x - from.x) / span, (to.y - from.y) / span];
+    const [ahead, aside] = [far - passed, swing * Math.sin(Math.PI * step / 6)];
+    return { x: from.x + ahead * ux - aside * uy, y: from.y + ahead * uy + aside * ux };
+  });
+}
 var LABEL_STOPS = Array.from({ length: 21 }, (_, i) => 0.5 + 0.04 * Math.ceil(i / 2) * (-1) ** i);
 function labelSpot(points, { w, h }, taken, others) {
   const isFree = (spot, gap) => !taken.some((box) => overlaps(spot, box, 2)) && !others.some(
@@ -218,7 +235,7 @@ var GLOSSARY = {
   collider: { means: "A variable that two arrows point into. Its causes may be independent, yet become dependent once it is known." },
   "p-value": { means: "How often chance alone would give a dependence this strong. A small one speaks for a real dependence." },
   "separating set": { means: "Variables that, once known, leave two others independent. It shows that no edge joins those two." },
-  "hidden cause": { also: ["hidden common cause", "hidden"], means: "A variable that is never measured. If it drives two others, they look linked though neither causes the other." },
+  "hidden cause": { also: ["hidden common cause", "hidden"], means: "A variable that is never measured. If it drives two others, they look linked though neither causes the other. That is written ↔, and drawn as a wave. Forcing one of the two breaks such a link." },
   network: { means: "A known causal model that stands in for the laboratory: it makes the rows, and grades the result. The learner sees only the rows." },
   method: { means: "The paper's method picks the target's neighbourhood once and never looks again. The adaptive one revises it from all rows after every round." },
   strategy: { also: ["strategies"], means: "The rule that scores each variable as the next experiment. The highest score is recommended." },
@@ -227,16 +244,16 @@ var GLOSSARY = {
   reference: { means: "A graph that experts accept for these data. Edges are graded against it, but it may itself be wrong or incomplete." },
   "L1 error": { means: "The expected number of pairs in the local set that the learner has wrong." },
   "target error": { means: "The expected number of wrong pairs at the target. A true neighbour left out of the local set counts as one." },
-  right: { auto: false, means: "A likely edge that is there, in this direction." },
+  right: { auto: false, means: "A likely edge that is there, in this direction, or a likely hidden cause that is there." },
   reversed: { auto: false, means: "The two variables are linked, but the arrow points the other way." },
-  false: { auto: false, means: "A likely edge between two variables that have none." },
-  missed: { auto: false, means: "An edge that is there, but that the learner thinks unlikely." },
+  false: { auto: false, means: "A likely edge between two variables that have none, or a likely hidden cause where they share none." },
+  missed: { auto: false, means: "An edge or a hidden cause that is there, but that the learner thinks unlikely." },
   strength: { auto: false, means: "How closely each variable follows its causes: not at all at 0, and nearly always at 1. Weak arrows take more rows to find." },
   state: { auto: false, means: "One of the few values that a variable can take: a label from the file, or a bin of its numbers." },
   bins: { auto: false, means: "Real values are cut into a few ranges. Type their number (4), cut points (1.5, 10 or 10.0), or none for one state per value." },
   "intended level": { auto: false, means: "The state that the experiment was meant to set. It counts instead of the reading, since an inhibitor can block a protein and leave its reading high." },
   "95% interval": { auto: false, means: "The range that holds the true value with probability 0.95, given the rows and the assumptions. It counts the doubt about the graph too." },
-  robust: { auto: false, means: "It passes every check that applies: resampling, leaving out a condition, other bins, and showing within conditions. A hidden common cause would pass too." },
+  robust: { auto: false, means: "It passes every check that applies: resampling, leaving out a condition, other bins, and showing within conditions. Unless the study looks for hidden common causes, one would pass too." },
   fragile: { auto: false, means: "It is lost on resampling, without some condition or with other bins, or it is too faint to show within conditions." },
   untrustworthy: { auto: false, means: "It shows only between conditions, as drift between batches would. It may still be true: force the cause to several levels in one batch to find out." },
   required: { auto: false, means: "You said that this edge exists, so the rows had no say." }
@@ -313,7 +330,7 @@ function rolesOf(name, { forced, recommended, chosen, entered = [], left = [] })
     name === recommended && name !== chosen && (chosen ? "advised" : "next")
   ].filter(Boolean);
 }
-function graphLegend(graded) {
+function graphLegend(graded, hiddenCauses) {
   const entry = (picture, words) => html("li", {}, svg("svg", { width: 32, height: 18, "aria-hidden": true }, picture), words);
   const line = (classes, words, pointed = true) => entry(
     svg(
@@ -325,8 +342,15 @@ function graphLegend(graded) {
     words
   );
   const open = line("is-open", term("direction open"), false);
+  const wavy = svg(
+    "g",
+    { class: `csi-edge-key is-shared ${graded ? "" : "at-target"}` },
+    svg("path", { class: "csi-shaft", d: "M8,9q2,-6 4,0t4,0t4,0t4,0" }),
+    svg("path", { class: "csi-head", d: "M0,9L8,5V13ZM32,9L24,5V13Z" })
+  );
+  const shared = hiddenCauses ? [entry(wavy, term("hidden cause"))] : [];
   if (graded) {
-    return [...Object.entries(VERDICT_SIGNS).map(([verdict, sign]) => line(`is-${verdict}`, term(verdict, `${sign} ${verdict}`))), open];
+    return [...Object.entries(VERDICT_SIGNS).map(([verdict, sign]) => line(`is-${verdict}`, term(verdict, `${sign} ${verdict}`))), open, ...shared];
   }
   const target = svg(
     "g",
@@ -334,17 +358,24 @@ function graphLegend(graded) {
     svg("rect", { class: "csi-halo", x: 2, y: 1, width: 28, height: 16, rx: 8 }),
     svg("rect", { class: "csi-pill", x: 6, y: 5, width: 20, height: 8, rx: 4 })
   );
-  return [entry(target, term("target")), line("at-target", term("edge", "cause to effect")), open, html("li", {}, html("b", {}, "0.95"), term("probability"))];
+  return [entry(target, term("target")), line("at-target", term("edge", "cause to effect")), open, ...shared, html("li", {}, html("b", {}, "0.95"), term("probability"))];
 }
 
 // graph_edges.js
 var HAIRLINE = 0.25;
 var linked = (edge) => Math.min(1, edge.forward + edge.backward);
-var hasHead = (edge) => edge.oriented || edge.verdict === "missed";
-var belief = (edge) => hasHead(edge) ? edge.forward : linked(edge);
-function edgeClasses({ oriented, doubted, verdict }, atTarget) {
+var isWave = (edge) => Boolean(edge.shared?.drawn) && linked(edge) <= 0.5 && !edge.verdict;
+var hasHead = (edge) => isWave(edge) || edge.oriented || edge.verdict === "missed";
+var verdictOf = (edge) => isWave(edge) ? edge.shared?.verdict : edge.verdict;
+function belief(edge) {
+  if (edge.shared && isWave(edge)) return edge.shared.probability;
+  return hasHead(edge) ? edge.forward : linked(edge);
+}
+function edgeClasses(edge, atTarget) {
+  const { oriented, doubted } = edge;
+  const verdict = verdictOf(edge);
   return [
-    oriented ? "is-oriented" : "is-open",
+    isWave(edge) ? "is-shared" : oriented ? "is-oriented" : "is-open",
     atTarget && "at-target",
     doubted && "is-doubted",
     verdict && `is-${verdict}`
@@ -355,19 +386,28 @@ function edgeReadings(edge) {
     [`${edge.cause} → ${edge.effect}`, edge.forward.toFixed(3)],
     [`${edge.effect} → ${edge.cause}`, edge.backward.toFixed(3)],
     ["no edge", (1 - linked(edge)).toFixed(3)],
+    ...edge.shared ? [["hidden common cause", edge.shared.probability.toFixed(3)]] : [],
     ...edge.doubted ? [["checks", "untrustworthy"]] : [],
-    ...edge.verdict ? [["against the truth", edge.verdict]] : []
+    ...edge.verdict ? [["against the truth", edge.verdict]] : [],
+    ...edge.shared?.verdict ? [["hidden cause, against the truth", edge.shared.verdict]] : []
   ];
 }
-var edgePaths = () => ["csi-shaft", "csi-head", "csi-reach"].map((name) => svg("path", { class: name }));
+var edgePaths = () => ["csi-shaft", "csi-head", "csi-wave", "csi-reach"].map((name) => svg("path", { class: name }));
 function shapeEdge(group, edge, fontSize) {
-  const missed = edge.verdict === "missed";
+  const missed = verdictOf(edge) === "missed";
   const strength = belief(edge);
   const width = missed ? 2.5 : edge.doubted ? 1.5 : 1.1 + strength ** 1.5 * fontSize / 5;
-  const { shaft, head } = hasHead(edge) ? arrow(edge.points, 8 + 1.9 * width) : { shaft: edge.points, head: "" };
+  const [points, headLength] = [edge.points, 8 + 1.9 * width];
+  let { shaft, head } = hasHead(edge) ? arrow(points, headLength) : { shaft: points, head: "" };
+  if (isWave(edge)) {
+    shaft = wave(points, headLength - 1, 4);
+    head += arrow(points.toReversed(), headLength).head;
+  }
+  const winding = edge.shared?.drawn && !isWave(edge) ? pathThrough(wave(points, headLength, 7)) : "";
+  setAttributes(group.children[2], { class: `csi-wave ${edge.shared?.verdict ? `is-${edge.shared.verdict}` : ""}` });
   group.style.setProperty("--width", `${width}px`);
   group.style.setProperty("--strength", `${missed ? 1 : 0.2 + 0.8 * strength ** 1.3}`);
-  for (const [i, d] of [pathThrough(shaft), head, pathThrough(edge.points)].entries())
+  for (const [i, d] of [pathThrough(shaft), head, winding, pathThrough(points)].entries())
     setAttributes(group.children[i], { d });
 }
 function headBox(points) {
@@ -375,17 +415,22 @@ function headBox(points) {
   const middle = points.findLast(({ x, y }) => Math.hypot(x - tip.x, y - tip.y) >= 8) ?? tip;
   return { ...middle, w: 16, h: 16 };
 }
+function numberText(edge) {
+  const { shared, verdict } = edge;
+  const own = [verdict ? VERDICT_SIGNS[verdict] : edge.doubted && "!", isWave(edge) || belief(edge).toFixed(2)];
+  const hidden = shared?.drawn ? [shared.verdict && VERDICT_SIGNS[shared.verdict], "↔", shared.probability.toFixed(2)] : [];
+  return [...own, ...hidden].filter((word) => typeof word === "string").join(" ");
+}
 function placeNumbers(edges, boxes, target, sizeOf) {
   const crowded = edges.length > 14;
   const least = crowded ? 0.5 : edges.length > 6 ? 0.2 : 0;
-  const isBold = (edge) => belief(edge) > 0.5 || Boolean(edge.verdict);
+  const isBold = (edge) => belief(edge) > 0.5 || Boolean(verdictOf(edge));
   const heads = edges.filter((edge) => isBold(edge) && hasHead(edge));
   const taken = [...boxes, ...heads.map(({ points }) => headBox(points))];
   return edges.toReversed().flatMap((edge) => {
-    if (belief(edge) < least && !edge.verdict) return [];
+    if (belief(edge) < least && !verdictOf(edge)) return [];
     if (edge.doubted && crowded && edge.cause !== target && edge.effect !== target) return [];
-    const sign = edge.verdict ? VERDICT_SIGNS[edge.verdict] : edge.doubted ? "!" : "";
-    const text = `${sign} ${belief(edge).toFixed(2)}`.trim();
+    const text = numberText(edge);
     const clearOf = (rivals) => labelSpot(
       edge.points,
       sizeOf(text),
@@ -699,7 +744,7 @@ var GraphDrawing = class {
         svg("rect", { x: -w / 2, y: -h / 2, width: w, height: h, rx: 5 }),
         svg("text", { "font-size": size }, text)
       );
-      node.classList.toggle("is-faint", belief(edge) < 0.5 && !edge.verdict);
+      node.classList.toggle("is-faint", belief(edge) < 0.5 && !verdictOf(edge));
       node.edge = edge;
       return this.withTooltip(node);
     });
@@ -972,15 +1017,20 @@ function segments(label, onPick) {
 }
 
 // pair_table.js
+function grades(verdict, linked2, hidden) {
+  const edge = verdict ? `${VERDICT_SIGNS[verdict]} ${verdict}` : linked2 > 0.5 ? "direction open" : "";
+  return [edge, hidden && `↔ ${VERDICT_SIGNS[hidden]} ${hidden}`].filter(Boolean).join(", ") || "rightly apart";
+}
 function pairTable(graph, onSelect) {
-  const rank = (edge) => 2 * [edge.cause, edge.effect].includes(graph.target) + edge.forward + edge.backward;
-  const rows = [...graph.edges, ...graph.faint].sort((a, b) => rank(b) - rank(a)).map(({ cause, effect, forward, backward, verdict }) => [
+  const rank = (edge) => 2 * [edge.cause, edge.effect].includes(graph.target) + Math.max(edge.forward + edge.backward, edge.shared?.probability ?? 0);
+  const rows = [...graph.edges, ...graph.faint].sort((a, b) => rank(b) - rank(a)).map(({ cause, effect, forward, backward, verdict, shared }) => [
     onSelect ? button(`${cause} → ${effect}`, () => onSelect([cause, effect]), null) : `${cause} → ${effect}`,
     ...[forward, backward, Math.max(0, 1 - forward - backward)].map((p) => p.toFixed(2)),
-    ...graph.graded ? [verdict ? `${VERDICT_SIGNS[verdict]} ${verdict}` : forward + backward > 0.5 ? "direction open" : "rightly apart"] : []
+    ...shared ? [shared.probability.toFixed(2)] : [],
+    ...graph.graded ? [grades(verdict, forward + backward, shared?.verdict)] : []
   ]);
-  const headings = ["Pair", "This way", "Other way", "No edge", ...graph.graded ? [`By the ${graph.graded_by}`] : []];
-  return table("The probability of every edge", headings, rows, [1, 2, 3]);
+  const headings = ["Pair", "This way", "Other way", "No edge", ...graph.hidden_causes ? ["↔ Hidden cause"] : [], ...graph.graded ? [`By the ${graph.graded_by}`] : []];
+  return table("The probability of every edge", headings, rows, graph.hidden_causes ? [1, 2, 3, 4] : [1, 2, 3]);
 }
 
 // plot.js

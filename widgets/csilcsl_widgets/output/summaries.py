@@ -7,7 +7,7 @@ picture is an image with its own white ground, and the text takes the notebook's
 from base64 import b64encode
 
 import csilcsl_core as cl
-from csilcsl_core.findings import likely_graph, xml_bytes
+from csilcsl_core.findings import likely_graph, pairs_of, xml_bytes
 from csilcsl_widgets.present.narration import finding
 from csilcsl_widgets.present.picture import draw_svg, draw_true_graph
 
@@ -38,7 +38,8 @@ def _study(study: cl.Study) -> str:
 
 def _posterior(posterior: cl.Posterior) -> str:
     picture = _image(draw_svg(likely_graph(posterior, None), posterior))
-    return render("posterior.html", posterior=posterior, picture=picture)
+    shared = [pair for pair in pairs_of(posterior) if pair.shares_cause]
+    return render("posterior.html", posterior=posterior, picture=picture, shared=shared)
 
 
 def _network(network: cl.Network) -> str:

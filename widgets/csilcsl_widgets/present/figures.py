@@ -106,7 +106,7 @@ def entropy_figure(
 
 
 def pair_figure(rounds: Sequence[cl.Round], first: str, second: str, shown: int) -> Figure:
-    """The three probabilities of a pair, with a gap wherever it is not in the local set."""
+    """The probabilities of a pair, with a gap wherever it is not in the local set."""
     inside = [r.posterior if {first, second} <= set(r.posterior.nodes) else None for r in rounds]
     there = [None if p is None else p.probability(first, second) for p in inside]
     back = [None if p is None else p.probability(second, first) for p in inside]
@@ -119,6 +119,9 @@ def pair_figure(rounds: Sequence[cl.Round], first: str, second: str, shown: int)
         (f"{second} → {first}", back, AMBER, "solid", "square"),
         ("no edge", neither, GREY, "dot", "diamond"),
     ]
+    if rounds[-1].posterior.sharing is not None:
+        shared = [None if p is None else p.confounding(first, second) for p in inside]
+        curves.append(("hidden cause", shared, VERMILION, "dash", "triangle-up"))
     traces = [
         {
             "name": _plain(name),

@@ -1,13 +1,13 @@
 """One round as the plain data that static/graph.js draws."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any
 
 import networkx as nx
 
 import csilcsl_core as cl
 from csilcsl_core.findings import Pair, pairs_of
-from csilcsl_core.networks import visible_graph
+from csilcsl_core.networks import confounded_pairs, visible_graph
 
 from .placement import seat_newcomers
 
@@ -21,6 +21,12 @@ def graph_content(
     nodes = round_.posterior.nodes
     visible = None if truth is None else visible_graph(truth)
     pairs = [_edge(pair, visible) for pair in pairs_of(round_.posterior)]
+    if hidden_causes := round_.posterior.sharing is not None:
+        # Only a network's graph marks what is hidden. A reference is silent on it.
+        knows = truth is not None and "hidden" in truth.nodes[nodes[0]]
+        confounded = confounded_pairs(truth) if truth is not None and knows else None
+        for edge, pair in zip(pairs, pairs_of(round_.posterior), strict=True):
+            edge["shared"] = _shared(pair, confounded, nodes[0])
     hidden, arcs = ([], []) if truth is None else _hidden_part(truth, nodes)
     seats = seat_newcomers(seats, hidden)
     return {
@@ -37,11 +43,25 @@ def graph_content(
         "recommended": advised_variable(round_),
         "chosen": None,
         "graded": truth is not None,
+        "hidden_causes": hidden_causes,
     }
 
 
 def _worth_drawing(edge: dict[str, Any]) -> bool:
-    return bool(edge["verdict"]) or edge["forward"] + edge["backward"] >= FAINTEST
+    likely = edge["forward"] + edge["backward"] >= FAINTEST
+    return bool(likely or edge["verdict"] or edge.get("shared", {}).get("drawn"))
+
+
+def _shared(pair: Pair, truth: Collection[frozenset[str]] | None, target: str) -> dict[str, Any]:
+    """The pair's hidden cause. Away from the target, a missed one is left to the table."""
+    grade = None if truth is None else pair.grade_hidden_cause(truth)
+    leads = pair.confounded > max(pair.linked, 2 * FAINTEST)
+    missed = grade == "missed" and target in (pair.cause, pair.effect)
+    return {
+        "probability": round(pair.confounded, 4),
+        "verdict": grade,
+        "drawn": pair.shares_cause or leads or missed,
+    }
 
 
 def _edge(pair: Pair, truth: nx.DiGraph | None) -> dict[str, Any]:
@@ -49,7 +69,7 @@ def _edge(pair: Pair, truth: nx.DiGraph | None) -> dict[str, Any]:
     if grade in ("right", "reversed") and not pair.oriented:
         grade = None  # A true link at 0.52 against 0.48 has earned neither.
     if grade == "missed" and truth is not None and truth.has_edge(pair.effect, pair.cause):
-        pair = Pair(pair.effect, pair.cause, pair.backward, pair.forward)  # Drawn the true way.
+        pair = pair.turned()  # Drawn the true way.
     return {
         "cause": pair.cause,
         "effect": pair.effect,

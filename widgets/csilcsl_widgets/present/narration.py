@@ -1,11 +1,11 @@
 """A study's numbers as sentences."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import networkx as nx
 
 import csilcsl_core as cl
-from csilcsl_core.findings import LIKELY, Pair, pairs_of
+from csilcsl_core.findings import Pair, pairs_of
 from csilcsl_core.networks import visible_graph
 from csilcsl_core.planning import find_strategy
 
@@ -78,6 +78,7 @@ def _moves(before: cl.Posterior, now: cl.Posterior) -> str:
     moves = []
     for pair in pairs_of(now):
         arc, back = (pair.cause, pair.effect), (pair.effect, pair.cause)
+        weight = 2 if now.nodes[0] in arc else 1
         if set(arc) <= set(before.nodes):
             ways = [(a, before.probability(*a), now.probability(*a)) for a in sorted([arc, back])]
             # Where a pair turns round, the direction that gains is the news.
@@ -87,17 +88,28 @@ def _moves(before: cl.Posterior, now: cl.Posterior) -> str:
         else:
             size, change = pair.forward, f"comes in at {pair.forward:.2f}"
         if size >= NOTICEABLE:
-            moves.append((size * (2 if now.nodes[0] in arc else 1), arc, change))
-    told = [f"{cause} → {effect} {change}" for _, (cause, effect), change in sorted(moves)[::-1]]
+            moves.append((size * weight, arc, f"{arc[0]} → {arc[1]} {change}"))
+        if (shared := _shared_move(before, pair))[0] >= NOTICEABLE:
+            moves.append((shared[0] * weight, arc, shared[1]))
+    told = [words for *_, words in sorted(moves)[::-1]]
     if set(before.nodes) == set(now.nodes):
         return f"{', and '.join(told[:2]) or f'No edge moves by as much as {NOTICEABLE}'}."
     # One line less, since the local set's change needs the room.
     return f"{told[0] if told else f'No edge inside it moves by as much as {NOTICEABLE}'}."
 
 
+def _shared_move(before: cl.Posterior, pair: Pair) -> tuple[float, str]:
+    """How far the probability of the pair's hidden cause has moved, and that in words."""
+    name, new = f"{pair.cause} ↔ {pair.effect} (a hidden cause)", pair.confounded
+    if not {pair.cause, pair.effect} <= set(before.nodes):
+        return new, f"{name} comes in at {new:.2f}"
+    old = before.confounding(pair.cause, pair.effect)
+    return abs(new - old), f"{name} {'rises' if new > old else 'falls'} from {old:.2f} to {new:.2f}"
+
+
 def _still_open(posterior: cl.Posterior) -> str:
     def sureness(pair: Pair) -> float:
-        return max(pair.forward, 1 - pair.linked)
+        return min(max(pair.forward, 1 - pair.linked), max(pair.confounded, 1 - pair.confounded))
 
     pairs = pairs_of(posterior)
     doubtful = [pair for pair in pairs if sureness(pair) < SETTLED]
@@ -107,7 +119,10 @@ def _still_open(posterior: cl.Posterior) -> str:
         )
     target = posterior.nodes[0]
     pair = min(doubtful, key=lambda p: (target not in (p.cause, p.effect), sureness(p)))
-    if pair.backward > 1 - pair.linked:
+    hidden_doubt = min(pair.confounded, 1 - pair.confounded)
+    if hidden_doubt > max(min(pair.forward, pair.backward), min(pair.related, 1 - pair.related)):
+        question = f"whether something unmeasured drives both {pair.cause} and {pair.effect}"
+    elif pair.backward > 1 - pair.linked:
         question = f"which of {pair.cause} and {pair.effect} is the cause"
     else:
         question = f"whether {pair.cause} and {pair.effect} are linked"
@@ -140,15 +155,21 @@ def finding(posterior: cl.Posterior) -> str:
     target, *others = posterior.nodes
     if not others:
         return f"No variable was found to depend on {target}: its blanket is empty."
-    likely = [pair for pair in pairs_of(posterior) if pair.linked > LIKELY]
+    others_of = {
+        pair: pair.effect if pair.cause == target else pair.cause
+        for pair in pairs_of(posterior)
+        if target in (pair.cause, pair.effect)
+    }
+    tests: dict[str, Callable[[Pair], bool]] = {
+        "Likely causes": lambda p: p.is_edge and p.oriented and p.effect == target,
+        "Likely effects": lambda p: p.is_edge and p.oriented and p.cause == target,
+        "Linked, direction open": lambda p: p.is_edge and not p.oriented,
+        "Shares a hidden cause with": lambda p: p.shares_cause,
+        "Linked by an edge or a hidden cause": lambda p: p.relation == "either",
+    }
     groups = {
-        "Likely causes": [p.cause for p in likely if p.oriented and p.effect == target],
-        "Likely effects": [p.effect for p in likely if p.oriented and p.cause == target],
-        "Linked, direction open": [
-            p.effect if p.cause == target else p.cause
-            for p in likely
-            if not p.oriented and target in (p.cause, p.effect)
-        ],
+        title: [name for pair, name in others_of.items() if fits(pair)]
+        for title, fits in tests.items()
     }
     parts = [f"{title}: {_some(names)}." for title, names in groups.items() if names]
     return " ".join(parts) or f"No edge at {target} is more likely than not."

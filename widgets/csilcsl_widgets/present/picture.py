@@ -51,7 +51,8 @@ def _draw(
     graph: nx.DiGraph, places: Mapping[str, complex], title: str, key: str, target: str | None
 ) -> str:
     widths = _widths(graph)
-    routes = {(a, b): _route(a, b, places, widths) for a, b in graph.edges}
+    shared = graph.graph.get("confounded", {})
+    routes = {(a, b): _route(a, b, places, widths) for a, b in (*graph.edges, *shared)}
 
     outline = [places[name] + side * (widths[name] / 2 + 16j) for name in graph for side in (-1, 1)]
     drawn = np.concatenate([outline, *routes.values()])
@@ -67,8 +68,20 @@ def _draw(
 
     lines, numbers = _add(svg, "g"), _add(svg, "g", font_size=12, font_weight=600)
     taken = [(places[name], widths[name]) for name in graph]
-    for edge, points in routes.items():
-        facts = graph.edges[edge]
+
+    def number(points: Points, label: str, colour: str) -> None:
+        span = _text_width(label, 12) + 6
+        spot = _label_spot(points, span, taken, [r for r in routes.values() if r is not points])
+        taken.append((spot, span))
+        _pill(numbers, spot, span, 17, fill=PAPER)
+        _add(numbers, "text", x=spot.real, y=spot.imag + 4, fill=colour).text = label
+
+    for pair, probability in shared.items():
+        colour = BLUE if target in pair else SLATE
+        _wave(lines, routes[pair], colour, alone=not graph.has_edge(*pair))
+        number(routes[pair], f"↔ {probability:.2f}", colour)
+    for edge in graph.edges:
+        facts, points = graph.edges[edge], routes[edge]
         sign, colour = GRADES.get(facts.get("grade"), ("", BLUE if target in edge else SLATE))
         if "probability" not in facts:
             _edge(lines, points, {"oriented": True}, 1.0, colour, width=1.75)
@@ -76,11 +89,7 @@ def _draw(
         belief = facts["probability"] + (0 if facts["oriented"] else facts["reverse"])
         _edge(lines, points, facts, belief, colour, width=1 + 2 * belief**1.5)
         label = f"{sign} {belief:.2f}{DOUBTS.get(facts.get('verdict'), '')}".strip()
-        span = _text_width(label, 12) + 6
-        spot = _label_spot(points, span, taken, [r for r in routes.values() if r is not points])
-        taken.append((spot, span))
-        _pill(numbers, spot, span, 17, fill=PAPER)
-        _add(numbers, "text", x=spot.real, y=spot.imag + 4, fill=colour).text = label
+        number(points, label, colour)
     for name, place in places.items():
         fill, rim, ink = (INK, INK, PAPER) if name == target else (PAPER, SLATE, INK)
         style = {"fill": fill, "stroke": rim, "stroke_width": 1.5}
@@ -97,6 +106,8 @@ def _draw(
 def _key(graph: nx.DiGraph) -> Iterator[str]:
     edges = [facts for *_, facts in graph.edges(data=True)]
     yield "numbers: probability" if edges else "no edge is more likely than not"
+    if graph.graph.get("confounded"):
+        yield "wavy: hidden common cause"
     if not all(facts["oriented"] for facts in edges):
         yield "dashed: direction open"
     for grade, (sign, _) in GRADES.items():
@@ -178,6 +189,20 @@ def _edge(
     else:
         line["stroke_dasharray"] = "8 5"
     _add(group, "polyline", points=_listed(points), **line)
+
+
+def _wave(parent: Element, points: Points, colour: str, alone: bool) -> None:
+    """A hidden cause: a wave along the route. Where no edge shares that, it has two heads."""
+    reached = np.append(0, np.abs(np.diff(points)).cumsum())
+    along = np.linspace(12, reached[-1] - 12, max(int(reached[-1]), 2))
+    middle = np.interp(along, reached, points)
+    waves = max(round((along[-1] - along[0]) / 16), 1)
+    swing = (4 if alone else 7) * np.sin(np.linspace(0, 2 * np.pi * waves, len(along)))
+    line = middle + 1j * swing * np.exp(1j * np.angle(np.gradient(middle)))
+    _add(parent, "polyline", points=_listed(line), fill="none", stroke=colour, stroke_width=2)
+    for tip, base in [(points[0], middle[0]), (points[-1], middle[-1])] if alone else []:
+        head = tip + (base - tip) * np.array([0, 1 + 0.42j, 1 - 0.42j])
+        _add(parent, "polygon", points=_listed(head), fill=colour)
 
 
 def _pill(parent: Element, centre: complex, width: float, height: float, **style: Any) -> None:

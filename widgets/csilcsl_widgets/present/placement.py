@@ -17,7 +17,8 @@ def ring_seats(posterior: cl.Posterior, taken: Mapping[str, float]) -> dict[str,
     names = posterior.nodes[1:]
     seats = {name: taken[name] for name in names if name in taken}
     if not seats:
-        return dict(zip(names, _first_seats(posterior.matrix), strict=True))
+        links = posterior.matrix + posterior.confounded_matrix / 2
+        return dict(zip(names, _first_seats(links), strict=True))
     # The seats of those who left go first, so that the ring stays even.
     vacated = [seat for name, seat in taken.items() if name not in seats]
     newcomers = [name for name in names if name not in seats]

@@ -157,6 +157,28 @@ export function arrow(points, length) {
   };
 }
 
+/**
+ * A wave along a route, which leaves `margin` free at each end. It begins and ends on the route.
+ * @type {(points: Point[], margin: number, swing: number) => Point[]}
+ */
+export function wave(points, margin, swing) {
+  const length = Math.max(lengthOf(points) - 2 * margin, 0);
+  const steps = 12 * Math.max(Math.round(length / 17), 1);
+  let [i, passed] = [1, 0];
+  return Array.from({ length: steps + 1 }, (_, step) => {
+    const far = margin + (length * step) / steps;
+    while (i < points.length - 1 && passed + distance(points[i - 1], points[i]) < far) {
+      passed += distance(points[i - 1], points[i]);
+      i += 1;
+    }
+    const [from, to] = [points[i - 1], points[i]];
+    const span = distance(from, to) || 1;
+    const [ux, uy] = [(to.x - from.x) / span, (to.y - from.y) / span];
+    const [ahead, aside] = [far - passed, swing * Math.sin((Math.PI * step) / 6)];
+    return { x: from.x + ahead * ux - aside * uy, y: from.y + ahead * uy + aside * ux };
+  });
+}
+
 // From the middle outwards: 0.5, 0.46, 0.54, ...
 const LABEL_STOPS = Array.from({ length: 21 }, (_, i) => 0.5 + 0.04 * Math.ceil(i / 2) * (-1) ** i);
 

@@ -1,7 +1,7 @@
 // Draws a local graph from plain data. It knows nothing of widgets, so any page can use it.
 import { html, onResize, pointIn, reconcile, roving, setAttributes, shorten, svg, textWidth } from "./dom.js";
 import { arrow, clamp, pathThrough, route } from "./geometry.js";
-import { belief, edgeClasses, edgePaths, edgeReadings, placeNumbers, shapeEdge } from "./graph_edges.js";
+import { belief, edgeClasses, edgePaths, edgeReadings, placeNumbers, shapeEdge, verdictOf } from "./graph_edges.js";
 import { rolesOf } from "./graph_key.js";
 import { layOut } from "./graph_layout.js";
 
@@ -314,7 +314,7 @@ export class GraphDrawing {
         svg("rect", { x: -w / 2, y: -h / 2, width: w, height: h, rx: 5 }),
         svg("text", { "font-size": size }, text),
       );
-      node.classList.toggle("is-faint", belief(edge) < 0.5 && !edge.verdict);
+      node.classList.toggle("is-faint", belief(edge) < 0.5 && !verdictOf(edge));
       node.edge = edge;
       return this.withTooltip(node);
     });

@@ -16,7 +16,7 @@ export function rolesOf(name, { forced, recommended, chosen, entered = [], left 
 }
 
 /** The entries of the key to a drawing, with or without the truth. */
-export function graphLegend(graded) {
+export function graphLegend(graded, hiddenCauses) {
   const entry = (picture, words) =>
     html("li", {}, svg("svg", { width: 32, height: 18, "aria-hidden": true }, picture), words);
   const line = (classes, words, pointed = true) =>
@@ -30,8 +30,15 @@ export function graphLegend(graded) {
       words,
     );
   const open = line("is-open", term("direction open"), false);
+  const wavy = svg(
+    "g",
+    { class: `csi-edge-key is-shared ${graded ? "" : "at-target"}` },
+    svg("path", { class: "csi-shaft", d: "M8,9q2,-6 4,0t4,0t4,0t4,0" }),
+    svg("path", { class: "csi-head", d: "M0,9L8,5V13ZM32,9L24,5V13Z" }),
+  );
+  const shared = hiddenCauses ? [entry(wavy, term("hidden cause"))] : [];
   if (graded) {
-    return [...Object.entries(VERDICT_SIGNS).map(([verdict, sign]) => line(`is-${verdict}`, term(verdict, `${sign} ${verdict}`))), open];
+    return [...Object.entries(VERDICT_SIGNS).map(([verdict, sign]) => line(`is-${verdict}`, term(verdict, `${sign} ${verdict}`))), open, ...shared];
   }
   const target = svg(
     "g",
@@ -39,5 +46,5 @@ export function graphLegend(graded) {
     svg("rect", { class: "csi-halo", x: 2, y: 1, width: 28, height: 16, rx: 8 }),
     svg("rect", { class: "csi-pill", x: 6, y: 5, width: 20, height: 8, rx: 4 }),
   );
-  return [entry(target, term("target")), line("at-target", term("edge", "cause to effect")), open, html("li", {}, html("b", {}, "0.95"), term("probability"))];
+  return [entry(target, term("target")), line("at-target", term("edge", "cause to effect")), open, ...shared, html("li", {}, html("b", {}, "0.95"), term("probability"))];
 }
