@@ -1,5 +1,9 @@
 """What the method takes for granted. Every front end shows it beside a user's results."""
 
+import re
+
+from csilcsl_core.study.settings import Settings
+
 ASSUMPTIONS = (
     "Every probability here assumes three things. No hidden common causes: whatever drives two "
     "of the variables was measured too. No cycles: nothing feeds back on its own causes. Perfect "
@@ -14,3 +18,15 @@ Examples
 >>> cl.ASSUMPTIONS.split(". ")[0]
 'Every probability here assumes three things'
 """
+
+_WITH_HIDDEN_CAUSES = (
+    "Hidden causes leave a trace: two variables may share one, but only experiments tell it from "
+    "an edge, and a faint one is missed. "
+)
+
+
+def assumptions_of(settings: Settings) -> str:
+    """`ASSUMPTIONS`, less what these settings do without."""
+    if not settings.hidden_causes:
+        return ASSUMPTIONS
+    return re.sub(r"No hidden common causes: [^.]*\. ", _WITH_HIDDEN_CAUSES, ASSUMPTIONS)

@@ -10,8 +10,10 @@ gets its curve from there, and one that varies only between them gets a wider ba
 then the mean of the undisturbed rows, each moved along f from its own X to x.
 
 Rows where X was forced need no graph. Where they contradict the others, they alone give f.
+They do so too where a hidden cause is in the way, and without them f is then unknown.
 """
 
+from collections import Counter
 from collections.abc import Sequence
 from functools import cache
 from typing import NamedTuple
@@ -64,7 +66,8 @@ def effect_curves(study: Study) -> pd.DataFrame:
         its 95% band. The points span the range that was seen. A cause with labels or few numbers
         has a point for each `cause_state`. `probability` is that of the edge, and `forced_rows`
         counts the rows that forced the cause near that point. A link whose direction is open is
-        listed both ways.
+        listed both ways. Where the pair also shares a hidden cause, only forced rows count, and
+        without them the figures are unknown: NaN.
 
     Examples
     --------
@@ -102,13 +105,31 @@ class _Curve:
         self.usable[self.rng.permutation(np.flatnonzero(self.usable))[MOST_ROWS:]] = False
         self.undisturbed = self._enough(self.usable & routes.undisturbed, self.usable)
         self.baseline = self._enough(self.undisturbed & ~self.forced_x, self.undisturbed)
+        self.direct = self.undisturbed & self.forced_x
 
     def table(self) -> pd.DataFrame:
         if self.usable.sum() < 3:
             return pd.DataFrame(columns=list(COLUMNS))
         points, states = self._points()
         self.terms = Terms(self.data, self.routes.x, self.x[self.usable])
-        chosen = self.routes.drawn(DRAWS).most_common(MOST_ROUTES)
+        is_number = is_numeric(self.data, self.routes.x)
+        nearest = np.abs(self.x[self.usable & self.forced_x, None] - points).argmin(axis=1)
+        return pd.DataFrame(
+            {"cause_value": points if is_number else np.nan, "cause_state": states}
+            | dict(zip(("estimate", "low", "high"), self._figures(points), strict=True))
+            | {"forced_rows": np.bincount(nearest, minlength=len(points))}
+        )
+
+    def _figures(self, points: Floats) -> tuple[Floats, ...]:
+        """The estimate and its band."""
+        drawn, measured = self.routes.drawn(DRAWS), self.direct.sum() >= FEWEST_ROWS
+        if self.routes.is_confounded:
+            if not measured:
+                return (np.full(len(points), np.nan),) * 3
+            drawn, self.baseline = Counter({("forced", ()): DRAWS}), self.direct
+        elif not measured:
+            del drawn["forced", ()]
+        chosen = drawn.most_common(MOST_ROUTES)
         # The scale is chosen once, where the cause acts.
         acting = next((route for route, _ in chosen if route[0] != "none"), ("cause", ()))
         offset = self._log_offset(*acting)
@@ -122,13 +143,7 @@ class _Curve:
         level = self.rng.normal(rest.mean(), rest.std() / len(rest) ** 0.5, (len(draws), 1))
         curves = level + moved if offset is None else level * np.exp(moved) - offset
         low, high = np.quantile(curves, INTERVAL, axis=0)
-        nearest = np.abs(self.x[self.usable & self.forced_x, None] - points).argmin(axis=1)
-        is_number = is_numeric(self.data, self.routes.x)
-        return pd.DataFrame(
-            {"cause_value": points if is_number else np.nan, "cause_state": states}
-            | {"estimate": curves.mean(axis=0).clip(low, high), "low": low, "high": high}
-            | {"forced_rows": np.bincount(nearest, minlength=len(points))}
-        )
+        return curves.mean(axis=0).clip(low, high), low, high
 
     def _points(self) -> tuple[Floats, Sequence[str]]:
         x = self.x[self.usable]
@@ -152,7 +167,7 @@ class _Curve:
     def _coefficients(self, y: Floats, route: str, given: Sequence[str], count: int) -> Floats:
         if route == "none":
             return np.zeros((count, self.terms.count))
-        rows, direct = self._rows(route, given), self.undisturbed & self.forced_x
+        rows, direct = self._rows(route, given), self.direct
         if min(direct.sum(), (rows & ~direct).sum()) >= FEWEST_ROWS:
             # Compared as slopes, over the values that were forced.
             at = self.terms.at(self.x[direct])
@@ -164,7 +179,7 @@ class _Curve:
         return self._fit(y, rows, given, count).draws
 
     def _rows(self, route: str, given: Sequence[str]) -> Rows:
-        rows = self.usable if route == "effect" else self.undisturbed
+        rows = {"effect": self.usable, "forced": self.direct}.get(route, self.undisturbed)
         whole = rows.copy()
         for column in map(self.data.index, given):
             whole &= ~np.isnan(self._values(column))

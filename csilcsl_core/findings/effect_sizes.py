@@ -48,7 +48,8 @@ def effects(study: Study) -> pd.DataFrame:
         do(cause = cause_state)), by all paths, and `low` to `high` is its 95% interval.
         `probability` is that of the edge. `forced_rows` counts the rows that measured the
         estimate directly. A link whose direction is open is listed both ways. A variable with
-        over 40 states keeps its 39 commonest, and the rest count as one.
+        over 40 states keeps its 39 commonest, and the rest count as one. Where the pair also
+        shares a hidden cause, only forced rows count, and a state with none is unknown: NaN.
 
     Examples
     --------
@@ -65,6 +66,8 @@ def effects(study: Study) -> pd.DataFrame:
         cause, effect, question = routes.cause, routes.effect, _Question(routes)
         draws = question.draws()
         figures = np.round([draws.mean(axis=0), *np.quantile(draws, INTERVAL, axis=0)], DECIMALS)
+        if routes.is_confounded:
+            figures[:, ~question.direct.any(axis=1)] = np.nan
         edge = (cause, effect, posterior.probability(cause, effect))
         rows += [
             (*edge, cause_state, effect_state, *figures[:, i, j], question.direct[i].sum())
@@ -89,6 +92,9 @@ class _Question:
 
     def draws(self) -> NDArray[np.float64]:
         """P(effect | do(cause)) as [draw, state of the cause, state of the effect]."""
+        prior = np.full(self.direct.shape, 1 / self.direct.shape[1])
+        if self.routes.is_confounded:
+            return dirichlet(self.direct + prior, DRAWS, self.rng)
         routes = self.routes.drawn(DRAWS)
         pooled = self._adjusted(routes, np.ones(len(self.data), np.bool_))
         if not self.direct.any():
@@ -96,7 +102,6 @@ class _Question:
         # Which foretells the forced rows better: the other rows, or knowing nothing?
         foretold = self._adjusted(routes, ~(self.undisturbed & self.forced_x))
         agreeing = np.logaddexp.reduce((np.log(foretold) * self.direct).sum(axis=2)) - np.log(DRAWS)
-        prior = np.full(self.direct.shape, 1 / self.direct.shape[1])
         unrelated = _log_beta(self.direct + prior) - _log_beta(prior)
         log_odds = (agreeing - unrelated).sum()
         agrees = (self.rng.logistic(size=(DRAWS, 1)) < log_odds) | ~self.direct.any(axis=1)
@@ -106,6 +111,8 @@ class _Question:
         undisturbed, parts = self.undisturbed & rows, []
         for (route, names), count in routes.items():
             outcome_rows = rows & ~self.forced_y if route == "effect" else undisturbed
+            if route == "forced":
+                outcome_rows = undisturbed & self.forced_x
             given = [*map(self.data.index, names)]
             adjustment = Adjustment(given, outcome_rows, undisturbed, acts=route != "none")
             parts.append(adjustment.draw(self.data, self.x, self.y, count, self.rng))

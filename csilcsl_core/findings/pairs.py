@@ -81,6 +81,16 @@ class Pair:
             return False
         return self.forward >= ORIENTED_SHARE * self.linked
 
+    @property
+    def sign(self) -> str:
+        """How a related pair is written: as an arrow, an open link, or a hidden cause."""
+        return "↔" if not self.is_edge else "→" if self.oriented else "—"
+
+    @property
+    def belief(self) -> float:
+        """The probability of what `sign` says."""
+        return {"→": self.forward, "—": self.linked, "↔": self.confounded}[self.sign]
+
     def grade(self, truth: nx.DiGraph) -> str | None:
         """One of right, reversed, false and missed, or None for a pair rightly left apart."""
         along = truth.has_edge(self.cause, self.effect)

@@ -6,10 +6,13 @@ Each draw takes from the posterior how X and Y are related, and then a parent se
 - If X moves none of Y's other parents, adjust for those. How Y answers its parents is the same
   under every experiment that leaves Y alone, so nearly all rows count.
 - Otherwise adjust for X's parents, in rows where no experiment can have shifted Y except on X.
+- If X shares a hidden cause with Y, no adjustment helps: only rows that force X count. So too where
+  X's parents are called for, and a hidden one is among them.
 """
 
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator
+from functools import cached_property
 
 import networkx as nx
 import numpy as np
@@ -29,6 +32,7 @@ MOVED_ALPHA = 0.01
 MOST_WIDENED = 14
 # Each distinct set costs a pass over the rows. Where these are many, rare parents are passed over.
 MANY_ROWS, RARE = 20_000, 0.1
+TRIAL_DRAWS = 400
 
 Names = tuple[str, ...]
 
@@ -87,10 +91,24 @@ class Routes:
         quiet = np.array([harmless.issuperset(each.forced) for each in data.conditions])
         self.undisturbed = quiet[data.condition_of_row]
         self.downstream = _below(posterior, cause, LIKELY)
+        self.both = _both(posterior, cause, effect)
+        self._sharing_with_effect = _sharing(posterior, effect)
+        self._cause_has_hidden_parent = bool(_sharing(posterior, cause))
         self._moved: dict[tuple[str, Names], bool] = {}
 
+    @cached_property
+    def is_confounded(self) -> bool:
+        """Whether the effect's size can most likely be told from forced rows alone."""
+        if self.posterior.sharing is None:
+            return False
+        acting = [route for route, _ in self.drawn(TRIAL_DRAWS).elements() if route != "none"]
+        return acting.count("forced") > LIKELY * len(acting)
+
     def drawn(self, draws: int) -> Counter[tuple[str, Names]]:
-        """How often to adjust for which parents: those of the "cause", the "effect", or "none"."""
+        """How often to adjust for which parents: those of the "cause", the "effect", or "none".
+
+        On the route "forced", only rows that force the cause can tell.
+        """
         return Counter(self._route(*parents) for parents in self._parent_sets(draws))
 
     def _parent_sets(self, draws: int) -> Iterator[tuple[Names, Names]]:
@@ -120,12 +138,19 @@ class Routes:
 
     def _route(self, of_cause: Names, of_effect: Names) -> tuple[str, Names]:
         """Whose parents to adjust for, and which they are."""
-        others = tuple(name for name in of_effect if name != self.cause)
         if self.effect in of_cause:
             return "none", ()
+        if self.cause in of_effect and self._happens(self.both):
+            return "forced", ()
+        # What shares a hidden cause with the effect opens a back door, as its parents do.
+        doors = dict.fromkeys((*of_effect, *self._sharing_with_effect))
+        others = tuple(name for name in doors if name != self.cause)
         if any(self._moves(name, of_cause) for name in others):
-            return "cause", of_cause
+            return ("forced", ()) if self._cause_has_hidden_parent else ("cause", of_cause)
         return ("effect", others) if self.cause in of_effect else ("none", ())
+
+    def _happens(self, probability: float) -> bool:
+        return probability > 0 and self.rng.random() < probability
 
     def _moves(self, name: str, of_cause: Names) -> bool:
         """Whether the cause may move `name`. The test sees paths that leave the local set."""
@@ -139,6 +164,18 @@ class Routes:
             test = g2_of_rows(self.data.codes[columns], self.data.cardinalities[columns], free)
             self._moved[name, of_cause] = test.dependent(MOVED_ALPHA)
         return self._moved[name, of_cause]
+
+
+def _both(posterior: Posterior, cause: str, effect: str) -> float:
+    """The probability of a hidden common cause, given the edge."""
+    edge = posterior.nodes.index(cause), posterior.nodes.index(effect)
+    return float(posterior.confounded_edges[edge] / max(posterior.matrix[edge], 1e-12))
+
+
+def _sharing(posterior: Posterior, name: str) -> list[str]:
+    """The variables that likely share a hidden cause with `name`."""
+    others = (*posterior.nodes, *posterior.outside)
+    return [each for each in others if each != name and posterior.confounding(name, each) > LIKELY]
 
 
 def _below(posterior: Posterior, name: str, probability: float) -> set[str]:

@@ -47,7 +47,8 @@ class Showing:
 
     def of(self, pair: Pair) -> Shown:
         cause, effect, tests = pair.cause, pair.effect, self.tests
-        parents = next((s for s in self.posterior.parent_sets(effect) if cause in s), ())
+        sets = self.posterior.parent_sets(effect)
+        parents = next((names for names in sets if (cause in names) == pair.is_edge), ())
         others = [name for name in parents if name != cause]
         inside = tests.test(cause, effect, others)
         free = ~self.data.forced_mask([self.data.index(effect)])[0]
@@ -65,7 +66,7 @@ class Showing:
             phrase = f"shows only with {' and '.join(related)} held fixed, which can fake a link"
             return Shown(False, False, phrase, within_p, plain_p)
         if several:
-            if shown := self._by_experiment(pair, within_p):
+            if pair.is_edge and (shown := self._by_experiment(pair, within_p)):
                 return shown
             pooled = tests.test(cause, effect, others, pooled=True)
             if pooled.p_value <= PERHAPS_BEYOND and inside.excess < FAINT_SHARE * pooled.excess:

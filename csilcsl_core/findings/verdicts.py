@@ -11,6 +11,8 @@ real data nearly every edge has one. So each is put to checks, and the worst set
 
 Only an experiment can orient most edges. So a direction that rests on one condition is reported,
 but lowers no verdict.
+
+A pair that a hidden cause joins, in place of an edge, is put to the same checks.
 """
 
 import math
@@ -28,11 +30,13 @@ from csilcsl_core.study.settings import Settings
 from csilcsl_core.study.study import Study
 
 from .latest import latest_posterior
-from .pairs import LIKELY, Pair, likely_pairs
+from .pairs import LIKELY, Pair, related_pairs
 from .relearning import Relearned, relearn
 from .showing import Showing, Shown
 
 STABLE_SHARE = 0.75
+# From this probability on, an edge's reason names the hidden cause that it may be.
+NOTABLE = 0.1
 # With fewer of the rows left than this, losing an edge says nothing about the condition left out.
 LEAST_KEPT = 0.25
 COLUMNS = {
@@ -40,6 +44,7 @@ COLUMNS = {
     **{"resampled": float, "without_condition": float, "rests_on": str, "direction_rests_on": str},
     **{"other_bins": float, "within_p": float, "reason": str, "plain_p": float},
 }
+HIDDEN_CAUSE_COLUMNS = {"relation": str, "confounded": float}
 
 
 def trust(study: Study) -> pd.DataFrame:
@@ -57,7 +62,9 @@ def trust(study: Study) -> pd.DataFrame:
     DataFrame
         One row for each likely edge, the target's first. `verdict` is robust, fragile,
         untrustworthy or required, and `reason` says why in words. The other columns hold each
-        check's figure, which is NaN where the check does not apply.
+        check's figure, which is NaN where the check does not apply. With `hidden_causes`, a pair
+        joined by one has a row too. `confounded` is then its probability, and `relation` is
+        "edge", "hidden cause", "both", or "either" while the rows do not say which.
 
     Examples
     --------
@@ -67,7 +74,7 @@ def trust(study: Study) -> pd.DataFrame:
     'robust'
     """
     posterior = latest_posterior(study)
-    pairs, rows = likely_pairs(posterior), []
+    pairs, rows = related_pairs(posterior), []
     if pairs:
         again, showing = relearn(study), Showing(study.data, posterior, len(pairs))
         for pair in pairs:
@@ -77,7 +84,8 @@ def trust(study: Study) -> pd.DataFrame:
             checks.leaving_out(study.data, again)
             checks.other_bins(study.data, again)
             rows.append(checks.row(study.data, study.settings))
-    return pd.DataFrame(rows, columns=list(COLUMNS)).astype(COLUMNS)
+    columns = COLUMNS if posterior.sharing is None else COLUMNS | HIDDEN_CAUSE_COLUMNS
+    return pd.DataFrame(rows, columns=list(columns)).astype(columns)
 
 
 @dataclass
@@ -106,13 +114,11 @@ class _Checks:
         if np.mean(kept) >= STABLE_SHARE:
             self.passed.append("survives resampling")
             return
-        linked = [self._pair_in(posterior).linked > LIKELY for posterior in again.resampled]
+        linked = [self._link(posterior) > LIKELY for posterior in again.resampled]
         if np.mean(linked) < STABLE_SHARE:
             self.failed.append(f"is lost in {linked.count(False)} of {len(kept)} resamples")
         else:
-            self.failed.append(
-                f"loses its direction in {kept.count(False)} of {len(kept)} resamples"
-            )
+            self.failed.append(f"{self._changes} in {kept.count(False)} of {len(kept)} resamples")
 
     def leaving_out(self, data: Dataset, again: Relearned) -> None:
         without = [(each, self._pair_in(each.posterior)) for each in again.left_out]
@@ -120,6 +126,7 @@ class _Checks:
             each.name
             for each, pair in without
             if each.is_one_kind
+            and self.pair.is_edge
             and self.pair.oriented
             and pair.linked > LIKELY
             and not pair.oriented
@@ -128,7 +135,9 @@ class _Checks:
         if not without:
             self.skipped.append("leaving out a condition (there is only one)")
             return
-        fair = {e.name: pair.linked for e, pair in without if self._could_show(data, e.kept)}
+        fair = {
+            e.name: self._link(e.posterior) for e, _ in without if self._could_show(data, e.kept)
+        }
         if unfair := [each.name for each, _ in without if each.name not in fair]:
             names = _conditions(unfair, "or")
             self.skipped.append(f"leaving out {names}, which leaves too little to compare")
@@ -154,10 +163,10 @@ class _Checks:
         support = {bins: self._support(posterior) for bins, posterior in again.rebinned.items()}
         self.figures["other_bins"] = min(support.values())
         weak = [bins for bins in support if support[bins] <= LIKELY]
-        lost = [bins for bins in weak if self._pair_in(again.rebinned[bins]).linked <= LIKELY]
+        lost = [bins for bins in weak if self._link(again.rebinned[bins]) <= LIKELY]
         for fate, counts in (
             ("is lost", lost),
-            ("loses its direction", [n for n in weak if n not in lost]),
+            (self._changes, [n for n in weak if n not in lost]),
         ):
             if counts:
                 self.failed.append(f"{fate} with {_listed(map(str, counts), 'or')} bins")
@@ -166,7 +175,8 @@ class _Checks:
 
     def row(self, data: Dataset, settings: Settings) -> dict[str, Any]:
         verdict = "untrustworthy" if self.only_between else "fragile" if self.failed else "robust"
-        sentences = [f"It {_listed(self.failed or self.passed, 'and')}.", self._direction(data)]
+        sentences = [f"It {_listed(self.failed or self.passed, 'and')}."]
+        sentences += [self._direction(data), self._hidden_cause(data, settings)]
         if self.only_between:
             sentences.append(_against_drift(self.pair.cause, settings))
         if self.skipped:
@@ -180,11 +190,15 @@ class _Checks:
             "effect": self.pair.effect,
             "probability": self.pair.forward,
             "reverse": self.pair.backward,
+            "relation": self.pair.relation,
+            "confounded": self.pair.confounded,
             "verdict": verdict,
-            "reason": " ".join(filter(None, sentences)),
+            "reason": " ".join(filter(None, sentences)).strip(),
         }
 
     def _direction(self, data: Dataset) -> str:
+        if not self.pair.is_edge:
+            return ""
         if not self.pair.oriented:
             return "Its direction is open."
         if self.orienting:
@@ -193,18 +207,43 @@ class _Checks:
             return "Its direction is inferred: neither end was forced."
         return ""
 
+    def _hidden_cause(self, data: Dataset, settings: Settings) -> str:
+        pair = self.pair
+        ends = (pair.cause,) if pair.is_edge and pair.oriented else (pair.cause, pair.effect)
+        free = [name for name in ends if not data.forced_mask([data.index(name)]).any()]
+        if pair.relation == "both":
+            return f"Something unmeasured also drives both ({pair.confounded:.2f})."
+        if pair.relation == "edge":
+            doubt = f"A hidden cause may be at work ({pair.confounded:.2f})"
+            return f"{doubt}. {_to_tell(free, settings)}" if pair.confounded >= NOTABLE else ""
+        if not free and pair.shares_cause:
+            return "Both were forced, and neither seems to follow the other."
+        return f"It may yet be an edge ({pair.linked:.2f}). {_to_tell(free, settings)}"
+
+    @property
+    def _changes(self) -> str:
+        """What befalls a finding whose pair stays related."""
+        return "loses its direction" if self.pair.is_edge else "may be an edge after all"
+
     def _pair_in(self, posterior: Posterior) -> Pair:
-        cause, effect = self.pair.cause, self.pair.effect
-        forward, backward = (
-            posterior.probability(cause, effect),
-            posterior.probability(effect, cause),
-        )
-        return Pair(cause, effect, forward, backward)
+        return Pair.of(posterior, self.pair.cause, self.pair.effect)
+
+    def _link(self, posterior: Posterior) -> float:
+        pair = self._pair_in(posterior)
+        return pair.linked if self.pair.is_edge else pair.related
 
     def _support(self, posterior: Posterior) -> float:
-        """The probability of the edge, or only of the link if its direction is open."""
-        pair = self._pair_in(posterior)
-        return pair.forward if self.pair.oriented else pair.linked
+        """The probability of what was found: the arrow, the hidden cause, or only the link."""
+        if self.pair.relation == "hidden cause":
+            return self._pair_in(posterior).confounded
+        is_arrow = self.pair.is_edge and self.pair.oriented
+        return self._pair_in(posterior).forward if is_arrow else self._link(posterior)
+
+
+def _to_tell(unforced: list[str], settings: Settings) -> str:
+    forceable = settings.forceable_variables
+    names = [name for name in unforced if forceable is None or name in forceable]
+    return f"To tell, force {' and then '.join(names)}." if names else ""
 
 
 def _against_drift(cause: str, settings: Settings) -> str:

@@ -7,12 +7,13 @@ import networkx as nx
 import pandas as pd
 
 import csilcsl_core as cl
-from csilcsl_core.findings import Reference, as_csv, as_dot, as_graphml, xml_bytes
+from csilcsl_core.findings import Pair, Reference, as_csv, as_dot, as_graphml, related_pairs, xml_bytes
 from csilcsl_core.support import write_atomically
 from csilcsl_widgets.present.picture import draw_svg
 
 SUFFIXES = (".csv", ".graphml", ".dot", ".gv", ".svg", ".html")
 EDGE = ["cause", "effect"]
+_HIDDEN_CAUSE = ["relation", "confounded"]
 
 
 def export(
@@ -95,7 +96,7 @@ def export_bytes(
         known = None if reference is None else cl.reference_graph(reference, study.data.variables)
         return report_bytes(study, reference=known, trust=trust, plan=plan)
     if suffix == ".csv":
-        return as_csv(_table(graph, trust, grades))
+        return as_csv(_table(study.rounds[-1].posterior, trust, grades))
     for table, column in (trust, "verdict"), (grades, "grade"):
         if table is not None:
             nx.set_edge_attributes(graph, table.set_index(EDGE)[column].to_dict(), column)
@@ -118,21 +119,28 @@ def checked_suffix(file_name: str | os.PathLike[str]) -> str:
 
 def _check_trust(trust: pd.DataFrame, graph: nx.DiGraph) -> None:
     is_table = isinstance(trust, pd.DataFrame) and {*EDGE, "verdict"} <= set(trust.columns)
+    if is_table and "relation" in trust:
+        trust = trust[trust.relation.isin(["edge", "both"])]
     if not is_table or set(zip(trust.cause, trust.effect, strict=True)) != set(graph.edges):
         raise cl.InputError("trust must be the table that cl.trust(study) gives for this round.")
 
 
 def _table(
-    graph: nx.DiGraph, trust: pd.DataFrame | None, grades: pd.DataFrame | None
+    posterior: cl.Posterior, trust: pd.DataFrame | None, grades: pd.DataFrame | None
 ) -> pd.DataFrame:
+    """A row for each related pair. One that only a hidden cause joins has no direction."""
     table = trust
     if table is None:
-        columns = [*EDGE, "probability", "reverse"]
-        edges = nx.to_pandas_edgelist(graph, *EDGE).reindex(columns=columns)
-        table = edges.round(6).sort_values("probability", ascending=False, kind="stable")
-    pairs = list(zip(table.cause, table.effect, strict=True))
+        found = sorted(related_pairs(posterior), key=lambda pair: posterior.nodes.index(pair.cause))
+        rows = [(p.cause, p.effect, p.forward, p.backward, p.relation, p.confounded) for p in found]
+        table = pd.DataFrame(rows, columns=[*EDGE, "probability", "reverse", *_HIDDEN_CAUSE])
+        table = table.drop(columns=_HIDDEN_CAUSE if posterior.sharing is None else [])
+        table = table.round(6).sort_values("probability", ascending=False, kind="stable")
+    pairs = [Pair.of(posterior, *names) for names in table[EDGE].to_numpy()]
     if grades is not None:
-        grade_of = grades.set_index(EDGE).grade.to_dict()
-        table = table.assign(grade=[grade_of[pair] for pair in pairs])
-    directions = ["oriented" if graph.edges[pair]["oriented"] else "open" for pair in pairs]
-    return table.assign(direction=directions)
+        # A missed edge is graded the true way round, which need not be the table's.
+        row_of = {frozenset(names): row for row, names in enumerate(grades[EDGE].to_numpy())}
+        graded = grades.reindex([row_of.get(frozenset((p.cause, p.effect)), -1) for p in pairs])
+        table = table.assign(**{name: graded[name].to_numpy() for name in graded.filter(like="grade")})
+    directions = {"→": "oriented", "—": "open", "↔": "none"}
+    return table.assign(direction=[directions[pair.sign] for pair in pairs])
