@@ -33,6 +33,9 @@ def add_settings(parser: argparse.ArgumentParser, simulation: bool = True) -> No
         group.add_argument(
             "--" + option.name.replace("_", "-"),
             metavar=placeholder.get(option.kind, "{" + ",".join(option.choices) + "}"),
+            # A flag alone, such as --hidden-causes, means true.
+            nargs="?" if option.kind == "bool" else None,
+            const="true" if option.kind == "bool" else None,
             help=f"{option.help}{none} ({values})".replace("%", "%%"),
         )
 
