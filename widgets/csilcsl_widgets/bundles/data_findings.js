@@ -446,35 +446,34 @@ function trustTag({ verdict }, checking) {
   return html("span", { class: `csi-trust is-${verdict}` }, term(verdict, `${TRUST_SIGNS[verdict]} ${verdict}`));
 }
 function edgeItem(edge, { checking, selected }) {
-  const { cause, effect, oriented, forward, backward, reason } = edge;
-  const probability = html("span", { class: "csi-readout", title: "Probability" }, Math.min(1, oriented ? forward : forward + backward).toFixed(2));
-  const split = oriented ? "" : `${cause} → ${effect} ${forward.toFixed(2)}, the other way ${backward.toFixed(2)}. `;
+  const { cause, effect, sign, belief, forward, backward, reason } = edge;
+  const probability = html("span", { class: "csi-readout", title: "Probability" }, belief.toFixed(2));
+  const split = sign !== "—" ? "" : `${cause} → ${effect} ${forward.toFixed(2)}, the other way ${backward.toFixed(2)}. `;
   return html(
     "li",
     { class: joins(edge, selected) ? "is-selected" : null },
-    html("div", {}, html("b", {}, `${cause} ${oriented ? "→" : "—"} ${effect}`), probability, trustTag(edge, checking)),
+    html("div", {}, html("b", {}, `${cause} ${sign} ${effect}`), probability, trustTag(edge, checking)),
     html("p", { class: "csi-caption" }, split + reason)
   );
 }
 function edgeSections(content) {
-  const { target, edges } = content;
-  const titles = { cause: `Causes of ${target}`, effect: `Effects of ${target}`, open: `Linked to ${target}, direction open`, other: "Other edges nearby" };
-  return Object.entries(titles).flatMap(([role, title]) => {
-    const items = edges.filter((edge) => edge.role === role).sort((a, b) => trustRank(a) - trustRank(b));
-    if (items.length) return [html("h3", {}, title), html("ul", {}, ...items.map((edge) => edgeItem(edge, content)))];
-    return ["cause", "effect"].includes(role) ? [html("h3", {}, title), html("p", { class: "csi-caption" }, "None found.")] : [];
+  return content.headings.flatMap((title) => {
+    const items = content.edges.filter((edge) => edge.heading === title).sort((a, b) => trustRank(a) - trustRank(b));
+    const list = items.length ? html("ul", {}, ...items.map((edge) => edgeItem(edge, content))) : html("p", { class: "csi-caption" }, "None found.");
+    return [html("h3", {}, title), list];
   });
 }
-function effectGrids({ effects, edges, checking, target }) {
-  if (!effects?.length) {
+function effectGrids({ effects, edges, checking, target, unknown_sizes }) {
+  const unknown = unknown_sizes.map((words) => html("p", { class: "csi-notice" }, words));
+  if (!effects?.length && !unknown.length) {
     const words = effects ? `No edge at ${target} is likely, so there is no effect to measure.` : checking ? "Working them out…" : "Not worked out yet.";
     return [html("p", { class: "csi-caption" }, words)];
   }
   return effects.map((grid) => {
     const edge = edges.find((each) => joins(each, [grid.cause, grid.effect]));
-    const open = edge && !edge.oriented ? [html("span", { class: "csi-trust" }, term("direction open"))] : [];
+    const open = edge?.sign === "—" ? [html("span", { class: "csi-trust" }, term("direction open"))] : [];
     return effectGrid(grid, edge ? [trustTag(edge, checking), ...open] : []);
-  });
+  }).concat(unknown);
 }
 function referenceCard(model) {
   const typed = html("textarea", { rows: 4, spellcheck: false });

@@ -436,8 +436,9 @@ function render({ model, el }) {
   const title = html("h2");
   const readings = html("ul", { class: "csi-readings" });
   const stage = html("div", { class: "csi-stage" });
+  const conclusion = html("p", { class: "csi-conclusion" });
   const responses = [createResponse(model), createResponse(model)];
-  const body = html("div", { class: "csi-evidence-body csi-scroll" }, html("div", { class: "csi-history" }, readings, stage), ...responses);
+  const body = html("div", { class: "csi-evidence-body csi-scroll" }, html("div", { class: "csi-history" }, readings, stage), ...responses, conclusion);
   panel(el, "evidence", "Evidence for an edge", html("header", {}, title, button("Close", close, "csi-small")), body);
   const card = el.firstChild;
   card.hidden = true;
@@ -457,12 +458,13 @@ function render({ model, el }) {
     const { data, layout } = content.figure;
     title.textContent = `${first} and ${second}`;
     readings.replaceChildren(
-      ...[`${first} → ${second}`, `${second} → ${first}`, "no edge"].map(
-        (words, i) => html("li", {}, html("i", { "aria-hidden": true }, "●■◆"[i]), html("span", {}, words), html("b", {}, data[i].y[content.shown]?.toFixed(2) ?? "outside"))
+      ...[`${first} → ${second}`, `${second} → ${first}`, "no edge", "↔ hidden cause, with or without an edge"].slice(0, data.length).map(
+        (words, i) => html("li", {}, html("i", { "aria-hidden": true }, "●■◆▲"[i]), html("span", {}, words), html("b", {}, data[i].y[content.shown]?.toFixed(2) ?? "outside"))
       )
     );
     setAttributes(body, { tabindex: content.responses[0].points ? 0 : null });
     plot.show({ data, layout });
+    Object.assign(conclusion, { hidden: !content.conclusion, textContent: content.conclusion });
     responses.forEach((section, i) => drawResponse(section, content.responses[i], content));
   });
   return () => {

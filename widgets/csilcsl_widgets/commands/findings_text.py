@@ -7,14 +7,16 @@ from typing import Any
 import pandas as pd
 
 import csilcsl_core as cl
-from csilcsl_core.findings import GRADES, Pair
+from csilcsl_core.findings import GRADES, assumptions_of
 from csilcsl_widgets.present.curves import curve_points
+from csilcsl_widgets.present.relations import OTHERS, grouped_pairs, known_sizes, unknown_sizes
 from csilcsl_widgets.present.responses import what_moved
 
 WIDTH = 100
 MOST_EXPERIMENTS = 5
 MOST_STATES = 12
 SIGNS = {"up": "+", "down": "-", "spread": "~", "still": ".", "unknown": "?"}
+ARROWS = {"→": "->", "—": "--", "↔": "<->"}
 VERDICTS = ("required", "robust", "fragile", "untrustworthy")
 
 
@@ -30,14 +32,15 @@ def as_text(
 ) -> str:
     sections = [
         _heading(study),
-        *_edge_sections(study.target, trust),
+        *_edge_sections(study.rounds[-1].posterior, trust),
         _responses(responses, study.target),
-        _curves(curves),
-        _effect_sizes(effects),
+        _curves(known_sizes(curves)),
+        _effect_sizes(known_sizes(effects)),
+        map(wrapped, unknown_sizes(effects)),
         () if grades is None else _grades(grades),
         _next_experiments(study.recommend()),
         plan,
-        ["Assumptions", wrapped(cl.ASSUMPTIONS)],
+        _assumptions(study.settings),
     ]
     return "\n\n".join(filter(None, map("\n".join, sections)))
 
@@ -56,29 +59,30 @@ def _heading(study: cl.Study) -> Iterator[str]:
     yield f"Entropy of the target's edges: {last.target_entropy:.2f} nats{before}"
 
 
-def _edge_sections(target: str, trust: pd.DataFrame) -> Iterator[list[str]]:
-    causes, effects = f"Causes of {target}", f"Effects of {target}"
-    undecided, others = f"Linked to {target}, direction open", "Other edges"
-    sections: dict[str, list[str]] = {causes: [], effects: [], undecided: [], others: []}
-    for row in sorted(trust.to_dict("records"), key=lambda row: VERDICTS.index(row["verdict"])):
-        pair = Pair(row["cause"], row["effect"], row["probability"], row["reverse"])
-        if pair.oriented:
-            title = causes if pair.effect == target else effects
-            line = f"  {pair.forward:.2f}  {pair.cause} -> {pair.effect}"
-        else:
-            title = undecided
-            line = (
-                f"  {pair.linked:.2f}  {pair.cause} -- {pair.effect} "
-                f"(-> {pair.forward:.2f}, <- {pair.backward:.2f})"
-            )
-        at_target = target in (pair.cause, pair.effect)
-        lines = sections[title if at_target else others]
-        lines.append(f"{line}  [{row['verdict']}]")
-        if at_target or row["verdict"] != "robust":
-            lines.append(wrapped(row["reason"], 8))
-    for title, lines in sections.items():
-        if lines or title in (causes, effects):
-            yield [title, *(lines or ["  none found"])]
+def _edge_sections(posterior: cl.Posterior, trust: pd.DataFrame) -> Iterator[list[str]]:
+    checks = {(row["cause"], row["effect"]): row for row in trust.to_dict("records")}
+    for title, pairs in grouped_pairs(posterior).items():
+        lines = []
+        checked = [(pair, checks[pair.cause, pair.effect]) for pair in pairs]
+        for pair, check in sorted(checked, key=lambda each: VERDICTS.index(each[1]["verdict"])):
+            line = f"  {pair.belief:.2f}  {pair.cause} {ARROWS[pair.sign]} {pair.effect}"
+            if pair.sign == "—":
+                line += f" (-> {pair.forward:.2f}, <- {pair.backward:.2f})"
+            if pair.relation == "both":
+                line += f", and <-> {pair.confounded:.2f}"
+            lines.append(f"{line}  [{check['verdict']}]")
+            if title != OTHERS or check["verdict"] != "robust":
+                lines.append(wrapped(check["reason"], 8))
+        yield [title, *(lines or ["  none found"])]
+
+
+def _assumptions(settings: cl.Settings) -> Iterator[str]:
+    yield "Assumptions"
+    yield wrapped(assumptions_of(settings))
+    if not settings.hidden_causes:
+        yield wrapped(
+            "If something that you did not measure could drive two of these, add --hidden-causes."
+        )
 
 
 def _responses(details: pd.DataFrame, target: str) -> Iterator[str]:
@@ -156,6 +160,9 @@ def _grades(grades: pd.DataFrame) -> Iterator[str]:
     yield "Against the reference, in the local set and at the target"
     for grade in GRADES:
         edges = [f"{r.cause} -> {r.effect}" for r in grades[grades.grade == grade].itertuples()]
+        if "confounded_grade" in grades:
+            shared = grades[grades.confounded_grade == grade]
+            edges += [f"{r.cause} <-> {r.effect}" for r in shared.itertuples()]
         # Textwrap does not break at a no-break space, which keeps each edge on one line.
         listed = ", ".join(edge.replace(" ", "\u00a0") for edge in edges)
         line = f"{len(edges)} {grade}" + (f": {listed}" if edges else "")

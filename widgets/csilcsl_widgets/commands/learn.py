@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 
 import csilcsl_core as cl
-from csilcsl_core.findings import RESPONSE_COLUMNS, response_details
+from csilcsl_core.findings import RESPONSE_COLUMNS, assumptions_of, response_details
 from csilcsl_core.support import check_writable
 from csilcsl_widgets.output.exports import SUFFIXES, checked_suffix, export
 
@@ -78,7 +78,7 @@ def execute(options: argparse.Namespace) -> None:
     tables = {"trust": trust, "effects": effects, "reference": grades}
     findings = {name: _records(table) for name, table in tables.items()}
     measured = {"responses": responses[list(RESPONSE_COLUMNS)], "effect_curves": curves}
-    summary = output.summary(study) | findings | {"assumptions": cl.ASSUMPTIONS}
+    summary = output.summary(study) | findings | {"assumptions": assumptions_of(study.settings)}
     summary |= {} if plan is None else {"plan": plan_flags.as_values(plan)}
     print(output.as_json(summary, **{name: _figures(table) for name, table in measured.items()}))
 

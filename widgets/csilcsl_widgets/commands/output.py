@@ -5,6 +5,7 @@ import json
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import combinations
 from typing import Any
 
 import pandas as pd
@@ -12,6 +13,8 @@ import pandas as pd
 import csilcsl_core as cl
 
 SHOWN_PROBABILITY = 0.05
+# Higher, since any edge that no experiment has tested might be a hidden cause.
+SHOWN_HIDDEN_CAUSE = 0.25
 # Enough for any use, and few enough to hide a processor's last-bit differences.
 JSON_DECIMALS = 9
 
@@ -47,6 +50,7 @@ def summary(study: cl.Study) -> dict[str, Any]:
         "settings": settings_summary(study.settings),
         "blanket": last.blanket,
         "edges": _edges(last.posterior),
+        **({"confounded": _confounded(last.posterior)} if study.settings.hidden_causes else {}),
         "entropy": last.entropy,
         "rounds": [_round_summary(record) for record in study.rounds],
         "stop_reason": study.stop_reason,
@@ -90,6 +94,7 @@ def as_text(study: cl.Study) -> str:
             "target entropy": record.target_entropy,
             "L1 error": record.l1_error,
             "target error": record.target_error,
+            "hidden-cause error": record.confounding_error,
         }
         for record in study.rounds
     ).dropna(axis="columns")
@@ -107,6 +112,14 @@ def as_text(study: cl.Study) -> str:
             if (study.target in (edge["cause"], edge["effect"])) == at_target
         ]
         lines += ["", f"{title}, from probability {SHOWN_PROBABILITY}:", *(found or ["  none"])]
+    if study.settings.hidden_causes:
+        found = [
+            f"  {each['probability']:.3f}  {each['first']} <-> {each['second']}"
+            for each in _confounded(last.posterior)
+            if each["probability"] >= SHOWN_HIDDEN_CAUSE
+        ]
+        title = f"Hidden common causes, from probability {SHOWN_HIDDEN_CAUSE}:"
+        lines += ["", title, *(found or ["  none"])]
     if study.stop_reason:
         lines += ["", f"Stopped: {study.stop_reason}"]
     advice = study.recommend()
@@ -123,7 +136,16 @@ def _edges(posterior: cl.Posterior) -> list[dict[str, Any]]:
     return sorted(edges, key=lambda edge: -round(edge["probability"], JSON_DECIMALS))
 
 
+def _confounded(posterior: cl.Posterior) -> list[dict[str, Any]]:
+    pairs: list[dict[str, Any]] = [
+        {"first": first, "second": second, "probability": posterior.confounding(first, second)}
+        for first, second in combinations(posterior.nodes, 2)
+    ]
+    return sorted(pairs, key=lambda pair: -round(pair["probability"], JSON_DECIMALS))
+
+
 def _round_summary(record: cl.Round) -> dict[str, Any]:
     names = ["number", "do", "rows", "blanket", "left_out", "entered", "left"]
     names += ["entropy", "target_entropy", "l1_error", "target_error"]
+    names += [] if record.confounding_error is None else ["confounding_error"]
     return {name: getattr(record, name) for name in names}

@@ -7,7 +7,15 @@ import networkx as nx
 import pandas as pd
 
 import csilcsl_core as cl
-from csilcsl_core.findings import Pair, Reference, as_csv, as_dot, as_graphml, related_pairs, xml_bytes
+from csilcsl_core.findings import (
+    Pair,
+    Reference,
+    as_csv,
+    as_dot,
+    as_graphml,
+    related_pairs,
+    xml_bytes,
+)
 from csilcsl_core.support import write_atomically
 from csilcsl_widgets.present.picture import draw_svg
 
@@ -141,6 +149,8 @@ def _table(
         # A missed edge is graded the true way round, which need not be the table's.
         row_of = {frozenset(names): row for row, names in enumerate(grades[EDGE].to_numpy())}
         graded = grades.reindex([row_of.get(frozenset((p.cause, p.effect)), -1) for p in pairs])
-        table = table.assign(**{name: graded[name].to_numpy() for name in graded.filter(like="grade")})
+        table = table.assign(
+            **{name: graded[name].to_numpy() for name in graded.filter(like="grade")}
+        )
     directions = {"→": "oriented", "—": "open", "↔": "none"}
     return table.assign(direction=[directions[pair.sign] for pair in pairs])

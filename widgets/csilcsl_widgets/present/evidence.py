@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 import csilcsl_core as cl
+from csilcsl_core.findings import Pair
 
 CLEAR = 0.01
 
@@ -57,3 +58,20 @@ def _reading(observed: cl.Dataset, forced: cl.Dataset) -> str:
     if _dependent(observed):
         return f"No sign of it: they go together when observed, but not when {cause} is forced."
     return f"No sign of it in {len(forced):,} forced rows."
+
+
+def conclusion(posterior: cl.Posterior, data: cl.Dataset, first: str, second: str) -> str:
+    """What the pair's hidden cause amounts to, where the study looks for one and it is likely."""
+    pair = Pair.of(posterior, first, second)
+    if pair.relation == "both":
+        return "One acts on the other, and something unmeasured also drives both."
+    if pair.relation not in ("hidden cause", "either"):
+        return ""
+    forced = data.forced_mask([data.index(first), data.index(second)]).any(axis=1)
+    free = [name for name, was in zip((first, second), forced, strict=True) if not was]
+    if pair.shares_cause and not free:
+        return "Forcing either one breaks the link, so something unmeasured drives both."
+    way_out = (
+        f"Force {' and then '.join(free)} to tell." if free else "More forced rows would tell."
+    )
+    return f"Something unmeasured may drive both. {way_out}"

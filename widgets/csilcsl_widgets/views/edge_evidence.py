@@ -10,7 +10,7 @@ from csilcsl_core.findings import Following, following_both_ways
 from csilcsl_widgets.assets import script, stylesheet
 from csilcsl_widgets.model.snapshot import Snapshot
 from csilcsl_widgets.output.pages import figure
-from csilcsl_widgets.present.evidence import response
+from csilcsl_widgets.present.evidence import conclusion, response
 from csilcsl_widgets.present.figures import pair_figure
 from csilcsl_widgets.present.points import point_plots, points_reading
 
@@ -56,6 +56,9 @@ class EdgeEvidence(Chart):
             "pair": [first, second],
             "figure": pair_figure(snapshot.rounds, first, second, self.state.shown),
             "responses": _both_ways(data, first, second),
+            "conclusion": conclusion(
+                snapshot.rounds[self.state.shown].posterior, data, first, second
+            ),
             "shown": self.state.shown,
             "can_force": [
                 name for name in (first, second) if snapshot.network and name in snapshot.forceable

@@ -11,7 +11,7 @@ import networkx as nx
 import pandas as pd
 
 import csilcsl_core as cl
-from csilcsl_core.findings import latest_posterior, response_details
+from csilcsl_core.findings import assumptions_of, latest_posterior, response_details
 from csilcsl_core.planning import find_strategy
 from csilcsl_widgets.assets import plotly_library, script, stylesheet
 from csilcsl_widgets.model.planning import usual_budget
@@ -20,6 +20,7 @@ from csilcsl_widgets.output.pages import render
 from csilcsl_widgets.present import plans
 from csilcsl_widgets.present.curves import curve_plots
 from csilcsl_widgets.present.narration import finding
+from csilcsl_widgets.present.relations import known_sizes, unknown_sizes
 from csilcsl_widgets.present.responses import what_moved
 
 from . import sections
@@ -61,15 +62,16 @@ def report_bytes(
         doubts=sections.doubts(study.target, trust),
         facts=sections.facts(snapshot),
         edge_groups=sections.edge_groups(snapshot, trust),
-        effects=[] if effects is None else sections.effect_tables(effects),
-        curves={} if curves is None else curve_plots(curves),
+        effects=[] if effects is None else sections.effect_tables(known_sizes(effects)),
+        unknown_sizes=[] if effects is None else unknown_sizes(effects),
+        curves={} if curves is None else curve_plots(known_sizes(curves)),
         moved=None if responses is None else what_moved(responses, study.target),
         conditions=sections.conditions(study.data),
         columns=sections.columns(study.data, posterior.nodes),
         settings=sections.settings(snapshot),
         unit=find_strategy(study.settings.strategy).unit,
         plan=None if plan is None else plans.shown(plan),
-        assumptions=cl.ASSUMPTIONS,
+        assumptions=assumptions_of(study.settings),
         replay=rounded,
         version=version("csilcsl"),
         style=stylesheet(*_SHEETS),

@@ -8,10 +8,11 @@ import numpy as np
 import pandas as pd
 
 import csilcsl_core as cl
-from csilcsl_core.findings import Pair, likely_pairs
+from csilcsl_core.findings import Pair
 from csilcsl_core.planning import find_strategy
 from csilcsl_widgets.model.presets import method_of
 from csilcsl_widgets.model.snapshot import Snapshot
+from csilcsl_widgets.present.relations import OTHERS, grouped_pairs
 
 Row = dict[str, Any]
 
@@ -32,30 +33,22 @@ def facts(snapshot: Snapshot) -> dict[str, str]:
 
 def edge_groups(snapshot: Snapshot, trust: pd.DataFrame | None) -> dict[str, list[Row]]:
     """The likely edges under their headings, each with its verdict if there is `trust`."""
-    target = snapshot.target
-    causes, effects = f"Causes of {target}", f"Effects of {target}"
-    undecided, others = f"Linked to {target}, direction open", "Other edges"
-    groups: dict[str, list[Row]] = {causes: [], effects: [], undecided: [], others: []}
     rows = [] if trust is None else trust.to_dict("records")
     checks = {(row["cause"], row["effect"]): row for row in rows}
-    for pair in likely_pairs(snapshot.rounds[-1].posterior):
-        if target not in (pair.cause, pair.effect):
-            title = others
-        elif pair.oriented:
-            title = causes if pair.effect == target else effects
-        else:
-            title = undecided
+
+    def row(pair: Pair, title: str) -> Row:
         check = checks.get((pair.cause, pair.effect), {})
         verdict = check.get("verdict")
+        reason = (title != OTHERS or verdict != "robust") and check.get("reason")
         remarks = [
-            not pair.oriented and f"→ {pair.forward:.2f}, ← {pair.backward:.2f}.",
-            (title != others or verdict != "robust") and check.get("reason"),
+            pair.sign == "—" and f"→ {pair.forward:.2f}, ← {pair.backward:.2f}.",
+            reason or (pair.relation == "both" and f"↔ {pair.confounded:.2f}: a hidden cause too."),
             _against_reference(pair, snapshot),
         ]
-        groups[title].append(
-            {"pair": pair, "verdict": verdict, "remarks": [*filter(None, remarks)]}
-        )
-    return {title: rows for title, rows in groups.items() if rows or title in (causes, effects)}
+        return {"pair": pair, "verdict": verdict, "remarks": [*filter(None, remarks)]}
+
+    groups = grouped_pairs(snapshot.rounds[-1].posterior)
+    return {title: [row(pair, title) for pair in pairs] for title, pairs in groups.items()}
 
 
 def doubts(target: str, trust: pd.DataFrame | None) -> dict[str, list[str]]:
@@ -73,8 +66,8 @@ def _against_reference(pair: Pair, snapshot: Snapshot) -> str | None:
     if snapshot.reference.has_edge(pair.cause, pair.effect):
         return f"The reference has {pair.cause} → {pair.effect}."
     if snapshot.reference.has_edge(pair.effect, pair.cause):
-        return f"The reference has the reverse, {pair.effect} → {pair.cause}."
-    return "The reference has no such edge."
+        return f"The reference has {'the reverse, ' * pair.is_edge}{pair.effect} → {pair.cause}."
+    return "The reference has no such edge." if pair.is_edge else "The reference has no edge here."
 
 
 def effect_tables(effects: pd.DataFrame) -> list[Row]:

@@ -7,9 +7,9 @@ import pandas as pd
 
 import csilcsl_core as cl
 from csilcsl_core.data import forcing_remarks, looks_like_interventions, number_text
-from csilcsl_core.findings import likely_pairs
 from csilcsl_widgets.output.pages import figure
 from csilcsl_widgets.present.curves import curve_plots
+from csilcsl_widgets.present.relations import grouped_pairs
 from csilcsl_widgets.present.responses import what_moved
 
 from .reading import Preview, Reading
@@ -78,26 +78,23 @@ def conditions(data: cl.Dataset) -> list[list[Any]]:
 
 
 def edges(posterior: cl.Posterior, trust: pd.DataFrame | None) -> list[dict[str, Any]]:
-    """The likely edges, each with its part in the target's story and, once known, its verdict."""
-    target = posterior.nodes[0]
+    """The related pairs, each with its heading and, once known, its verdict."""
     checks = {} if trust is None else trust.set_index(["cause", "effect"]).to_dict("index")
-    rows = []
-    for pair in likely_pairs(posterior):
-        role = "cause" if pair.effect == target else "effect" if pair.cause == target else "other"
-        check = checks.get((pair.cause, pair.effect), {})
-        rows.append(
-            {
-                "cause": pair.cause,
-                "effect": pair.effect,
-                "role": role if pair.oriented or role == "other" else "open",
-                "oriented": pair.oriented,
-                "forward": round(pair.forward, 4),
-                "backward": round(pair.backward, 4),
-                "verdict": check.get("verdict"),
-                "reason": check.get("reason", ""),
-            }
-        )
-    return rows
+    return [
+        {
+            "cause": pair.cause,
+            "effect": pair.effect,
+            "heading": heading,
+            "sign": pair.sign,
+            "belief": round(min(pair.belief, 1), 4),
+            "forward": round(pair.forward, 4),
+            "backward": round(pair.backward, 4),
+            "verdict": checks.get((pair.cause, pair.effect), {}).get("verdict"),
+            "reason": checks.get((pair.cause, pair.effect), {}).get("reason", ""),
+        }
+        for heading, pairs in grouped_pairs(posterior).items()
+        for pair in pairs
+    ]
 
 
 def responses(details: pd.DataFrame, target: str) -> str:

@@ -3,10 +3,12 @@
 from collections.abc import Callable
 
 import csilcsl_core as cl
+from csilcsl_core.findings import Pair, assumptions_of
 from csilcsl_core.support import edges_text
 from csilcsl_widgets.assets import script, stylesheet
 from csilcsl_widgets.model.snapshot import Snapshot
 from csilcsl_widgets.model.uploads import Upload
+from csilcsl_widgets.present.relations import grouped_pairs, known_sizes, unknown_sizes
 from csilcsl_widgets.views.experiment_bars import ExperimentBars
 from csilcsl_widgets.views.local_graph import LocalGraph
 from csilcsl_widgets.views.view import Content
@@ -31,19 +33,24 @@ class DataFindings(WorkflowView):
         checks, posterior = self.workflow.checks, snapshot.rounds[-1].posterior
         trust, effects = checks.table("trust", posterior), checks.table("effects", posterior)
         curves, moved = checks.table("curves", posterior), checks.table("responses", posterior)
+        curves = None if curves is None else known_sizes(curves)
         reference = opened.reference
         accepted = () if reference is None else reference.edges
         grades = None if reference is None else cl.grade_edges(opened.study, reference)
         return {
             "target": snapshot.target,
             "edges": content.edges(posterior, trust),
+            "headings": list(grouped_pairs(posterior)),
             "checked": trust is not None,
             "checking": checks.waiting > 0,
-            "effects": None if effects is None else content.effect_sizes(effects, curves),
+            "effects": None
+            if effects is None
+            else content.effect_sizes(known_sizes(effects), curves),
+            "unknown_sizes": [] if effects is None else unknown_sizes(effects),
             "responses": None if moved is None else content.responses(moved, snapshot.target),
             "selected": self.state.selected,
             "notes": content.notes(snapshot.data),
-            "assumptions": cl.ASSUMPTIONS,
+            "assumptions": assumptions_of(snapshot.settings),
             "simulated": snapshot.network is not None,
             "truth": self._graded(snapshot),
             "reference": "\n".join(edges_text([edge]) for edge in accepted),
@@ -95,8 +102,9 @@ class NextExperiment(ExperimentBars):
 
     def _describe(self, snapshot: Snapshot) -> Content:
         bars: Content = super()._describe(snapshot) | {"title": "What to run next"}
-        doubted = self._checks.doubted(snapshot.rounds[self.state.shown].posterior)
-        if edges := [" → ".join(edge) for edge in doubted if snapshot.target in edge]:
+        posterior = snapshot.rounds[self.state.shown].posterior
+        doubted = [edge for edge in self._checks.doubted(posterior) if snapshot.target in edge]
+        if edges := [f" {Pair.of(posterior, *edge).sign} ".join(edge) for edge in doubted]:
             bars["cautions"].append(
                 f"The ranking takes each probability at its word, even where an edge is "
                 f"untrustworthy: {', '.join(edges)}. Each one's reason says how to test it."
