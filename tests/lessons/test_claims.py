@@ -85,6 +85,15 @@ def test_neither_follows_the_other_once_both_are_forced():
     assert sum(map(unmoved, range(SEEDS))) >= 0.9 * SEEDS
 
 
+def test_with_hidden_causes_allowed_the_arrow_becomes_a_hidden_cause():
+    for seed in range(ADAPTIVE_SEEDS):
+        first, *forcing = played("hidden", 3, seed).rounds
+        assert {each.do for each in forcing} == {"ice_cream", "sunburn"}
+        assert belief(first, "ice_cream", "sunburn") < 0.9
+        assert forcing[-1].posterior.confounding("ice_cream", "sunburn") > 0.9
+    assert belief(played("hidden", 3, 0).rounds[0], "ice_cream", "sunburn") > 0.5
+
+
 def test_sure_is_not_right():
     def false_edge(last):
         return belief(last, "CATECHOL", "CO")
