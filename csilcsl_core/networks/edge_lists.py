@@ -76,10 +76,14 @@ def _in_rows(cells: Iterable[Iterable[Any]], variables: Collection[str]) -> Edge
     start, places, has_header = _layout(rows, known)
     header = rows[start - 1] if has_header else None
     flag = _flag_column([row for row in rows[start:] if row != header], places, header)
+    # Our own CSV also lists the pairs that only a hidden cause joins. They have no direction.
+    direction = header.index("direction") if header and "direction" in header else None
     edges: list[list[str]] = []
     for number, row in enumerate(rows[start:], start + 1):
         names = [as_it_looks(row[place]) if place < len(row) else "" for place in places]
         if not any(row) or row == header or (flag is not None and _mark(row, flag) == 0):
+            continue
+        if direction is not None and row[direction : direction + 1] == ["none"]:
             continue
         if not all(names):
             raise InputError(f"Row {number:,} lacks a cause or an effect. Add it, or drop the row.")
@@ -110,7 +114,7 @@ def _mark(row: list[str], place: int) -> float | None:
 def _flag_column(rows: list[list[str]], ends: list[int], header: list[str] | None) -> int | None:
     """The column in which a 0 says that a pair is no edge, if there is one."""
     names = [name.casefold() for name in header or ()]
-    if {"probability", "reverse"} <= set(names):  # our own CSV, which lists only edges
+    if {"probability", "reverse"} <= set(names):  # our own CSV, which has no such column
         return None
     places = [place for place in range(max(map(len, rows), default=0)) if place not in ends]
     marks = {place: {_mark(row, place) for row in rows} - {None} for place in places}
