@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
 from pathlib import PurePath
+from typing import Any
 
 import numpy as np
 
@@ -152,7 +153,7 @@ def _bundled(entry: Entry) -> Network:
     else:
         file = next(file for file in folder.iterdir() if file.name.startswith(f"{entry.name}.bif"))
         net = network_from_bytes(file.read_bytes(), file.name)
-    arguments = *net._numbers(), entry.name, entry.description
+    arguments: tuple[Any, ...] = *net._numbers(), entry.name, entry.description
     return type(net)(*arguments, hidden=net.hidden)
 
 

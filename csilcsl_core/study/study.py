@@ -165,7 +165,10 @@ class Study(ShowsItself):
             raise InputError(f"A round needs one Experiment or more, not {do!r}.")
         rng = Stream.ROWS.generator(self.settings.seed, len(self._history))
         batches = [self._simulate(e.rows or self.settings.batch_rows, e.do, rng) for e in do]
-        return self._learn(reduce(Dataset.join, batches, self.data))
+        data = reduce(Dataset.join, batches, self.data)
+        if self.network is not None:
+            data._notes = self.data._notes  # Advice on a user's file does not fit a network's rows.
+        return self._learn(data)
 
     def add(self, batch: Dataset) -> Round:
         """Learn from a new batch of rows. If that fails, the study is unchanged."""

@@ -89,6 +89,13 @@ def test_each_batch_is_a_condition_of_its_own():
     assert (values(data) == np.hstack([values(batch) for batch in batches])).all()
 
 
+def test_simulated_rows_get_no_advice_on_files():
+    study = cl.Study(cl.load_network("assay"), "kinase", cl.Settings.paper())
+    study.step({"kinase": "low"})
+    study.step("growth")
+    assert study.data.notes == ()
+
+
 @pytest.mark.parametrize("strength", [0, 0.5, 1])
 def test_typed_arrows_make_a_continuous_network_of_that_strength(strength):
     net = cl.Network.from_edges("a -> b -> d <- a; (h) -> c", strength=strength, continuous=True)

@@ -67,8 +67,7 @@ def conclusion(posterior: cl.Posterior, data: cl.Dataset, first: str, second: st
         return "One acts on the other, and something unmeasured also drives both."
     if pair.relation not in ("hidden cause", "either"):
         return ""
-    forced = data.forced_mask([data.index(first), data.index(second)]).any(axis=1)
-    free = [name for name, was in zip((first, second), forced, strict=True) if not was]
+    free = [name for name in (first, second) if not data.forced_mask([data.index(name)]).any()]
     if pair.shares_cause and not free:
         return "Forcing either one breaks the link, so something unmeasured drives both."
     way_out = (

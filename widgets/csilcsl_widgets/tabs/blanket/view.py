@@ -126,7 +126,9 @@ class BlanketSteps(NetworkMap):
             return f"This is a what-if: the study's own blanket was found {used} the check."
         if left_out := snapshot.rounds[0].left_out:
             return f"The study's local set has no room for {listed(left_out)}."
-        return ""
+        return (
+            "These tests see each real value only by its bin." if snapshot.data.real.any() else ""
+        )
 
     def _stops(self, walk: Walk) -> list[int]:
         """The scenes that Next and the slider reach, and the one on show."""
