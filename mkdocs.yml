@@ -54,6 +54,7 @@ nav:
       - limits.md
   - Use and keep results:
       - findings.md
+      - planning.md
       - reports.md
       - saved-studies.md
   - Write programs:

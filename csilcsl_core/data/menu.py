@@ -83,15 +83,17 @@ def condition_text(experiment: Experiment) -> str:
 
 
 def from_cells(name: str, forces: str, rows: str, cost: str) -> Experiment:
-    """The experiment in one row of a menu. Any cell but one of the first two may be empty.
+    """The experiment in one row of a menu. Any cell but `forces` may be empty.
 
     >>> from_cells("both", "Mek=low; Akt", "30", "")
     Experiment('both', do={'Mek': 'low', 'Akt': None}, rows=30, cost=1)
     """
     name = name.strip() or forces.strip()
+    if not forces.strip():
+        raise InputError(f"Say what {name or 'it'!r} forces. For a control, write observed.")
     try:
         chains = [chain for statement in _CELL.statements(forces) for chain in statement]
-        return _experiment(name, chains, rows.strip(), cost.strip())
+        return _experiment(name, chains, rows.strip(), cost.strip().strip("$€£¥ "))
     except Unreadable:
         raise InputError(
             f"Cannot read what {name!r} forces from {forces!r}. Write it like Mek=low; Akt=low, "

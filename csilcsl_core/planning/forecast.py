@@ -17,10 +17,11 @@ from csilcsl_core.scores.components import Floats
 from .choice import Chooser
 
 SURE = 0.9
-"""A pair is settled once one of its cases (cause, effect or neither) is more probable than this."""
+"""A pair is settled once one of its cases is more probable than this."""
 LIKELY = 0.8
 """The chance of that, from which a plan is said to settle it."""
 MOST_REPEATS, MOST_ROWS = 12, 10_000
+_FAIR_TRIAL = 5  # repeats, after which a chance that grows too slowly is given up
 _MOST_SCALING = 2
 _FEWEST_ROWS = 10
 
@@ -29,12 +30,15 @@ class Forecaster:
     def __init__(
         self, chooser: Chooser, experiments: Sequence[Experiment], posterior: Posterior
     ) -> None:
-        self._chooser, self._experiments, self._posterior = chooser, experiments, posterior
+        self._chooser, self._experiments = chooser, experiments
         self._worlds = chooser.worlds
         self._known_chances: dict[tuple[int, int], Floats] = {}
         self._exact = dict(zip(posterior.nodes, posterior.pair_entropies[0].tolist(), strict=True))
         start = self._entropies(self._worlds.silence()[:1])[0]
-        exact = np.array([self._exact.get(name, 0) for name in chooser.watched])
+        self._cases = dict(zip(posterior.nodes, _cases(posterior).T, strict=True))
+        exact = np.array(
+            [surprise(self._cases[v]).sum() if v in self._cases else 0 for v in chooser.watched]
+        )
         self._scales = np.minimum(exact / start.clip(1e-9), _MOST_SCALING)
         self._start = start * self._scales
 
@@ -59,12 +63,11 @@ class Forecaster:
 
     def open_edges(self, numbers: Sequence[int]) -> pd.DataFrame:
         """A row for each of the target's pairs that is not settled, the most doubtful first."""
-        answer, edges = self._chooser.answer(numbers), self._posterior.matrix
+        answer = self._chooser.answer(numbers)
         changes, chances = self._changes(answer).mean(axis=0), self._chances(answer)
         rows = []
-        for v, name in enumerate(self._posterior.nodes):
-            cause, effect = edges[v, 0], edges[0, v]
-            if max(cause, effect, 1 - cause - effect) > SURE:
+        for name, cases in self._cases.items():
+            if cases.max() > SURE:
                 continue
             now = self._exact[name]
             outlook: tuple[object, ...] = (now, 0.0, None, None)
@@ -83,11 +86,13 @@ class Forecaster:
     def _rows_needed(self, number: int, watched: int) -> int | None:
         """The rows of this experiment alone that are likely to settle a pair, if any are."""
         size = self._experiments[number].rows or 0
-        for repeats in range(1, min(MOST_REPEATS, max(MOST_ROWS // size, 1)) + 1):
-            if self._chances_with(number, size * repeats)[watched] >= LIKELY:
-                break
-        else:
-            return None
+        most = min(MOST_REPEATS, max(MOST_ROWS // size, 1))
+        repeats = 1
+        while (chance := self._chances_with(number, size * repeats)[watched]) < LIKELY:
+            hopeless = repeats >= _FAIR_TRIAL and chance < LIKELY * repeats / most
+            if repeats == most or hopeless:
+                return None
+            repeats += 1
         needed = size * repeats
         while repeats == 1 and (half := -(-needed // 2)) >= _FEWEST_ROWS:
             if self._chances_with(number, half)[watched] < LIKELY:
@@ -115,3 +120,10 @@ class Forecaster:
 
     def _chances(self, answer: Floats) -> Floats:
         return (self._worlds.cases(answer).max(axis=0) > SURE).mean(axis=0)
+
+
+def _cases(posterior: Posterior) -> Floats:
+    """P(cause of the target), P(its effect), P(only a hidden cause) and P(none): [case, node]."""
+    edges, both = posterior.matrix, posterior.confounded_edges
+    linked = [edges[:, 0], edges[0], (posterior.confounded_matrix - both - both.T)[0]]
+    return np.array([*linked, 1 - sum(linked)])

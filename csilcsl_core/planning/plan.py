@@ -1,5 +1,6 @@
 """A round of experiments to run side by side, with its reasons and its forecast."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
@@ -19,7 +20,7 @@ from .evidence import Evidence
 from .forecast import LIKELY, Forecaster
 from .strategies import WORTHWHILE_NATS
 
-_LOOK_AHEAD = 4  # experiments past the budget, to show whether more would pay
+_LOOK_AHEAD = 2
 
 
 class Plan(tuple[Experiment, ...]):
@@ -105,16 +106,20 @@ def make_plan(evidence: Evidence, budget: float) -> Plan:
     chooser = Chooser(evidence, sized)
     picks, control = _with_control(evidence, chooser, sized, budget) if offered else ([], None)
     numbers = [pick.number for pick in picks]
-    ahead = chooser.extended(picks, float("inf"), most=len(picks) + _LOOK_AHEAD) if offered else []
+    ahead = _past_the_budget(chooser, picks) if offered else []
     forecaster = Forecaster(chooser, sized, evidence.posterior)
 
     plan = Plan(offered[number] for number in numbers)
     plan.budget = budget
     plan.forecast = forecaster.curve([pick.number for pick in ahead], len(picks))
     plan.edges = forecaster.open_edges(numbers)
-    reasons = [_reason(evidence, chooser, picks[: k + 1], sized) for k in range(len(picks))]
+    falls = -plan.forecast.doubt.diff()[1:]
+    reasons = [
+        _reason(evidence, chooser, picks[:end], sized, falls[end])
+        for end in range(1, len(picks) + 1)
+    ]
     if control is not None:
-        reasons[control] = "It is the control: beside it, drift cannot pass for an effect."
+        reasons[control] = "It is the control: it shows how far the readings have drifted."
     plan.reasons = tuple(reasons)
     explored = [name for pick in picks for name in pick.explores]
     likely = plan.edges.chance >= LIKELY
@@ -132,6 +137,18 @@ def make_plan(evidence: Evidence, budget: float) -> Plan:
     return plan
 
 
+def _past_the_budget(chooser: Chooser, picks: list[Pick]) -> list[Pick]:
+    """`picks` and a few more, to show whether more money would pay."""
+    ahead = chooser.extended(picks, math.inf, most=len(picks) + _LOOK_AHEAD)
+    if any(map(_pays, ahead[len(picks) :])):
+        return chooser.extended(ahead, math.inf, most=len(ahead) + _LOOK_AHEAD)
+    return ahead
+
+
+def _pays(pick: Pick) -> bool:
+    return bool(pick.gains.sum() >= WORTHWHILE_NATS or pick.explores)
+
+
 def _with_control(
     evidence: Evidence, chooser: Chooser, menu: Sequence[Experiment], budget: float
 ) -> tuple[list[Pick], int | None]:
@@ -146,9 +163,13 @@ def _with_control(
 
 
 def _reason(
-    evidence: Evidence, chooser: Chooser, picks: Sequence[Pick], menu: Sequence[Experiment]
+    evidence: Evidence,
+    chooser: Chooser,
+    picks: Sequence[Pick],
+    menu: Sequence[Experiment],
+    fall: float,
 ) -> str:
-    """Why the last of `picks` is in the plan."""
+    """Why the last of `picks` is in the plan. The forecast of the doubt falls by `fall` with it."""
     *earlier, pick = picks
     target, gain = evidence.target, float(pick.gains.sum())
     if new := pick.explores:
@@ -161,8 +182,10 @@ def _reason(
         return f"{it} {test}, and may show an edge that was missed."
     ranked = sorted(zip(pick.gains.tolist(), chooser.watched, strict=True), reverse=True)
     ends = [name for nats, name in ranked[:3] if nats >= ranked[0][0] / 4]
+    if fall < WORTHWHILE_NATS:
+        return f"{it} may teach a little about {listed(ends)}."
     more = " more" if earlier else ""
-    return f"{it} should remove {gain:.2f}{more} nats of doubt, mostly about {listed(ends)}."
+    return f"{it} should remove {fall:.2f}{more} nats of doubt, mostly about {listed(ends)}."
 
 
 def _outlook(
@@ -203,19 +226,14 @@ def _money(plan: Plan, ahead: Sequence[Pick], offered: Sequence[Experiment]) -> 
         yield f"The budget buys nothing: the cheapest experiment costs {cheapest:,.10g}."
     elif not plan:
         yield "No experiment within the budget is expected to teach anything."
-    paying = [
-        place
-        for place, pick in enumerate(ahead, 1)
-        if pick.gains.sum() >= WORTHWHILE_NATS or pick.explores
-    ]
-    last = max(paying, default=0)
+    last = max((place for place, pick in enumerate(ahead, 1) if _pays(pick)), default=0)
     spent, doubt = plan.forecast.spent[last], plan.forecast.doubt[last]
     if last > len(plan):
         yield f"More would still pay: {spent:,.10g} in all should leave about {doubt:.2f} nats."
     elif last == len(plan) > 0:
         yield "A larger budget would add little."
     elif last:
-        yield f"More than {spent:,.10g} adds little: the rest mainly tests what is believed."
+        yield f"Spending more than {spent:,.10g} adds little: the rest tests what is believed."
     elif plan:
         yield "No experiment looks worth running: these would mainly test what is believed."
     if len(plan) >= MAX_PLANNED:

@@ -41,9 +41,9 @@ def test_any_experiment_reads_back_from_its_text(experiment):
 @pytest.mark.parametrize(
     "text",
     [
-        "name,do,rows,cost\nU0126,Mek=low,200,5\nboth,Mek=low;Akt,3000,2.5\ncontrol,observed,,\n",
+        "name,do,rows,cost\nU0126,Mek=low,200,$5\nboth,Mek=low;Akt,3000,2.5\ncontrol,observed,,1\n",
         "Our shelf\n\nPrice (€);Treatment;Samples;Forces;Supplier\r\n5;U0126;200;Mek = low;X\r\n"
-        '2,5;both;3.000;"Mek=low; Akt";Y\r\n1;control;;;Z\r\n',
+        '2,5;both;3.000;"Mek=low; Akt";Y\r\n1;control;;none;Z\r\n',
     ],
 )
 def test_a_menu_is_read_as_people_save_it(text):
@@ -67,13 +67,14 @@ def test_a_menu_is_read_from_a_workbook():
         ("name,do,rows,cost\na,x,1,1\nb,y,2.5,1", "in row 3 .* rows of 'b' must be a whole"),
         ("name,do,rows,cost\na,x,1,free", "cost of 'a' must be a number"),
         ("name,do,rows,cost\na,x,1,0", "cost of 'a' must be a number"),
+        ("name,do,cost\na,x,50\nb,y,", "in row 3 .* no cost, though others do"),
         ("name,do\na,x\na,y", "2 experiments are named 'a'"),
         ("name,do\na,x=low;x=high", "forces 'x' twice"),
         ("name,do\na,x=", "Cannot read what 'a' forces"),
         ("name,do\na,\nb,x", "For a control, write observed"),
         ("do\n" + "x\n" * 1001, "more than 1,000 experiments"),
     ],
-    ids=range(10),
+    ids=range(11),
 )
 def test_a_bad_menu_is_refused_with_its_cause(text, cause):
     with pytest.raises(cl.InputError, match=cause):

@@ -86,7 +86,7 @@ def test_the_budget_holds_to_the_last_coin(budget, count):
 def test_a_vast_budget_is_not_spent():
     plan = study_of(PAIR, "b", Experiment("e", "a")).plan(1e9)
     assert 1 <= len(plan) < 10
-    assert "More than 1 adds little" in " ".join(plan.summary)
+    assert "Spending more than 1 adds little" in " ".join(plan.summary)
 
 
 @pytest.mark.parametrize("budget", [-1, float("nan"), "12", None])
@@ -168,3 +168,12 @@ def test_only_what_the_menu_can_move_is_explored_and_only_by_the_adaptive_method
     advice = cl.Study(dials(300, 0), "sensor", cl.Settings(experiments=menu)).recommend()
     assert (advice.unexplored, advice.experiment.name) == (("gain",), "turn")
     assert cl.Study(dials(300, 0), "sensor", cl.Settings.paper()).recommend().unexplored == ()
+
+
+def test_a_plan_tests_a_link_that_a_hidden_cause_may_fake():
+    menu = Experiment("push", "a"), Experiment("idle", "loner")
+    settings = cl.Settings(experiments=menu, hidden_causes=True, forbidden="b -> a")
+    study = cl.Study(PAIR, "b", settings)
+    plan = study.plan(1)
+    assert names(plan) == ["push"]
+    assert plan.forecast.doubt[1] == pytest.approx(study.step(plan).target_entropy, abs=0.2)

@@ -52,10 +52,8 @@ def read_menu(file: File, sheet: str | int | None = None) -> tuple[Experiment, .
     for row in range(len(table)):
         cells = [(*column.texts, "")[column.picks[row]] for column in columns]
         try:
-            if not any(cells[1:]):
-                raise InputError(
-                    "It says nothing of what is forced. For a control, write observed."
-                )
+            if not cells[-1] and columns[-1].filled().any():
+                raise InputError("It has no cost, though others do. Give one, however small.")
             menu.append(from_cells(*cells))
         except InputError as error:
             raise InputError(f"Cannot read the experiment {table.where(row)}. {error}") from None

@@ -38,7 +38,7 @@ def edge_rows(plan: cl.Plan) -> list[dict[str, str]]:
             "variable": edge["variable"],
             # The chance comes from a few dozen imagined outcomes, which cannot show certainty.
             "chance": "over 95%" if edge["chance"] > 0.95 else f"{round(edge['chance'] * 20) * 5}%",
-            "needs": "no one experiment is likely to"
+            "needs": "out of reach of any one experiment"
             if pd.isna(edge["rows_needed"])
             else f"about {edge['rows_needed']:,} rows of {edge['experiment']}",
         }
