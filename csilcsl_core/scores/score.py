@@ -145,6 +145,13 @@ class Scorer:
         rows = conditions[self.data.condition_of_row]
         return self.score.scorer(self.data.take(rows), self.columns)
 
+    def second_opinion(self, keys: Keys) -> Floats | None:
+        """What a more doubtful reading of the rows would add to these families' scores, if any.
+
+        A quarter of the posterior comes from that reading, so what it disputes is never sure.
+        """
+        return None
+
     def remarks(self, graph: Keys) -> Iterable[str]:
         """Notes for the round, given each variable's likeliest family. The target's is first."""
         return ()

@@ -18,7 +18,7 @@ from csilcsl_core.scores.keys import PARENTS, Keys, child_of
 from csilcsl_core.support.kernels import kernel
 
 from .fit import PRIOR_SQUARES, Between, Room, Terms, Within, factorise, fit_terms, marginal
-from .model import Model
+from .model import Arrays, Model
 
 _USUAL_PUSH = 1.5  # spreads by which forcing moves a mean, until some batch has shown it
 
@@ -49,7 +49,7 @@ class _Laboratory(NamedTuple):
 class NormalPredictive:
     """See `Predictive`."""
 
-    def __init__(self, model: Model, arrays: tuple[Terms, Within, Between], keys: Keys) -> None:
+    def __init__(self, model: Model, arrays: Arrays, keys: Keys) -> None:
         self._model, readings = model, model.readings
         terms, _, between = arrays
         self._lines = lines = _fitted(model, arrays, keys)
@@ -106,7 +106,7 @@ class NormalPredictive:
         return self._plans[key]
 
 
-def _fitted(model: Model, arrays: tuple[Terms, Within, Between], keys: Keys) -> _Lines:
+def _fitted(model: Model, arrays: Arrays, keys: Keys) -> _Lines:
     (terms, within, _), variable = arrays, model.readings.variable
     family, child = (part.copy() for part in np.nonzero(variable == child_of(keys)[:, None]))
     masks = keys[family] & PARENTS

@@ -16,8 +16,11 @@ from .shifts import Shifts
 
 _SHAPE_SIZE = 0.4  # how large a curve is expected to be, beside a straight slope
 _LEAST_REACH = 1.5
-_STIRRED = 2.0  # standard errors
+_STIRRED, _MAY_BE_RESCALED, _RESCALED = 2.0, 1.5, 4.0  # standard errors
 _ROWS_FOR_A_RESCALING = 200  # more would show up differences that mean nothing
+
+
+Arrays = tuple[Terms, Within, Between]
 
 
 class Model:
@@ -28,7 +31,7 @@ class Model:
         self.batches = batches = readings.batches
         self.shifts = Shifts.of(readings, len(data.variables))
         # A batch with another gain would blur the slopes of all the others.
-        self.apart = self.shifts.rescaled.any(axis=0)
+        self.apart = self.shifts.rescaled.max(axis=0, initial=0) > _RESCALED
         sizes = np.where(self.apart, 1, batches.sizes)
         self.weights = batches._replace(starts=np.cumsum([0, *sizes])).weights * ~self.apart
         # Drawn values add no knowledge, though they fill rows.
@@ -41,7 +44,7 @@ class Model:
         self.means = np.ascontiguousarray((means - means[:, [batches.reference]]).T)
         self._grams: dict[int, Floats] = {}
 
-    def arrays(self, chosen: NDArray[np.bool_]) -> tuple[Terms, Within, Between]:
+    def arrays(self, chosen: NDArray[np.bool_]) -> Arrays:
         return self._terms(chosen), self._within(chosen), self._between(chosen)
 
     def refuted(self, chosen: NDArray[np.bool_]) -> Keys:
@@ -84,12 +87,10 @@ class Model:
         for v in np.flatnonzero(batches.forced @ weights > 0):
             forced[v] = len(parts)
             parts.append(weights * batches.forced[v])
-        rescaled = []
-        for b in np.flatnonzero(self.apart & chosen):
+        rescaled, suspect = [], self.shifts.rescaled > _MAY_BE_RESCALED
+        for b in np.flatnonzero(suspect.any(axis=0) & chosen):
             settings = mask_of(np.flatnonzero(self.shifts.altered[:, b]))
-            rescaled += [
-                (t, len(parts), settings) for t in np.flatnonzero(self.shifts.rescaled[:, b])
-            ]
+            rescaled += [(t, len(parts), settings) for t in np.flatnonzero(suspect[:, b])]
             parts.append(gentle * (np.arange(len(chosen)) == b))
         if rescaled:
             parts.append(gentle * (np.arange(len(chosen)) == batches.reference))

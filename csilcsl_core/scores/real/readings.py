@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from csilcsl_core.data.coding.numerals import number
 from csilcsl_core.data.dataset import Dataset
 from csilcsl_core.scores.components import Floats
 from csilcsl_core.scores.keys import Keys
@@ -17,9 +18,11 @@ from .batches import Batches, quantiles, robust_scores
 from .completion import completed, stuck
 from .scales import rescaled
 
-_MOST_STATES = 12  # rarer ones count as the commonest
+_MOST_STATES, _FEWEST_OF_A_STATE = 12, 5  # rarer ones count as the commonest
+_STATES_OF_A_SCALE = 6
 _WILD = 10  # robust standard deviations from the rest of a batch: a slip, which counts as a gap
-_ROWS_TO_JUDGE = 20
+_ROWS_TO_JUDGE, _ROWS_FOR_SLIPS = 20, 500
+_LOST_WHEN_STUCK = 0.8  # of what a value would have told
 _FOLLOWED = 0.25  # the share of the way to its stated level that a reading must go
 
 
@@ -29,19 +32,22 @@ class Readings(NamedTuple):
     variable: Keys  # of each term, ascending
     state: Keys  # the state that each term stands for, or -1 for a real value
     codes: NDArray[np.int16]  # [variable, row], without gaps in the labels
+    real: NDArray[np.bool_]  # the variables that are taken as numbers
     steady: NDArray[np.bool_]  # the variables that never vary within a batch: settings
     present: Floats  # the share of each variable's values that were really there
     assumed: NDArray[np.bool_]  # [variable, batch]: the stated level took the readings' place
 
     @classmethod
     def of(cls, data: Dataset, columns: Keys) -> "Readings":
-        values, real = data.values(columns).clip(-1e150, 1e150), data.real[columns]
+        values, real = data.values(columns), measured_among(data, columns)
+        values /= np.fmax.reduce(abs(values), axis=1, keepdims=True, initial=1e-300)
         batches = Batches.of(data, columns, values)
         values, codes = values[:, batches.rows], data.codes[columns][:, batches.rows]
         assumed = _follow_levels(values, codes, real, data, columns, batches)
         steady = _steady(np.where(real[:, None] | (codes < 0), values, codes), batches)
 
-        variable, state = _terms(codes, real)
+        real &= data.real[columns] | ~steady
+        variable, state = _terms(codes, real, steady)
         terms = np.where(codes[variable] < 0, np.nan, codes[variable] == state[:, None])
         measured, varying = state < 0, (state < 0) & ~steady[variable]
         terms[measured] = values[real]
@@ -49,10 +55,14 @@ class Readings(NamedTuple):
         sides[varying] = stuck(
             np.where(batches.spread(batches.forced), np.nan, values)[real & ~steady]
         )
-        terms[varying] = rescaled(terms[varying], abs(sides[varying]).sum(axis=1) > 0, batches)
+        terms[varying] = rescaled(
+            _without_slips(terms[varying]), abs(sides[varying]).sum(axis=1) > 0, batches
+        )
         terms[varying] = _without_wild(terms[varying], batches)
         present = np.ones(len(columns))
-        present[variable] = 1 - np.isnan(terms).mean(axis=1) - (sides != 0).mean(axis=1) / 2
+        present[variable] = (
+            1 - np.isnan(terms).mean(axis=1) - _LOST_WHEN_STUCK * (sides != 0).mean(axis=1)
+        )
 
         terms = _standardised(terms, measured, batches)
         still = terms[steady[variable]]
@@ -61,12 +71,19 @@ class Readings(NamedTuple):
         moving = ~steady[variable]
         terms[moving] = completed(terms[moving], sides[moving], batches)
         _fill_labels(codes, terms, variable, state)
-        return cls(batches, terms, variable, state, codes, steady, present, assumed)
+        return cls(batches, terms, variable, state, codes, real, steady, present, assumed)
 
     def at_level(self, v: int, level: int) -> tuple[Floats, Floats]:
         """The mean and the spread of a variable's terms, in the rows that show this state."""
         terms = self.terms[self.variable == v][:, self.codes[v] == level]
         return (terms.mean(axis=1), terms.std(axis=1)) if terms.size else (terms.sum(axis=1),) * 2
+
+
+def measured_among(data: Dataset, columns: Keys) -> NDArray[np.bool_]:
+    """The real variables, and those whose states are many numbers, such as small counts."""
+    states = (data.states[data.variables[column]] for column in columns)
+    scales = [len(s) >= _STATES_OF_A_SCALE and np.isfinite([*map(number, s)]).all() for s in states]
+    return data.real[columns] | np.array(scales, np.bool_)
 
 
 def _follow_levels(
@@ -99,14 +116,30 @@ def _steady(values: Floats, batches: Batches) -> NDArray[np.bool_]:
     return (varies == 0) & (len(batches.rows) - len(batches.sizes) >= 5)
 
 
-def _terms(codes: NDArray[np.int16], real: NDArray[np.bool_]) -> tuple[Keys, Keys]:
+def _terms(
+    codes: NDArray[np.int16], real: NDArray[np.bool_], steady: NDArray[np.bool_]
+) -> tuple[Keys, Keys]:
     pairs: list[tuple[int, int]] = []
     for v, column in enumerate(codes):
         counts = np.bincount(column[column >= 0]) if not real[v] else np.zeros(0)
-        commonest = np.argsort(-counts, kind="stable")[: min((counts > 0).sum(), _MOST_STATES)]
+        commonest = np.argsort(-counts, kind="stable")[
+            : min((counts >= (1 if steady[v] else _FEWEST_OF_A_STATE)).sum(), _MOST_STATES)
+        ]
         pairs += [(v, -1)] if real[v] else [(v, state) for state in commonest[1:]]
     variable, state = np.array(pairs, np.int64).reshape(-1, 2).T
     return variable.copy(), state.copy()
+
+
+def _without_slips(values: Floats) -> Floats:
+    """Lone values so far out that they would decide the scale. A long tail is no slip."""
+    low, middle, high = quantiles(values, [0.015, 0.5, 0.985])
+    return np.where(
+        (abs(values - middle) > 3 * _WILD * (high - low))
+        & (high > low)
+        & (values.shape[1] > _ROWS_FOR_SLIPS),
+        np.nan,
+        values,
+    )
 
 
 def _without_wild(values: Floats, batches: Batches) -> Floats:

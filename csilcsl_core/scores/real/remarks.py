@@ -10,7 +10,7 @@ from csilcsl_core.scores.components import Floats
 from csilcsl_core.scores.keys import PARENTS, Keys
 
 from .fit import Between, Room, Terms, Within, fit_terms
-from .model import Model
+from .model import Arrays, Model
 
 _MOST_NAMED, _SURE = 4, 0.9
 _NOTABLE_DRIFT, _NOTABLE_GAPS = 0.08, 0.005
@@ -18,7 +18,7 @@ _ROWS_TO_TELL = 10
 
 
 def remarks(
-    data: Dataset, columns: Keys, model: Model, arrays: tuple[Terms, Within, Between], graph: Keys
+    data: Dataset, columns: Keys, model: Model, arrays: Arrays, graph: Keys
 ) -> Iterator[str]:
     """`graph` has the likeliest family of each of `columns`, of which the first is the target."""
     names = [data.variables[column] for column in columns]
@@ -53,9 +53,7 @@ def remarks(
         )
 
 
-def _under(
-    graph: Keys, model: Model, arrays: tuple[Terms, Within, Between]
-) -> tuple[Floats, Floats]:
+def _under(graph: Keys, model: Model, arrays: Arrays) -> tuple[Floats, Floats]:
     """The chance of a direct hit as [variable, batch], and of soft forcing where it can be told."""
     readings, found = model.readings, np.empty((1, 2))
     hits, soft = np.zeros((len(graph), len(model.means))), np.full(len(graph), np.nan)

@@ -15,7 +15,7 @@ from csilcsl_core.scores.keys import Keys
 from .batches import Batches, levelled, quantiles, robust_scores
 from .splines import knots_of, splines
 
-_MOST_ROWS, _FEWEST_ROWS = 1200, 30
+_MOST_ROWS, _FEWEST_ROWS = 1200, 12
 # A column stays as read unless another scale gains this many nats, and this many for each row.
 _LEAST_GAIN, _LEAST_GAIN_PER_ROW = 3.0, 0.012
 _PREDICTORS, _FOR_THE_USUAL_SCALE, _MOSTLY_NOISE = 3, 0.1, 0.35

@@ -5,6 +5,7 @@
     shapes     curves and products, where the rows hint at them
     model      all of these as sums of products
     fit        the likelihood of a family
+    symmetry   why the fit of a curve gives no direction
     imagined   batches yet to be run, for the information gain
     remarks    what was found out about the experiments themselves
 
@@ -24,23 +25,35 @@ from numpy.typing import NDArray
 
 from csilcsl_core.data.dataset import Dataset
 from csilcsl_core.scores.components import Floats, mixed
-from csilcsl_core.scores.keys import PARENTS, Keys, child_of, key_of, mask_of, unpack_masks
+from csilcsl_core.scores.keys import (
+    PARENTS,
+    all_families,
+    offsets_of,
+    Keys,
+    child_of,
+    distinct,
+    key_of,
+    mask_of,
+    unpack_masks,
+)
+from csilcsl_core.scores.families import Families
 from csilcsl_core.scores.mixture import Mixture
 from csilcsl_core.scores.score import Predictive, Score, Scorer
 from csilcsl_core.support.kernels import in_threads
 
 from .fit import Room, fit_terms
 from .imagined import NormalPredictive
-from .model import Model
+from .model import Arrays, Model
 from .remarks import remarks
 from .screening import correlations
+from .symmetry import SetGains
 
 _FAMILIES_PER_JOB = 4000
-_REFUTED_NATS = 10.0
-_WEAK_NATS_PER_ROW, _MISFIT = 0.12, 0.07
-_SHAPE_NATS = 15.0  # up to this, that a curve fits better one way round says nothing of direction
-_IDLE_NATS = 2.5  # for a setting that did not move the child's mean: it may change only its noise
-_NATS_PER_GAPPY_PARENT = 4.0
+_EVEN = np.full(2, 0.5)
+_REFUTED_NATS, _IDLE_NATS, _GAP_NATS = 10.0, 2.5, 5.0
+# In a weak relation, a curve's better fit one way round is chance or tails, up to this much.
+_WEAK_NATS_PER_ROW, _CHANCE_LEANING = 0.12, 15.0
+_MISFIT = 0.07  # the share of a curve's gain that its misfit can lend to a false edge
 
 
 @dataclass(frozen=True)
@@ -60,6 +73,18 @@ class Auto(Mixture):
             return np.ones(len(data), np.bool_)
         return super().rows_for_sum(data, columns)
 
+    def families(self, data: Dataset, columns: Sequence[int], max_parents: int) -> Families:
+        if not _has_real_values(data):
+            return super().families(data, columns, max_parents)
+        # One sum has room for one reading, and takes the more cautious.
+        keys, scorer = (
+            all_families(range(len(columns)), max_parents),
+            self.scorer(data, np.array(columns)),
+        )
+        amends = scorer.second_opinion(keys)
+        scores = scorer.log_likelihoods(keys)[:, 0] + (0 if amends is None else amends)
+        return Families(offsets_of(keys, len(columns)), keys & PARENTS, scores)
+
     def association(self, data: Dataset) -> Callable[[int], Floats]:
         return correlations(data) if _has_real_values(data) else super().association(data)
 
@@ -69,12 +94,11 @@ def _has_real_values(data: Dataset) -> bool:
 
 
 class RegressionScorer(Scorer):
-    shares = np.full(2, 0.5)  # straight lines alone, and with shapes
-
     def __init__(self, score: Score, data: Dataset, columns: Keys) -> None:
         super().__init__(score, data, columns)
         self.model = Model(data, columns)
-        self._real = mask_of(np.flatnonzero(data.real[columns]))
+        self._real = mask_of(np.flatnonzero(self.model.readings.real))
+        self._varying = mask_of(np.flatnonzero(~self.model.readings.steady))
         self._choose(np.ones(len(self.model.batches.sizes), np.bool_))
         self._leanings, self._misfits = self._shape_costs()
 
@@ -86,19 +110,23 @@ class RegressionScorer(Scorer):
     def log_likelihoods(self, keys: Keys) -> Floats:
         children, masks = child_of(keys), keys & PARENTS
         found = self._regressions(children, masks)
-        parents = unpack_masks(masks, len(self.columns))
-        found[:, 1] -= (parents * self._leanings[children]).sum(axis=1)
-        found -= (parents * self._misfits[children]).sum(axis=1, keepdims=True)
-        labels = (self._real >> children & 1 == 0) & ~self.model.readings.steady[children]
+        labels = (self._varying & ~self._real) >> children & 1 == 1
         if labels.any():
             among = masks[labels] & ~self._real
             tables, of_key = np.unique(key_of(children[labels], among), return_inverse=True)
             scores = mixed(self._tables.log_likelihoods(tables), self._tables.shares)
-            rest = scores[:, None] - self._regressions(child_of(tables), tables & PARENTS)
-            found[labels] += rest[of_key]
-        doubts = _REFUTED_NATS * np.bitwise_count(masks & self._refuted[children])
-        doubts += _IDLE_NATS * np.bitwise_count(masks & self._idle[children])
-        return found - (doubts + self._gap_costs(keys))[:, None]
+            found[labels] += (scores - self._regressions(child_of(tables), tables & PARENTS))[
+                of_key
+            ]
+        found -= _REFUTED_NATS * np.bitwise_count(masks & self._refuted[children])
+        costs = (self._misfits + self._idle_costs + self._gap_costs)[children]
+        return (found - (unpack_masks(masks, len(self.columns)) * costs).sum(axis=1))[:, None]
+
+    def second_opinion(self, keys: Keys) -> Floats | None:
+        children, masks = child_of(keys), keys & self._varying
+        found, varies = np.zeros(len(keys)), self._varying >> children & 1 == 1
+        found[varies] = self._set_gains.amends(children[varies], masks[varies])
+        return found if found.any() else None
 
     def predictive(self, keys: Keys, components: Keys) -> Predictive:
         return NormalPredictive(self.model, self.arrays, keys)
@@ -108,16 +136,14 @@ class RegressionScorer(Scorer):
 
     def _choose(self, batches: NDArray[np.bool_]) -> None:
         self._chosen, self._refuted = batches, self.model.refuted(batches)
-        self.arrays = self.model.arrays(batches)
+        self.arrays = terms, within, between = self.model.arrays(batches)
+        # The same rows as if nothing had been forced, and with no comparison of batches.
+        unforced = within._replace(forced=0 * within.forced, rescaled=within.rescaled[:0])
+        self._as_observed = terms, unforced, between._replace(turns=between.turns[:, :0].copy())
+        child, shape = np.nonzero(terms.offered[:, terms.straight :])
+        shaped = distinct(terms.parents[child] | terms.parents[terms.straight + shape])
+        self._set_gains = SetGains(self._shape_gains, shaped)
         self.__dict__.pop("_tables", None)
-
-    @cached_property
-    def _idle(self) -> Keys:
-        """For each child, the mask of the settings none of whose terms it is offered."""
-        readings, n = self.model.readings, len(self.columns)
-        of_term = np.eye(n, dtype=np.bool_)[readings.variable]
-        idle = ~(of_term.T @ ~self.model.idle @ of_term) & readings.steady
-        return (idle << np.arange(n)).sum(axis=1)
 
     @cached_property
     def _tables(self) -> Scorer:
@@ -131,42 +157,71 @@ class RegressionScorer(Scorer):
         )
 
     def _regressions(self, children: Keys, masks: Keys) -> Floats:
-        """The sum over each child's terms. A setting has no causes among the rows' variables."""
-        readings = self.model.readings
-        own = (readings.variable == children[:, None]) & ~readings.steady[children, None]
-        family, term = (np.ascontiguousarray(part) for part in np.nonzero(own))
-        masks, fits = masks[family], np.empty((len(family), 2))
+        return mixed(self._levelled(self.arrays, children, masks), _EVEN)
 
-        def fit(first: int) -> None:
-            part, room = slice(first, first + _FAMILIES_PER_JOB), Room.of(len(self._chosen))
-            fit_terms(term[part], masks[part], *self.arrays, room, fits[part])
+    def _shape_gains(self, children: Keys, masks: Keys) -> Floats:
+        fits = self._levelled(self._as_observed, children, masks)
+        return mixed(fits, _EVEN) - fits[:, 0]
 
-        list(in_threads(fit, range(0, len(family), _FAMILIES_PER_JOB)))
-        found = np.zeros((len(children), 2))
-        np.add.at(found, family, fits)
-        return found
+    def _levelled(self, arrays: Arrays, children: Keys, masks: Keys) -> Floats:
+        fits = _fits(self.model, arrays, children, masks)
+        fits[:, 1] -= (unpack_masks(masks, len(self.columns)) * self._leanings[children]).sum(
+            axis=1
+        )
+        return fits
 
     def _shape_costs(self) -> tuple[Floats, Floats]:
-        """As [child, parent]: what a curve's gain says of direction only in seeming, and misfit."""
-        everyone = np.arange(len(self.columns))
-        children, parents = np.nonzero(everyone[:, None] != everyone)
-        straight, curved = np.zeros((2, len(everyone), len(everyone)))
-        fits = self._regressions(children, 1 << parents)
-        straight[children, parents] = (
-            fits[:, 0] - self._regressions(everyone, 0 * everyone)[children, 0]
+        """As [child, parent]: the part of a curve's gain that only seems to favour this direction,
+        and what two misfits could lend each other, since no curve is fitted perfectly.
+        """
+        n, readings = len(self.columns), self.model.readings
+        children, parents = np.divmod(np.arange(n * n), n)
+        fits = _fits(self.model, self._as_observed, children, 1 << parents & ~(1 << children))
+        straight, shaped = fits.T.reshape(2, n, n)
+        curved, straight = (shaped - straight).clip(0), straight - np.diag(straight)[:, None]
+        of_term = np.eye(n, dtype=np.bool_)[readings.variable]
+        # The chance of a label rises along a curve, whichever is the cause.
+        seeming = of_term.T @ self.model.shapes.backwards @ of_term | ~readings.real[:, None] & (
+            straight > curved
         )
-        curved[children, parents] = np.diff(fits).clip(0)[:, 0]
-        weak = straight + straight.T < 2 * _WEAK_NATS_PER_ROW * self.arrays[1].rows[0]
+        weak = np.maximum(straight, straight.T) < _WEAK_NATS_PER_ROW * self.arrays[1].rows[0]
+        leanings = (curved - curved.T).clip(0, np.where(seeming, np.inf, _CHANCE_LEANING * weak))
         most = curved.max(axis=1)
-        return weak * (curved - curved.T).clip(0, _SHAPE_NATS), _MISFIT * np.sqrt(
-            np.outer(most, most)
-        )
+        return leanings, _MISFIT * np.sqrt(np.outer(most, most))
 
-    def _gap_costs(self, keys: Keys) -> Floats:
+    @cached_property
+    def _idle_costs(self) -> Floats:
+        """For a setting that did not move the child's mean, and may change only its noise."""
+        readings = self.model.readings
+        of_term = np.eye(len(self.columns), dtype=np.bool_)[readings.variable]
+        return _IDLE_NATS * (~(of_term.T @ ~self.model.idle @ of_term) & readings.steady)
+
+    @cached_property
+    def _gap_costs(self) -> Floats:
         """Chance patterns in the rows that are there are copied into the drawn ones."""
         present = self.model.readings.present
-        if present.min() > 0.95:
-            return np.zeros(len(keys))
-        both = np.maximum(np.outer(present, present), 0.02)
-        costs = _NATS_PER_GAPPY_PARENT * np.maximum(self.model.gap_weight / both - 1, 0)
-        return (unpack_masks(keys & PARENTS, len(present)) * costs[child_of(keys)]).sum(axis=1)
+        return (
+            _GAP_NATS
+            * self.model.gap_weight
+            * (1 / np.maximum(np.outer(present, present), 0.02) - 1)
+        )
+
+
+def _fits(model: Model, arrays: Arrays, children: Keys, masks: Keys) -> Floats:
+    """As [family, (straight, with shapes)]: the sum over the child's terms.
+
+    A setting gets 0 whatever its parents: nothing that varies within a batch can be its cause.
+    """
+    readings = model.readings
+    starts = np.searchsorted(readings.variable, np.arange(len(readings.steady) + 1))
+    counts = (np.diff(starts) * ~readings.steady)[children]
+    family = np.repeat(np.arange(len(children)), counts)
+    term = (starts[children] - counts.cumsum() + counts)[family] + np.arange(len(family))
+    masks, fits = masks[family], np.empty((len(family), 2))
+
+    def fit(first: int) -> None:
+        part = slice(first, first + _FAMILIES_PER_JOB)
+        fit_terms(term[part], masks[part], *arrays, Room.of(len(model.means)), fits[part])
+
+    list(in_threads(fit, range(0, len(family), _FAMILIES_PER_JOB)))
+    return np.transpose([np.bincount(family, each, len(children)) for each in fits.T]).astype(float)

@@ -4,6 +4,7 @@ A child is offered such terms only where the rows hint at them. So on straight r
 stays fast, and gives the same to graphs that observation cannot tell apart.
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -19,6 +20,7 @@ from .splines import KNOTS, knots_of, splines, whitening
 _FEWEST_ROWS, _ROWS_FOR_PRODUCTS = 40, 1000
 CURVE_NATS, PRODUCT_NATS = 8.0, 16.0  # the gain in fit that makes a hint
 FAINT_NATS = 3.0
+_ROWS_FOR_ENTROPIES, _LEAST_CORRELATION = 1500, 0.1
 _PRODUCTS_TRIED, _MOST_PRODUCTS = 40, 24
 
 
@@ -26,6 +28,7 @@ class Shapes(NamedTuple):
     terms: Floats  # [term, row], with a spread of 1 within batches and no straight part
     parents: Keys  # the mask of the variables that each is made from
     offered: NDArray[np.bool_]  # [straight term as a child, term]
+    backwards: NDArray[np.bool_]  # [child, parent]: the rows' shapes speak for the reverse edge
 
     @classmethod
     def of(cls, readings: Readings, weights: Floats) -> "Shapes":
@@ -33,13 +36,22 @@ class Shapes(NamedTuple):
         sample, rows = readings.batches.thinned(readings.batches.sizes * weights)
         straight = readings.terms
         if len(rows) - len(sample.sizes) < _FEWEST_ROWS:
-            return cls(straight[:0], readings.variable[:0], np.zeros((len(straight), 0), np.bool_))
+            return cls(
+                straight[:0],
+                readings.variable[:0],
+                np.zeros((len(straight), 0), np.bool_),
+                np.zeros((len(straight),) * 2, np.bool_),
+            )
         seen = straight[:, rows]
-        found = (
-            each(readings, sample, seen, sample.centred(seen)) for each in (_curves, _products)
+        centred = sample.centred(seen)
+        curves = _curves(readings, sample, seen, centred)
+        terms, parents, offered = _products(readings, sample, seen, centred, curves.backwards)
+        return cls(
+            np.vstack([curves.terms, terms]),
+            np.concatenate([curves.parents, parents]),
+            np.hstack([curves.offered, offered]),
+            curves.backwards,
         )
-        terms, parents, offered = zip(*found, strict=True)
-        return cls(np.vstack(terms), np.concatenate(parents), np.hstack(offered))
 
 
 def _curves(readings: Readings, sample: Batches, seen: Floats, centred: Floats) -> Shapes:
@@ -64,16 +76,60 @@ def _curves(readings: Readings, sample: Batches, seen: Floats, centred: Floats) 
     gains = rows * shares / 2 * (own[:, None] != np.arange(straight))
     # Where one relation of a child clearly curves, its others get the benefit of the doubt.
     hinted = gains > np.where(gains.max(axis=0, initial=0) > 2 * CURVE_NATS, FAINT_NATS, CURVE_NATS)
+    backwards = _backwards(own, centred, bends.reshape(len(own), count, rows), crossed, hinted)
+    # A straight relation with skewed or heavy-tailed noise looks curved when read backwards.
+    bent = np.zeros((straight, straight), np.bool_)
+    bent[:, own] = hinted.T & (gains.T > CURVE_NATS)
+    hinted &= ~(backwards & ~bent.T)[:, own].T
     used = hinted.any(axis=1)
     terms = mixes[used] @ splines(readings.terms[own[used]], knots[:, used])
     return Shapes(
         terms.reshape(-1, readings.terms.shape[1]),
         np.repeat(1 << readings.variable[own[used]], count),
         np.repeat(hinted[used], count, axis=0).T,
+        backwards,
     )
 
 
-def _products(readings: Readings, sample: Batches, seen: Floats, centred: Floats) -> Shapes:
+def _backwards(
+    own: Keys, centred: Floats, bends: Floats, crossed: Floats, hinted: NDArray[np.bool_]
+) -> NDArray[np.bool_]:
+    """As [child, parent]: where the reverse edge fits better once errors need not be normal.
+
+    The fit of u → v is the entropy of u plus that of v's errors (Hyvärinen and Smith 2013).
+    """
+    found, rows = np.zeros((len(centred), len(centred)), np.bool_), centred.shape[1]
+    moments = centred[own] @ centred[own].T
+    related = moments**2 > _LEAST_CORRELATION**2 * np.outer(np.diag(moments), np.diag(moments))
+    first, second = np.nonzero(np.triu((hinted[:, own] | hinted[:, own].T) & related, 1))
+    step = 1 + rows // _ROWS_FOR_ENTROPIES
+    x, curves = centred[own, ::step].astype(np.float32), bends[:, :, ::step].astype(np.float32)
+    weights = (crossed.reshape(len(own), -1, len(centred))[:, :, own] / rows).astype(np.float32)
+    slopes, alone = (moments / (np.diag(moments)[:, None] + 1)).astype(np.float32), _entropy(x)
+
+    def misfit(u: Keys, v: Keys) -> Floats:
+        fitted = slopes[u, v, None] * x[u] + np.einsum("ps,psr->pr", weights[u, :, v], curves[u])
+        return alone[u] + _entropy(x[v] - fitted)
+
+    lead = misfit(first, second) - misfit(second, first)
+    found[own[second], own[first]], found[own[first], own[second]] = lead > 0, lead < 0
+    return found
+
+
+def _entropy(x: NDArray[np.float32]) -> Floats:
+    """Of each row, up to a constant: a normal's, less what skew and tails take (Hyvärinen 1998)."""
+    spread = np.sqrt((x * x).mean(axis=1)) + 1e-6
+    z = x / spread[:, None]
+    skew, width = (
+        (z * np.exp(-z * z / 2)).mean(axis=1),
+        abs(z).mean(axis=1) - math.sqrt(2 / math.pi),
+    )
+    return np.log(spread) - 36 / (8 * math.sqrt(3) - 9) * skew**2 - width**2 / (2 - 6 / math.pi)
+
+
+def _products(
+    readings: Readings, sample: Batches, seen: Floats, centred: Floats, backwards: NDArray[np.bool_]
+) -> tuple[Floats, Keys, NDArray[np.bool_]]:
     """Those that explain most of a child, beyond their two factors and the factors' squares."""
     variable, rows, found = readings.variable, seen.shape[1], []
     squares = (centred**2).sum(axis=1)
@@ -82,12 +138,16 @@ def _products(readings: Readings, sample: Batches, seen: Floats, centred: Floats
         parts = sample.centred(np.array([a, b, a * a, b * b, a * b]))
         fitted = (whitening(parts) @ (parts @ centred.T)) ** 2 / rows
         gains = rows * fitted[-1] / (squares - fitted[:-1].sum(axis=0) + 1) / 2
-        gains[(variable == variable[i]) | (variable == variable[j])] = 0
+        gains[
+            (variable == variable[i])
+            | (variable == variable[j])
+            | backwards[:, i] & backwards[:, j]
+        ] = 0
         if gains.max() > PRODUCT_NATS:
             found.append((i, j, whitening(parts[[0, 1, 4]])[-1], gains))
     found = sorted(found, key=lambda each: -each[-1].max())[:_MOST_PRODUCTS]
     x = readings.terms
-    return Shapes(
+    return (
         np.reshape([mix @ [x[i], x[j], x[i] * x[j]] for i, j, mix, _ in found], (-1, x.shape[1])),
         np.array([1 << variable[i] | 1 << variable[j] for i, j, _, _ in found], np.int64),
         np.array([gains > CURVE_NATS for *_, gains in found], np.bool_).reshape(-1, len(x)).T,

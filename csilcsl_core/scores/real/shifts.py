@@ -17,7 +17,7 @@ _RESPONSE = 1.5  # the usual size of a response, in spreads
 # Before the batches say otherwise: how many variables one of them hits without a path.
 USUAL_SIDE_EFFECTS, _MOST_SIDE_EFFECT_RATE = 0.1, 0.1
 _MOVED, _UNMOVED, _FORETOLD = 4.0, 3.0, 8.0  # standard errors
-_ROWS_FOR_A_SPREAD, _RESCALED = 20, 4.0
+_ROWS_FOR_A_SPREAD = 20
 _SPREAD_DRIFT = 0.05  # of the log of a variance, from batch to batch
 
 
@@ -29,7 +29,7 @@ class Shifts(NamedTuple):
     moved: NDArray[np.bool_]  # [term, batch]: clearly so, without being forced
     goes_with: NDArray[np.bool_]  # [term, term]: within batches, alone or given all the others
     side_effect_rate: float  # the chance that a batch hits a given variable directly
-    rescaled: NDArray[np.bool_]  # [term, batch]: a setting was changed, and so did this spread
+    rescaled: Floats  # [term, batch]: standard errors by which a spread changed with a setting
     altered: NDArray[np.bool_]  # [variable, batch]: this setting differs from the reference's
     refuted: NDArray[np.int64]  # rows of (batch, supposed cause, child)
 
@@ -61,7 +61,7 @@ class Shifts(NamedTuple):
             _correlated(gram, rows, _MOVED)
             | _correlated(np.linalg.inv(gram), rows - len(gram), _MOVED),
             _side_effect_rate(readings, _correlated(gram, rows, 2), moved, variables),
-            _rescaled(readings, centred, gram) & free & altered.any(axis=0),
+            _rescaled(readings, centred) * (free & altered.any(axis=0)),
             altered,
             _refuted(readings, centred, shifts, errors),
         )
@@ -115,11 +115,11 @@ def _side_effect_rate(
     return float(np.clip(rate, USUAL_SIDE_EFFECTS / others / 3, _MOST_SIDE_EFFECT_RATE))
 
 
-def _rescaled(readings: Readings, centred: Floats, gram: Floats) -> NDArray[np.bool_]:
-    """Where a term's spread differs from the reference's, alone or given all other terms."""
+def _rescaled(readings: Readings, centred: Floats) -> Floats:
+    """How far a term's spread differs from the reference's, alone or given all other terms."""
     batches = readings.batches
     if not readings.steady.any():
-        return np.zeros((len(centred), len(batches.sizes)), np.bool_)
+        return np.zeros((len(centred), len(batches.sizes)))
     own = centred[:, batches.starts[batches.reference] : batches.starts[batches.reference + 1]]
     freedom = np.maximum(batches.sizes - 1, 1)
     error = np.sqrt(2 / freedom + 2 / freedom[batches.reference] + _SPREAD_DRIFT**2)
@@ -128,7 +128,7 @@ def _rescaled(readings: Readings, centred: Floats, gram: Floats) -> NDArray[np.b
         views.append(np.linalg.inv(own @ own.T + np.eye(len(own))) @ centred)
     variances = np.array([batches.sums(view**2) for view in views]) / freedom + 1e-300
     ratios = abs(np.log(variances) - np.log(variances[:, :, [batches.reference]])).max(axis=0)
-    return (ratios > _RESCALED * error) & (batches.sizes >= _ROWS_FOR_A_SPREAD)
+    return ratios / error * (batches.sizes >= _ROWS_FOR_A_SPREAD)
 
 
 def _refuted(readings: Readings, centred: Floats, shifts: Floats, errors: Floats) -> NDArray:

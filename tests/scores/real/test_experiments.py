@@ -88,10 +88,14 @@ def test_settings_are_causes_and_experiments_overrule_correlation():
     changes = [{name: level} for name in ("gain_1", "gain_2", "filter", "idle") for level in (2, 4)]
     parts = [sensors(rng, 3000), sensors(rng, 500, "lamp")]
     record = learned(pd.concat(parts + [sensors(rng, 500, **each) for each in changes]))
-    assert above(record, 0.9) == above(record, 0.5) == {
-        *(("lamp", "first"), ("gain_1", "first"), ("filter", "first")),
-        *(("lamp", "second"), ("gain_2", "second")),
-    }
+    assert (
+        above(record, 0.9)
+        == above(record, 0.5)
+        == {
+            *(("lamp", "first"), ("gain_1", "first"), ("filter", "first")),
+            *(("lamp", "second"), ("gain_2", "second")),
+        }
+    )
     assert noted(record, "cause in common").startswith("first goes with second")
 
 
@@ -105,7 +109,11 @@ def test_one_row_to_a_condition_finds_large_effects():
     values.loc[3, "g0"] -= 0.7
     values.loc[3, ["g1", "g2"]] -= 0.5
     record = learned(values)
-    assert {edge for edge in above(record, 0.5) if "g0" in edge} == {("g3", "g0"), ("g0", "g1"), ("g0", "g2")}
+    assert {edge for edge in above(record, 0.5) if "g0" in edge} == {
+        ("g3", "g0"),
+        ("g0", "g1"),
+        ("g0", "g2"),
+    }
 
 
 def test_a_randomised_input_has_no_causes():

@@ -43,7 +43,7 @@ def test_graphs_that_observation_cannot_tell_apart_score_the_same():
 def test_on_rows_drawn_from_the_prior_links_given_p_are_true_about_p_of_the_time():
     rng = np.random.default_rng(0)
     stated, true = [], []
-    for _ in range(150):
+    for _ in range(300):
         is_linked = rng.random() < 2 / 3  # two of the three graphs
         precision = stats.wishart(PRIOR_ROWS + 1, np.eye(2) / PRIOR_SQUARES).rvs(random_state=rng)
         covariance = np.linalg.inv(precision) * (1 if is_linked else np.eye(2))
