@@ -17,7 +17,7 @@ from csilcsl_core.scores.forcings import FREE, SPREAD, Forcings
 from csilcsl_core.scores.keys import PARENTS, Keys, child_of
 from csilcsl_core.support.kernels import kernel
 
-from .fit import PRIOR_SQUARES, Between, Room, Terms, Within, factorise, fit_terms, marginal
+from .fit import PRIOR_SQUARES, Room, factorise, fit_terms, marginal
 from .model import Arrays, Model
 
 _USUAL_PUSH = 1.5  # spreads by which forcing moves a mean, until some batch has shown it

@@ -9,7 +9,7 @@ from csilcsl_core.data.dataset import Dataset
 from csilcsl_core.scores.components import Floats
 from csilcsl_core.scores.keys import PARENTS, Keys
 
-from .fit import Between, Room, Terms, Within, fit_terms
+from .fit import Room, fit_terms
 from .model import Arrays, Model
 
 _MOST_NAMED, _SURE = 4, 0.9

@@ -13,11 +13,12 @@ from csilcsl_core.scores.components import Floats
 from csilcsl_core.scores.keys import Keys
 
 from .batches import Batches, levelled, quantiles, robust_scores
-from .splines import knots_of, splines
+from .splines import entropy, knots_of, splines, whitening
 
 _MOST_ROWS, _FEWEST_ROWS = 1200, 12
 # A column stays as read unless another scale gains this many nats, and this many for each row.
 _LEAST_GAIN, _LEAST_GAIN_PER_ROW = 3.0, 0.012
+_PLAINLY_RELATED, _EVEN_ERRORS = 0.25, 22  # a squared correlation; a χ² on 8 degrees of freedom
 _PREDICTORS, _FOR_THE_USUAL_SCALE, _MOSTLY_NOISE = 3, 0.1, 0.35
 _TAIL = 1.5  # robust standard deviations, past which heavy tails are drawn in
 AS_READ, ROOT, LOGARITHM, MIRRORED_LOGARITHM = SCALES = range(4)
@@ -103,26 +104,55 @@ def _best_scales(
         laplace = slopes - np.log(abs(errors).mean(axis=2) + 1e-3)
         normal = slopes - np.log((errors * errors).mean(axis=2) + 1e-6) / 2
         found = np.minimum(laplace - laplace[:, :1], normal - normal[:, :1])
+        # Skewed errors are no reason to bend a relation that is straight. Where there is a strong
+        # one, a scale gains only by making the errors alike at every level, whatever their law.
+        strong = (errors * errors).mean(axis=2).min(axis=1) < 1 - _MOSTLY_NOISE
+        free = slopes[strong] - entropy(errors[strong])
+        found[strong] = np.minimum(found[strong], free - free[:, :1])
         return found - (_LEAST_GAIN_PER_ROW + _LEAST_GAIN / present) * (np.array(SCALES) != AS_READ)
 
+    plain = np.zeros(count, np.bool_)
     errors, helpers = centred, min(_PREDICTORS, count - 1, (rows - len(batches.sizes)) // 50)
     if helpers > 0:
         alone = gains(centred).argmax(axis=1)
         x = np.nan_to_num(robust_scores(forms[everyone, alone]))
         basis = np.hstack([batches.centred(splines(x, knots_of(x))), centred[:, :1]])
         chosen = _best_predictors(centred[everyone, alone], helpers)
+        plain = _in_plain_lines(centred[:, 0], basis[:, :-1], chosen)
         basis = basis[chosen].reshape(count, -1, rows)
         gram = basis @ basis.swapaxes(1, 2) + 1e-5 * rows * np.eye(basis.shape[1])
         errors = (
             centred - np.linalg.solve(gram, basis @ centred.swapaxes(1, 2)).swapaxes(1, 2) @ basis
         )
     found = gains(errors)
+    found[plain, 1:] = -np.inf
     for v in np.flatnonzero(bounded):
         found[v] = np.where(np.array(SCALES) == _straightest(values[v], forms[v]), 0, -np.inf)
     # Columns from one instrument share their scale, so one that differs needs a good reason.
     votes = np.bincount(found.argmax(axis=1), minlength=len(SCALES))
     best = (found + _FOR_THE_USUAL_SCALE * votes / (count + 2)).argmax(axis=1)
     return best, 1 - (errors[everyone, best] ** 2).mean(axis=1)
+
+
+def _in_plain_lines(read: Floats, curves: Floats, partners: Keys) -> NDArray[np.bool_]:
+    """The variables that, as read, lie on a straight line with another, with even errors."""
+    count, rows = read.shape
+    child, parent = np.repeat(np.arange(count), partners.shape[1]), partners.ravel()
+    r = (read[child] * read[parent]).mean(axis=1)
+    child, parent, r = (each[r**2 > _PLAINLY_RELATED] for each in (child, parent, r))
+    errors = read[child] - r[:, None] * read[parent]
+    errors = robust_scores(errors).clip(-2.5, 2.5)
+    tried = np.stack(
+        [
+            errors - errors.mean(axis=1, keepdims=True),
+            abs(errors) - abs(errors).mean(axis=1, keepdims=True),
+        ],
+        axis=2,
+    )
+    tried /= tried.std(axis=1, keepdims=True) + 1e-9
+    shares = (((whitening(curves) @ curves)[parent] @ tried / rows) ** 2).sum(axis=(1, 2))
+    even = (shares * rows < _EVEN_ERRORS) & (rows > _EVEN_ERRORS * 10)
+    return np.isin(np.arange(count), np.append(child[even], parent[even]))
 
 
 def _best_predictors(centred: Floats, count: int) -> Keys:

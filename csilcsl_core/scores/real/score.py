@@ -25,18 +25,18 @@ from numpy.typing import NDArray
 
 from csilcsl_core.data.dataset import Dataset
 from csilcsl_core.scores.components import Floats, mixed
+from csilcsl_core.scores.families import Families
 from csilcsl_core.scores.keys import (
     PARENTS,
-    all_families,
-    offsets_of,
     Keys,
+    all_families,
     child_of,
     distinct,
     key_of,
     mask_of,
+    offsets_of,
     unpack_masks,
 )
-from csilcsl_core.scores.families import Families
 from csilcsl_core.scores.mixture import Mixture
 from csilcsl_core.scores.score import Predictive, Score, Scorer
 from csilcsl_core.support.kernels import in_threads
@@ -53,6 +53,8 @@ _EVEN = np.full(2, 0.5)
 _REFUTED_NATS, _IDLE_NATS, _GAP_NATS = 10.0, 2.5, 5.0
 # In a weak relation, a curve's better fit one way round is chance or tails, up to this much.
 _WEAK_NATS_PER_ROW, _CHANCE_LEANING = 0.12, 15.0
+_SPARSE_FROM, _CROWDING_NATS = 25, 1.3
+_TELLING_CURVE = 4.0  # nats
 _MISFIT = 0.07  # the share of a curve's gain that its misfit can lend to a false edge
 
 
@@ -100,7 +102,8 @@ class RegressionScorer(Scorer):
         self._real = mask_of(np.flatnonzero(self.model.readings.real))
         self._varying = mask_of(np.flatnonzero(~self.model.readings.steady))
         self._choose(np.ones(len(self.model.batches.sizes), np.bool_))
-        self._leanings, self._misfits = self._shape_costs()
+        self._labels_curve = self.model.shapes.of_labels(self.model.readings)
+        self._curved, self._leanings = self._pair_curves()
 
     def within(self, conditions: NDArray[np.bool_]) -> Scorer:
         part = copy.copy(self)
@@ -119,14 +122,21 @@ class RegressionScorer(Scorer):
                 of_key
             ]
         found -= _REFUTED_NATS * np.bitwise_count(masks & self._refuted[children])
-        costs = (self._misfits + self._idle_costs + self._gap_costs)[children]
+        costs = (self._misfit_costs + self._idle_costs + self._gap_costs + self._crowding_costs)[
+            children
+        ]
         return (found - (unpack_masks(masks, len(self.columns)) * costs).sum(axis=1))[:, None]
 
     def second_opinion(self, keys: Keys) -> Floats | None:
-        children, masks = child_of(keys), keys & self._varying
-        found, varies = np.zeros(len(keys)), self._varying >> children & 1 == 1
-        found[varies] = self._set_gains.amends(children[varies], masks[varies])
-        return found if found.any() else None
+        children, masks = child_of(keys), keys & PARENTS
+        members = np.unique(children)
+        if (
+            self._labels_curve
+            or (self._curved[np.ix_(members, members)].max() < _TELLING_CURVE
+            and not self.model.shapes.has_products(mask_of(members)))
+        ):
+            return None
+        return self._set_gains.amends(children, masks)
 
     def predictive(self, keys: Keys, components: Keys) -> Predictive:
         return NormalPredictive(self.model, self.arrays, keys)
@@ -141,8 +151,8 @@ class RegressionScorer(Scorer):
         unforced = within._replace(forced=0 * within.forced, rescaled=within.rescaled[:0])
         self._as_observed = terms, unforced, between._replace(turns=between.turns[:, :0].copy())
         child, shape = np.nonzero(terms.offered[:, terms.straight :])
-        shaped = distinct(terms.parents[child] | terms.parents[terms.straight + shape])
-        self._set_gains = SetGains(self._shape_gains, shaped)
+        shaped = terms.parents[child] | terms.parents[terms.straight + shape]
+        self._set_gains = SetGains(self._shape_gains, distinct(shaped), self._varying)
         self.__dict__.pop("_tables", None)
 
     @cached_property
@@ -157,7 +167,8 @@ class RegressionScorer(Scorer):
         )
 
     def _regressions(self, children: Keys, masks: Keys) -> Floats:
-        return mixed(self._levelled(self.arrays, children, masks), _EVEN)
+        found = mixed(self._levelled(self.arrays, children, masks), _EVEN)
+        return found + self._set_gains.amends(children, masks) if self._labels_curve else found
 
     def _shape_gains(self, children: Keys, masks: Keys) -> Floats:
         fits = self._levelled(self._as_observed, children, masks)
@@ -170,24 +181,24 @@ class RegressionScorer(Scorer):
         )
         return fits
 
-    def _shape_costs(self) -> tuple[Floats, Floats]:
-        """As [child, parent]: the part of a curve's gain that only seems to favour this direction,
-        and what two misfits could lend each other, since no curve is fitted perfectly.
-        """
+    def _pair_curves(self) -> tuple[Floats, Floats]:
+        """As [child, parent]: a curve's gain, and how much of it only seems to favour this way."""
         n, readings = len(self.columns), self.model.readings
         children, parents = np.divmod(np.arange(n * n), n)
         fits = _fits(self.model, self._as_observed, children, 1 << parents & ~(1 << children))
         straight, shaped = fits.T.reshape(2, n, n)
         curved, straight = (shaped - straight).clip(0), straight - np.diag(straight)[:, None]
         of_term = np.eye(n, dtype=np.bool_)[readings.variable]
-        # The chance of a label rises along a curve, whichever is the cause.
-        seeming = of_term.T @ self.model.shapes.backwards @ of_term | ~readings.real[:, None] & (
-            straight > curved
-        )
+        seeming = of_term.T @ self.model.shapes.backwards @ of_term
         weak = np.maximum(straight, straight.T) < _WEAK_NATS_PER_ROW * self.arrays[1].rows[0]
         leanings = (curved - curved.T).clip(0, np.where(seeming, np.inf, _CHANCE_LEANING * weak))
-        most = curved.max(axis=1)
-        return leanings, _MISFIT * np.sqrt(np.outer(most, most))
+        return curved, leanings * (not self._labels_curve)
+
+    @cached_property
+    def _misfit_costs(self) -> Floats:
+        """No curve is fitted perfectly, and two misfits can go together."""
+        most = self._curved.max(axis=1)
+        return _MISFIT * np.sqrt(np.outer(most, most))
 
     @cached_property
     def _idle_costs(self) -> Floats:
@@ -195,6 +206,15 @@ class RegressionScorer(Scorer):
         readings = self.model.readings
         of_term = np.eye(len(self.columns), dtype=np.bool_)[readings.variable]
         return _IDLE_NATS * (~(of_term.T @ ~self.model.idle @ of_term) & readings.steady)
+
+    @cached_property
+    def _crowding_costs(self) -> Floats:
+        """Among few variables the prior on graphs expects every other pair to be linked."""
+        real, rows = self.model.readings.real, len(self.model.batches.rows)
+        cost = np.clip(math.log(_SPARSE_FROM / len(self.data.variables)), 0, _CROWDING_NATS)
+        return (
+            (len(self.columns) > 2) * cost * rows / (rows + _SPARSE_FROM) * (real[:, None] | real)
+        )
 
     @cached_property
     def _gap_costs(self) -> Floats:

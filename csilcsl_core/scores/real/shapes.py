@@ -4,7 +4,6 @@ A child is offered such terms only where the rows hint at them. So on straight r
 stays fast, and gives the same to graphs that observation cannot tell apart.
 """
 
-import math
 from typing import NamedTuple
 
 import numpy as np
@@ -15,11 +14,12 @@ from csilcsl_core.scores.keys import WIDTH, Keys
 
 from .batches import Batches
 from .readings import Readings
-from .splines import KNOTS, knots_of, splines, whitening
+from .splines import KNOTS, entropy, knots_of, splines, whitening
 
 _FEWEST_ROWS, _ROWS_FOR_PRODUCTS = 40, 1000
 CURVE_NATS, PRODUCT_NATS = 8.0, 16.0  # the gain in fit that makes a hint
 FAINT_NATS = 3.0
+_CLEAR_LEAD = 0.01  # nats in each row
 _ROWS_FOR_ENTROPIES, _LEAST_CORRELATION = 1500, 0.1
 _PRODUCTS_TRIED, _MOST_PRODUCTS = 40, 24
 
@@ -44,8 +44,8 @@ class Shapes(NamedTuple):
             )
         seen = straight[:, rows]
         centred = sample.centred(seen)
-        curves = _curves(readings, sample, seen, centred)
-        terms, parents, offered = _products(readings, sample, seen, centred, curves.backwards)
+        curves, spurious = _curves(readings, sample, seen, centred)
+        terms, parents, offered = _products(readings, sample, seen, centred, spurious)
         return cls(
             np.vstack([curves.terms, terms]),
             np.concatenate([curves.parents, parents]),
@@ -53,8 +53,20 @@ class Shapes(NamedTuple):
             curves.backwards,
         )
 
+    def of_labels(self, readings: Readings) -> bool:
+        """Whether the chance of some label follows a curve. It does so whichever is the cause, so
+        shapes then say nothing of directions, and the second opinion is the only one.
+        """
+        return bool(self.offered[readings.state >= 0][:, np.bitwise_count(self.parents) == 1].any())
 
-def _curves(readings: Readings, sample: Batches, seen: Floats, centred: Floats) -> Shapes:
+    def has_products(self, among: int) -> bool:
+        return bool(((np.bitwise_count(self.parents) > 1) & (self.parents & ~among == 0)).any())
+
+
+def _curves(
+    readings: Readings, sample: Batches, seen: Floats, centred: Floats
+) -> tuple[Shapes, NDArray[np.bool_]]:
+    """Also gives the (child, parent) pairs that are only a straight relation read backwards."""
     own = np.flatnonzero((readings.state < 0) & ~readings.steady[readings.variable])
     (straight, rows), count = seen.shape, len(KNOTS) - 2
     knots = knots_of(seen[own])
@@ -66,6 +78,8 @@ def _curves(readings: Readings, sample: Batches, seen: Floats, centred: Floats) 
     moments, crossed = centred @ centred.T + np.eye(straight), bends @ centred.T
     alone = np.diag(moments) - moments[own] ** 2 / np.diag(moments)[own, None] + 1
     shares = (crossed**2).reshape(len(own), count, straight).sum(axis=1) / rows / alone
+    marginal = np.zeros((straight, straight))
+    marginal[:, own] = rows * shares.T / 2
     if rows > 5 * straight:
         precision = np.linalg.inv(moments)
         slopes = crossed @ precision
@@ -77,10 +91,12 @@ def _curves(readings: Readings, sample: Batches, seen: Floats, centred: Floats) 
     # Where one relation of a child clearly curves, its others get the benefit of the doubt.
     hinted = gains > np.where(gains.max(axis=0, initial=0) > 2 * CURVE_NATS, FAINT_NATS, CURVE_NATS)
     backwards = _backwards(own, centred, bends.reshape(len(own), count, rows), crossed, hinted)
+    backwards &= not hinted[:, readings.state >= 0].any()  # see `of_labels`
     # A straight relation with skewed or heavy-tailed noise looks curved when read backwards.
-    bent = np.zeros((straight, straight), np.bool_)
-    bent[:, own] = hinted.T & (gains.T > CURVE_NATS)
-    hinted &= ~(backwards & ~bent.T)[:, own].T
+    spurious = backwards & (CURVE_NATS + marginal / 8 > marginal.T)
+    # Given such an effect, its cause seems to curve with others too.
+    doubtful = spurious | spurious.any(axis=1, keepdims=True) & (marginal < FAINT_NATS)
+    hinted &= ~doubtful[:, own].T
     used = hinted.any(axis=1)
     terms = mixes[used] @ splines(readings.terms[own[used]], knots[:, used])
     return Shapes(
@@ -88,7 +104,7 @@ def _curves(readings: Readings, sample: Batches, seen: Floats, centred: Floats) 
         np.repeat(1 << readings.variable[own[used]], count),
         np.repeat(hinted[used], count, axis=0).T,
         backwards,
-    )
+    ), spurious
 
 
 def _backwards(
@@ -105,30 +121,22 @@ def _backwards(
     step = 1 + rows // _ROWS_FOR_ENTROPIES
     x, curves = centred[own, ::step].astype(np.float32), bends[:, :, ::step].astype(np.float32)
     weights = (crossed.reshape(len(own), -1, len(centred))[:, :, own] / rows).astype(np.float32)
-    slopes, alone = (moments / (np.diag(moments)[:, None] + 1)).astype(np.float32), _entropy(x)
+    slopes, alone = (moments / (np.diag(moments)[:, None] + 1)).astype(np.float32), entropy(x)
 
     def misfit(u: Keys, v: Keys) -> Floats:
         fitted = slopes[u, v, None] * x[u] + np.einsum("ps,psr->pr", weights[u, :, v], curves[u])
-        return alone[u] + _entropy(x[v] - fitted)
+        return alone[u] + entropy(x[v] - fitted)
 
     lead = misfit(first, second) - misfit(second, first)
-    found[own[second], own[first]], found[own[first], own[second]] = lead > 0, lead < 0
+    found[own[second], own[first]], found[own[first], own[second]] = (
+        lead > _CLEAR_LEAD,
+        lead < -_CLEAR_LEAD,
+    )
     return found
 
 
-def _entropy(x: NDArray[np.float32]) -> Floats:
-    """Of each row, up to a constant: a normal's, less what skew and tails take (Hyvärinen 1998)."""
-    spread = np.sqrt((x * x).mean(axis=1)) + 1e-6
-    z = x / spread[:, None]
-    skew, width = (
-        (z * np.exp(-z * z / 2)).mean(axis=1),
-        abs(z).mean(axis=1) - math.sqrt(2 / math.pi),
-    )
-    return np.log(spread) - 36 / (8 * math.sqrt(3) - 9) * skew**2 - width**2 / (2 - 6 / math.pi)
-
-
 def _products(
-    readings: Readings, sample: Batches, seen: Floats, centred: Floats, backwards: NDArray[np.bool_]
+    readings: Readings, sample: Batches, seen: Floats, centred: Floats, spurious: NDArray[np.bool_]
 ) -> tuple[Floats, Keys, NDArray[np.bool_]]:
     """Those that explain most of a child, beyond their two factors and the factors' squares."""
     variable, rows, found = readings.variable, seen.shape[1], []
@@ -139,9 +147,7 @@ def _products(
         fitted = (whitening(parts) @ (parts @ centred.T)) ** 2 / rows
         gains = rows * fitted[-1] / (squares - fitted[:-1].sum(axis=0) + 1) / 2
         gains[
-            (variable == variable[i])
-            | (variable == variable[j])
-            | backwards[:, i] & backwards[:, j]
+            (variable == variable[i]) | (variable == variable[j]) | spurious[:, i] | spurious[:, j]
         ] = 0
         if gains.max() > PRODUCT_NATS:
             found.append((i, j, whitening(parts[[0, 1, 4]])[-1], gains))

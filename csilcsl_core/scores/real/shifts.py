@@ -16,6 +16,8 @@ _SHARES_THAT_RESPOND = np.array([0.02, 0.1, 0.3, 0.6])
 _RESPONSE = 1.5  # the usual size of a response, in spreads
 # Before the batches say otherwise: how many variables one of them hits without a path.
 USUAL_SIDE_EFFECTS, _MOST_SIDE_EFFECT_RATE = 0.1, 0.1
+# Where no batch could tell a side effect from an effect, a clear response is read as an effect.
+_SIDE_EFFECTS_UNTOLD = 0.02
 _MOVED, _UNMOVED, _FORETOLD = 4.0, 3.0, 8.0  # standard errors
 _ROWS_FOR_A_SPREAD = 20
 _SPREAD_DRIFT = 0.05  # of the log of a variance, from batch to batch
@@ -111,6 +113,8 @@ def _side_effect_rate(
     # A variable that is hit takes about one other along.
     hits, chances = (moved[:, telling] & apart).sum() / 2, apart.sum()
     others = max(variables - 1, 10)
+    if not telling.any():
+        return _SIDE_EFFECTS_UNTOLD / others
     rate = (USUAL_SIDE_EFFECTS + hits) / (others + chances)
     return float(np.clip(rate, USUAL_SIDE_EFFECTS / others / 3, _MOST_SIDE_EFFECT_RATE))
 
@@ -151,7 +155,7 @@ def _refuted(readings: Readings, centred: Floats, shifts: Floats, errors: Floats
 
     usual, doubt = slopes_in(batches.reference)
     related = usual**2 > 9 * doubt
-    found = [np.empty((0, 3), np.int64)]
+    found = [np.empty((0, 4), np.int64)]
     moved = (abs(shifts) > _MOVED * errors) & ~readings.steady[variable, None]
     for b in np.flatnonzero(moved[real].any(axis=0)).tolist():
         foretold = abs(usual * shifts[:, b, None])
@@ -162,11 +166,17 @@ def _refuted(readings: Readings, centred: Floats, shifts: Floats, errors: Floats
         pairs = movers & still & alone & (foretold > _FORETOLD * errors[:, b]) & related
         pairs &= (real & ~readings.assumed[variable, b])[:, None]
         if pairs.any():
-            # So could a side effect of an ordinary size, but it would leave the slope as it was.
             slopes, own_doubt = slopes_in(b)
-            unchanged = (slopes - usual) ** 2 < 16 * (doubt + own_doubt)
-            u, v = np.nonzero(
-                pairs & ~(unchanged & (usual**2 > 4 * own_doubt) & (foretold < 2 * _RESPONSE))
+            unchanged = ((slopes - usual) ** 2 < 16 * (doubt + own_doubt)) & (
+                usual**2 > 4 * own_doubt
             )
-            found.append(np.column_stack([np.full(len(u), b), variable[u], variable[v]]))
-    return np.vstack(found)
+            u, v = np.nonzero(pairs)
+            plain = ~unchanged[u, v] | (foretold[u, v] > 2 * _RESPONSE)
+            found.append(np.column_stack([np.full(len(u), b), variable[u], variable[v], plain]))
+    cases = np.vstack(found)
+    # So could a side effect of an ordinary size, which leaves the slope as it was. It would hardly
+    # do so in two different experiments.
+    kinds = np.unique(batches.forced, axis=1, return_inverse=True)[1].ravel()
+    pair = cases[:, 1] * len(batches.forced) + cases[:, 2]
+    seen = np.unique(pair * len(kinds) + kinds[cases[:, 0]]) // len(kinds)
+    return cases[(cases[:, 3] > 0) | np.isin(pair, seen[1:][np.diff(seen) == 0]), :3]

@@ -1,4 +1,9 @@
-"""Natural cubic splines: smooth curves that go on as straight lines beyond their knots."""
+"""Natural cubic splines: smooth curves that go on as straight lines beyond their knots.
+
+Beside them stand two measures of a fit that the choices of scales and of shapes share.
+"""
+
+import math
 
 import numpy as np
 
@@ -26,3 +31,9 @@ def whitening(centred: Floats) -> Floats:
     """The matrix that takes from each row its part in the earlier ones, and scales it to 1."""
     gram = centred @ centred.swapaxes(-1, -2) / centred.shape[-1]
     return np.linalg.inv(np.linalg.cholesky(gram + 1e-5 * np.eye(gram.shape[-1])))
+
+
+def entropy(errors: Floats) -> Floats:
+    """Along the last axis, up to a constant, from the gaps between sorted values (Vasicek 1976)."""
+    ordered, window = np.sort(errors), 1 + math.isqrt(errors.shape[-1]) // 3
+    return np.log(ordered[..., window:] - ordered[..., :-window] + 1e-4).mean(axis=-1)

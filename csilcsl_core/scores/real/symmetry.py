@@ -24,16 +24,18 @@ _ALL_ORDERS, _TRIED_LAST = 5, 2
 
 class SetGains:
     """E of sets given as masks. `gain(children, masks)` is e. `shaped` masks hold a child and the
-    parents of one of its shapes: a set that holds none of them gains nothing.
+    parents of one of its shapes: a set that holds none of them gains nothing. Only the
+    variables in the mask `among` count.
     """
 
-    def __init__(self, gain: Callable[[Keys, Keys], Floats], shaped: Keys) -> None:
-        self._gain, self._shaped = gain, shaped
+    def __init__(self, gain: Callable[[Keys, Keys], Floats], shaped: Keys, among: int) -> None:
+        self._gain, self._shaped, self._among = gain, shaped, among
         self._sets, self._values = np.zeros(1, np.int64), np.zeros(1)
 
     def amends(self, children: Keys, masks: Keys) -> Floats:
         """What each family is owed beyond its own gain."""
-        whole = masks | 1 << children
+        masks = masks & self._among
+        whole = (masks | 1 << children) * (self._among >> children & 1)
         found, some = np.zeros(len(masks)), self._has_shapes(whole)
         if some.any():
             self._learn(np.concatenate([whole[some], masks[some]]))

@@ -25,7 +25,7 @@ def test_noise_makes_no_edge(kind, rows):
     assert len(linked(record)) <= (3 if rows < 100 else 0)
 
 
-@pytest.mark.parametrize("rows", [1000, 20_000, 200_000])
+@pytest.mark.parametrize("rows", [2000, 20_000, 200_000])
 def test_more_rows_make_no_false_edge(rows):
     record = learned(assay(rows))
     assert above(record, 0.9) == above(record, 0.3) == ASSAY

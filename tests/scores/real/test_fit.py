@@ -7,7 +7,7 @@ from scipy import stats
 
 import csilcsl_core as cl
 from csilcsl_core.scores import find_score
-from csilcsl_core.scores.keys import all_families, child_of, key_of, unpack_masks
+from csilcsl_core.scores.keys import PARENTS, all_families, child_of, key_of, unpack_masks
 from csilcsl_core.scores.real.fit import PRIOR_ROWS, PRIOR_SQUARES
 from scores.real.tables import assay, dataset
 
@@ -29,7 +29,7 @@ def test_within_a_batch_it_is_the_density_of_a_multivariate_t():
         x, freedom = values[parents], PRIOR_ROWS + parents.sum()
         shape = (PRIOR_SQUARES * np.eye(rows - 1) + x.T @ x) / freedom
         expected.append(stats.multivariate_t(shape=shape, df=freedom).logpdf(values[child]))
-    differences = scorer.log_likelihoods(keys)[:, 0] - expected
+    differences = scorer._regressions(child_of(keys), keys & PARENTS) - expected
     assert np.ptp(differences) < 1e-3
 
 
