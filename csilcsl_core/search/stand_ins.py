@@ -114,6 +114,9 @@ class StandIns(Scorer):
     def predictive(self, keys: Keys, components: Keys) -> Predictive:
         return self.plain.predictive(keys, components)
 
+    def second_opinion(self, keys: Keys) -> Floats | None:
+        return self.plain.second_opinion(keys)
+
     def remarks(self, graph: Keys) -> Iterable[str]:
         return self.plain.remarks(graph)
 

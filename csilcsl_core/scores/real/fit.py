@@ -154,6 +154,13 @@ def marginal(factor: NDArray, p: int, straight: int, rows: float) -> float:
 
 
 @kernel
+def hit_density(error: float, variance: float) -> float:
+    """Of the shift that a direct hit causes: Student's t on 4 degrees of freedom, times √2π."""
+    base = 1 + error * error / variance / 4
+    return 0.94 / (base * base * math.sqrt(base * variance))
+
+
+@kernel
 def _within(child: int, p: int, straight: int, within: Within, room: Room) -> float:
     used, grams, forced = room.used, within.grams, within.forced[child]
     cut = soft = -np.inf
@@ -273,7 +280,7 @@ def _between(child: int, p: int, size: int, terms: Terms, between: Between, room
             variance += value * means[i]
         chance = _MOVED_ANYHOW if pushed else (_HITS_SEEN + hits) / (_HITS_SEEN / rate + turn)
         regular = (1 - chance) * math.exp(-(error**2) / variance / 2) / math.sqrt(variance)
-        hit = chance / math.sqrt(wide + variance) / (1 + error**2 / (wide + variance) / 4) ** 2.5
+        hit = chance * hit_density(error, wide + variance)
         total += math.log(regular + hit) - _LOG_TAU / 2
         room.hits[batch] = 0.0 if pushed else hit / (regular + hit)
         hits += room.hits[batch]

@@ -15,9 +15,9 @@ from numpy.typing import NDArray
 from csilcsl_core.scores.components import Floats
 from csilcsl_core.scores.forcings import FREE, SPREAD, Forcings
 from csilcsl_core.scores.keys import PARENTS, Keys, child_of
-from csilcsl_core.support.kernels import kernel
+from csilcsl_core.support.kernels import add_in_any_order, kernel
 
-from .fit import PRIOR_SQUARES, Room, factorise, fit_terms, marginal
+from .fit import PRIOR_SQUARES, Room, factorise, fit_terms, hit_density, marginal
 from .model import Arrays, Model
 
 _USUAL_PUSH = 1.5  # spreads by which forcing moves a mean, until some batch has shown it
@@ -36,6 +36,7 @@ class _Lines(NamedTuple):
     soft: Floats
     gram: Floats  # R, with the child last
     rows: Floats
+    so_far: Floats  # the likelihood of those rows
 
 
 class _Laboratory(NamedTuple):
@@ -124,7 +125,7 @@ def _fitted(model: Model, arrays: Arrays, keys: Keys) -> _Lines:
         np.searchsorted(family, np.arange(len(keys) + 1)), child, counts,
         np.zeros((count, width), np.int64), np.zeros((count, width)),
         np.zeros((count, width, width)), np.zeros(count), np.zeros(count),
-        np.zeros((count, width, width)), np.zeros(count),
+        np.zeros((count, width, width)), np.zeros(count), np.zeros(count),
     )  # fmt: skip
     room, found = Room.of(len(model.means)), np.empty((1, 1))
     for line, size in enumerate(counts[:, 1].tolist()):
@@ -144,6 +145,7 @@ def _fitted(model: Model, arrays: Arrays, keys: Keys) -> _Lines:
     taken = within.grams[forced[:, None, None], rows, columns] * cut[:, None, None]
     lines.gram[:] = within.grams[0, rows, columns] - taken + PRIOR_SQUARES * np.eye(width)
     lines.rows[:] = within.rows[0] - within.rows[forced] * cut
+    _fill_so_far(lines, np.empty((width, width)))
     return lines
 
 
@@ -179,6 +181,17 @@ class _Scratch(NamedTuple):
             np.zeros((count, width)),
             np.zeros(count, np.bool_),
         )
+
+
+@kernel
+def _fill_so_far(lines: _Lines, factor: NDArray) -> None:
+    for line in range(len(lines.child)):
+        p = lines.counts[line, 0]
+        for i in range(p + 1):
+            for j in range(i + 1):
+                factor[i, j] = lines.gram[line, i, j]
+        factorise(factor, p + 1)
+        lines.so_far[line] = marginal(factor, p, p, lines.rows[line])
 
 
 @kernel
@@ -266,21 +279,20 @@ def _predict(
     line: int, lines: _Lines, laboratory: _Laboratory, forced: bool, rows: float, room: _Scratch
 ) -> float:
     child, (p, size) = lines.child[line], (lines.counts[line, 0], lines.counts[line, 1])
-    used, factor, total = lines.used[line], room.factor, 0.0
-    for added in range(2):
-        for i in range(p + 1):
-            s = used[i] if i < p else child
-            for j in range(i + 1):
-                t = used[j] if j < p else child
-                if room.gram[s, t] != room.gram[s, t]:
-                    product = 0.0
-                    for k in range(room.values.shape[1]):
-                        product += room.values[s, k] * room.values[t, k]
-                    room.gram[s, t] = laboratory.weight * product
-                factor[i, j] = lines.gram[line, i, j] + added * room.gram[s, t]
-        factorise(factor, p + 1)
-        weight = lines.rows[line] + added * laboratory.weight * (rows - 1)
-        total = marginal(factor, p, p, weight) - total
+    used, factor = lines.used[line], room.factor
+    for i in range(p + 1):
+        s = used[i] if i < p else child
+        for j in range(i + 1):
+            t = used[j] if j < p else child
+            if room.gram[s, t] != room.gram[s, t]:
+                product = 0.0
+                for k in range(room.values.shape[1]):
+                    product = add_in_any_order(product, room.values[s, k] * room.values[t, k])
+                room.gram[s, t] = room.gram[t, s] = laboratory.weight * product
+            factor[i, j] = lines.gram[line, i, j] + room.gram[s, t]
+    factorise(factor, p + 1)
+    weight = lines.rows[line] + laboratory.weight * (rows - 1)
+    total = marginal(factor, p, p, weight) - lines.so_far[line]
     if forced:
         return total
     means, slopes = room.means[1], lines.slopes[line]
@@ -293,4 +305,4 @@ def _predict(
             variance += mean * lines.covariance[line, i, j] * (means[used[j]] if j < size else 1.0)
     wide, rate = laboratory.reach[child] ** 2 + variance, laboratory.side_effect_rate
     regular = (1 - rate) * math.exp(-(error**2) / variance / 2) / math.sqrt(variance)
-    return total + math.log(regular + rate / math.sqrt(wide) / (1 + error**2 / wide / 4) ** 2.5)
+    return total + math.log(regular + rate * hit_density(error, wide))

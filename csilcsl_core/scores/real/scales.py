@@ -15,7 +15,7 @@ from csilcsl_core.scores.keys import Keys
 from .batches import Batches, levelled, quantiles, robust_scores
 from .splines import entropy, knots_of, splines, whitening
 
-_MOST_ROWS, _FEWEST_ROWS = 1200, 12
+_MOST_ROWS, _FEWEST_ROWS = 1000, 12
 # A column stays as read unless another scale gains this many nats, and this many for each row.
 _LEAST_GAIN, _LEAST_GAIN_PER_ROW = 3.0, 0.012
 _PLAINLY_RELATED, _EVEN_ERRORS = 0.25, 22  # a squared correlation; a χ² on 8 degrees of freedom
@@ -95,7 +95,7 @@ def _best_scales(
     forms = np.stack([form for form, _ in tried], axis=1)
     centred = np.nan_to_num(batches.centred(forms))
     widths = np.maximum(centred.std(axis=2), 1e-150)
-    centred /= widths[:, :, None]
+    centred = (centred / widths[:, :, None]).astype(np.float32)
     present = np.maximum((~np.isnan(values)).sum(axis=1, keepdims=True), 1)
     slopes = np.nansum([slope for _, slope in tried], axis=2).T / present - np.log(widths)
 
@@ -117,10 +117,11 @@ def _best_scales(
         alone = gains(centred).argmax(axis=1)
         x = np.nan_to_num(robust_scores(forms[everyone, alone]))
         basis = np.hstack([batches.centred(splines(x, knots_of(x))), centred[:, :1]])
+        basis = basis.astype(np.float32)
         chosen = _best_predictors(centred[everyone, alone], helpers)
         plain = _in_plain_lines(centred[:, 0], basis[:, :-1], chosen)
         basis = basis[chosen].reshape(count, -1, rows)
-        gram = basis @ basis.swapaxes(1, 2) + 1e-5 * rows * np.eye(basis.shape[1])
+        gram = basis @ basis.swapaxes(1, 2) + 1e-4 * rows * np.eye(basis.shape[1], dtype=np.float32)
         errors = (
             centred - np.linalg.solve(gram, basis @ centred.swapaxes(1, 2)).swapaxes(1, 2) @ basis
         )

@@ -130,10 +130,9 @@ class RegressionScorer(Scorer):
     def second_opinion(self, keys: Keys) -> Floats | None:
         children, masks = child_of(keys), keys & PARENTS
         members = np.unique(children)
-        if (
-            self._labels_curve
-            or (self._curved[np.ix_(members, members)].max() < _TELLING_CURVE
-            and not self.model.shapes.has_products(mask_of(members)))
+        if self._labels_curve or (
+            self._curved[np.ix_(members, members)].max() < _TELLING_CURVE
+            and not self.model.shapes.has_products(mask_of(members))
         ):
             return None
         return self._set_gains.amends(children, masks)
@@ -198,7 +197,7 @@ class RegressionScorer(Scorer):
     def _misfit_costs(self) -> Floats:
         """No curve is fitted perfectly, and two misfits can go together."""
         most = self._curved.max(axis=1)
-        return _MISFIT * np.sqrt(np.outer(most, most))
+        return np.sqrt(_MISFIT**2 * most[:, None] * most)
 
     @cached_property
     def _idle_costs(self) -> Floats:

@@ -6,6 +6,7 @@ Beside them stand two measures of a fit that the choices of scales and of shapes
 import math
 
 import numpy as np
+from numpy.typing import NDArray
 
 from csilcsl_core.scores.components import Floats
 
@@ -29,11 +30,12 @@ def splines(x: Floats, knots: Floats) -> Floats:
 
 def whitening(centred: Floats) -> Floats:
     """The matrix that takes from each row its part in the earlier ones, and scales it to 1."""
-    gram = centred @ centred.swapaxes(-1, -2) / centred.shape[-1]
+    wide = centred.astype(np.float64, copy=False)
+    gram = wide @ wide.swapaxes(-1, -2) / wide.shape[-1]
     return np.linalg.inv(np.linalg.cholesky(gram + 1e-5 * np.eye(gram.shape[-1])))
 
 
-def entropy(errors: Floats) -> Floats:
+def entropy(errors: NDArray[np.floating]) -> Floats:
     """Along the last axis, up to a constant, from the gaps between sorted values (Vasicek 1976)."""
     ordered, window = np.sort(errors), 1 + math.isqrt(errors.shape[-1]) // 3
     return np.log(ordered[..., window:] - ordered[..., :-window] + 1e-4).mean(axis=-1)

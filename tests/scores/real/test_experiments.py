@@ -137,3 +137,13 @@ def test_screening_finds_the_neighbours_among_hundreds_of_columns():
     noise = pd.DataFrame(np.random.default_rng(3).normal(size=(len(frame), 200))).add_prefix("n")
     record = learned(pd.concat([noise, frame], axis=1), "t")
     assert {edge for edge in above(record, 0.9) if "t" in edge} == {("a", "t"), ("t", "b")}
+
+
+def test_forcing_both_ends_tells_a_hidden_cause_from_an_edge():
+    network = cl.Network.from_edges("a <- (h) -> t -> b", continuous=True)
+    study = cl.Study(network, "t", cl.Settings(hidden_causes=True))
+    assert not above(study.rounds[0], 0.9)
+    study.step("a")
+    last = study.step("t")
+    assert above(last, 0.9) == above(last, 0.2) == {("t", "b")}
+    assert last.posterior.confounding("a", "t") > 0.9
