@@ -118,6 +118,10 @@ class Scorer:
 
     shares: Floats = np.ones(1)
     """The prior weights of the models that the score averages over: its components."""
+    settings = 0
+    """The mask of the variables that change only between conditions, as someone set them."""
+    trust_in_changes = 1.0
+    """How far a relation that changes when its cause is forced shows a hidden cause beside it."""
 
     def __init__(self, score: Score, data: Dataset, columns: Keys) -> None:
         self.score, self.data, self.columns = score, data, columns

@@ -125,7 +125,10 @@ class StandIns(Scorer):
         roles = self._weighed(keys, self._on(np.ones(len(self._forcing), np.bool_), keys))[0]
         logs = roles.probabilities
         logs[:, [STAND_IN, ESCORTED]] -= self._instruments(keys[roles.families], roles)
-        return roles._replace(probabilities=np.exp(logs - np.logaddexp.reduce(logs, 1)[:, None]))
+        chances = np.exp(logs - np.logaddexp.reduce(logs, 1)[:, None])
+        doubted = (chances[:, BOTH] - self.plain.trust_in_changes).clip(0)
+        chances[:, [CAUSE, BOTH]] += np.outer(doubted, [1, -1])
+        return roles._replace(probabilities=chances)
 
     def _weighed(self, keys: Keys, as_causes: Floats) -> tuple[Roles, Floats]:
         """Each role's log weight, relative to a likely casting of its family, and that one's own.
@@ -139,9 +142,10 @@ class StandIns(Scorer):
         priors = self._log_priors(child_of(own), bits, escorts)
         base, gains = as_causes.copy(), np.zeros(priors.shape)
         casting = np.zeros((len(keys), len(PRIOR)), np.int64)  # a mask for each role
-        hopeful = keys & self._forced != 0
+        doubtful = self._forced & ~self.plain.settings  # what never varies stands in for nothing
+        hopeful = keys & doubtful != 0
         hopeful[hopeful] = ~self._hopeless(keys[hopeful], as_causes[hopeful])
-        tested = np.flatnonzero((bits & self._forced != 0) & hopeful[families])
+        tested = np.flatnonzero((bits & doubtful != 0) & hopeful[families])
         for adopted in range(_MOST_ADOPTED + 1):
             if not len(tested):
                 break
@@ -154,7 +158,7 @@ class StandIns(Scorer):
             gains[tested] = 0
             slot, role, trial = slot[new], role[new], trial[new]
             gain = gains[slot, role] = self._cast(own[slot], trial) - base[families[slot]]
-            several = np.bitwise_count(own[slot] & self._forced) > 1
+            several = np.bitwise_count(own[slot] & doubtful) > 1
             better = np.flatnonzero((gain > _WORTH_ADOPTING) & several & (adopted < _MOST_ADOPTED))
             better = better[np.argsort(-gain[better], kind="stable")]
             changed, first = np.unique(families[slot[better]], return_index=True)
@@ -169,7 +173,7 @@ class StandIns(Scorer):
         priors[escorts == 0, ESCORTED] = 0
         priors[np.ix_(bits & self._may_cause[children] == 0, [CAUSE, BOTH])] = 0
         priors[np.ix_(bits & self._needed[children] != 0, [STAND_IN, ESCORTED])] = 0
-        priors[bits & self._by_lot != 0] = np.eye(len(PRIOR))[CAUSE]
+        priors[bits & (self._by_lot | self.plain.settings) != 0] = np.eye(len(PRIOR))[CAUSE]
         return np.log(priors, out=np.full(priors.shape, -np.inf), where=priors > 0)
 
     def _cast(self, keys: Keys, casting: Keys) -> Floats:

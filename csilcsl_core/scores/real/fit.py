@@ -48,13 +48,18 @@ class Terms(NamedTuple):
     reach: Floats  # how far each child moves when something hits it
 
 
+class Rescalings(NamedTuple):
+    entries: Keys  # rows of (child, which of `grams`, the mask of the settings that differ there)
+    grams: Floats  # of single batches. The last is the reference's.
+    rows: Floats
+
+
 class Within(NamedTuple):
     grams: Floats  # [0]: all batches' sums of products. Later ones: those of some batches.
     rows: Floats  # the weight of the rows in each of `grams`
     forced: Keys  # for each child, which of `grams` holds the batches that force it, or 0
     soft: NDArray[np.bool_]  # whether forcing may have left it its parents
-    rescaled: Keys  # rows of (child, which of `grams`, the mask of the settings that differ there)
-    # Where there are such rows, the last of `grams` is the reference's.
+    rescalings: Rescalings
 
 
 class Between(NamedTuple):
@@ -127,7 +132,9 @@ def fit_terms(
                 continue
             fitted = size
             total = _within(child, varying, straight, within, room)
-            total += _rescalings(child, masks[f], varying, within, between.side_effect_rate, room)
+            total += _rescalings(
+                child, masks[f], varying, within.rescalings, between.side_effect_rate, room
+            )
             found[f, shaped] = total + _between(child, varying, size, terms, between, room)
 
 
@@ -207,21 +214,21 @@ def _within(child: int, p: int, straight: int, within: Within, room: Room) -> fl
 
 
 @kernel
-def _rescalings(child: int, mask: int, p: int, within: Within, rate: float, room: Room) -> float:
+def _rescalings(
+    child: int, mask: int, p: int, batches: Rescalings, rate: float, room: Room
+) -> float:
     """What it costs that the child's gain or noise differs in batches with other settings."""
-    total, usual_gain, usual_noise = 0.0, 0.0, 0.0
-    for entry in range(len(within.rescaled)):
-        if within.rescaled[entry, 0] != child:
+    entries, total, usual_gain, usual_noise = batches.entries, 0.0, 0.0, 0.0
+    for entry in range(len(entries)):
+        if entries[entry, 0] != child:
             continue
         if not usual_noise:
-            usual_gain, usual_noise, _ = _gain_and_noise(
-                child, p, len(within.rows) - 1, within, room
-            )
-        gain, noise, signal = _gain_and_noise(child, p, within.rescaled[entry, 1], within, room)
-        ratio, rows = noise / usual_noise, within.rows[within.rescaled[entry, 1]]
+            usual_gain, usual_noise, _ = _gain_and_noise(child, p, -1, batches, room)
+        gain, noise, signal = _gain_and_noise(child, p, entries[entry, 1], batches, room)
+        ratio, rows = noise / usual_noise, batches.rows[entries[entry, 1]]
         misfit = signal * max(abs(gain - usual_gain) - _SLOPE_DOUBT, 0) ** 2 / usual_noise
         changed = rows * (ratio + misfit - 1 - math.log(ratio)) / 2 - math.log(rows + 1)
-        chance = 0.5 if mask & within.rescaled[entry, 2] else rate
+        chance = 0.5 if mask & entries[entry, 2] else rate
         same = (1 - chance) * math.exp(-max(changed, 0))
         total += math.log(same + chance * math.exp(min(changed, 0)))
     return total
@@ -229,10 +236,10 @@ def _rescalings(child: int, mask: int, p: int, within: Within, rate: float, room
 
 @kernel
 def _gain_and_noise(
-    child: int, p: int, part: int, within: Within, room: Room
+    child: int, p: int, part: int, batches: Rescalings, room: Room
 ) -> tuple[float, float, float]:
     """In one batch: the best factor on all slopes, the variance left, and the signal's."""
-    gram, rows, used, slopes = within.grams[part], within.rows[part], room.used, room.slopes
+    gram, rows, used, slopes = batches.grams[part], batches.rows[part], room.used, room.slopes
     signal, agreed = 1e-9, 0.0
     for i in range(p):
         agreed += slopes[i] * gram[used[i], child]

@@ -7,9 +7,9 @@ from numpy.typing import NDArray
 
 from csilcsl_core.data.dataset import Dataset
 from csilcsl_core.scores.components import Floats
-from csilcsl_core.scores.keys import Keys, mask_of
+from csilcsl_core.scores.keys import Keys
 
-from .fit import Between, Terms, Within
+from .fit import Between, Rescalings, Terms, Within
 from .readings import Readings
 from .shapes import Shapes
 from .shifts import Shifts
@@ -42,7 +42,6 @@ class Model:
         means = batches.means(terms)
         self._centred = terms - batches.spread(means)
         self.means = np.ascontiguousarray((means - means[:, [batches.reference]]).T)
-        self._grams: dict[int, Floats] = {}
 
     def arrays(self, chosen: NDArray[np.bool_]) -> Arrays:
         return self._terms(chosen), self._within(chosen), self._between(chosen)
@@ -79,42 +78,52 @@ class Model:
         return Terms(parents, count, steady, offered, self.shifts.drift, self._reach)
 
     def _within(self, chosen: NDArray[np.bool_]) -> Within:
-        batches, variable = self.batches, self.readings.variable
+        batches, readings = self.batches, self.readings
         weights = self.weights * chosen * (batches.sizes > 1)
-        gentle = 1 / (1 + batches.sizes / _ROWS_FOR_A_RESCALING)
-        parts = [weights]
+        tested = np.flatnonzero((batches.forced @ weights > 0) & ~readings.steady)
+        parts = np.vstack([weights, weights * batches.forced[tested]])
         forced = np.zeros(len(batches.forced), np.int64)
-        for v in np.flatnonzero(batches.forced @ weights > 0):
-            forced[v] = len(parts)
-            parts.append(weights * batches.forced[v])
-        rescaled, suspect = [], self.shifts.rescaled > _MAY_BE_RESCALED
-        for b in np.flatnonzero(suspect.any(axis=0) & chosen):
-            settings = mask_of(np.flatnonzero(self.shifts.altered[:, b]))
-            rescaled += [(t, len(parts), settings) for t in np.flatnonzero(suspect[:, b])]
-            parts.append(gentle * (np.arange(len(chosen)) == b))
-        if rescaled:
-            parts.append(gentle * (np.arange(len(chosen)) == batches.reference))
+        forced[tested] = 1 + np.arange(len(tested))
+        entries, batch, grams, rows = self._rescalings
         return Within(
-            np.array([self._gram(part) for part in parts]),
-            np.array(parts) @ (batches.sizes - 1),
-            forced[variable],
-            self.readings.state < 0,
-            np.array(rescaled, np.int64).reshape(-1, 3),
+            self._grams(parts),
+            parts @ (batches.sizes - 1),
+            forced[readings.variable],
+            readings.state < 0,
+            Rescalings(entries[chosen[batch]], grams, rows),
         )
 
-    def _gram(self, weights: Floats) -> Floats:
-        """Sums of products over the batches. Those of a large batch are kept for the next time."""
-        batches, centred = self.batches, self._centred
-        large = batches.sizes >= len(centred) / 2
-        small = batches.spread(weights * ~large)
-        rows = np.flatnonzero(small)
-        total = (centred[:, rows] * small[rows]) @ centred[:, rows].T
-        for b in np.flatnonzero(weights * large).tolist():
-            if b not in self._grams:
-                own = centred[:, batches.starts[b] : batches.starts[b + 1]]
-                self._grams[b] = own @ own.T
-            total += weights[b] * self._grams[b]
-        return total
+    @cached_property
+    def _rescalings(self) -> tuple[Keys, Keys, Floats, Floats]:
+        """The entries of `Rescalings` for all batches, each entry's batch, and the other fields."""
+        batches, altered = self.batches, self.shifts.altered
+        child, batch = np.nonzero(self.shifts.rescaled > _MAY_BE_RESCALED)
+        kept, place = np.unique(batch, return_inverse=True)
+        settings = (1 << np.arange(len(altered))) @ altered
+        kept = np.append(kept, batches.reference)
+        gentle = 1 / (1 + batches.sizes / _ROWS_FOR_A_RESCALING)
+        parts = gentle * (kept[:, None] == np.arange(len(gentle)))
+        entries = np.column_stack([child, place, settings[batch]])
+        return entries, batch, self._grams(parts), parts @ (batches.sizes - 1)
+
+    def _grams(self, weights: Floats) -> Floats:
+        """Sums of products, for each row of weights of the batches."""
+        large, grams = self._large_grams
+        found = np.tensordot(weights[:, large], grams, 1)
+        for gram, small in zip(found, weights * ~large * (self.batches.sizes > 1), strict=True):
+            if small.any():
+                of_row = self.batches.spread(small)
+                own = self._centred[:, of_row > 0]
+                gram += own * of_row[of_row > 0] @ own.T
+        return found
+
+    @cached_property
+    def _large_grams(self) -> tuple[NDArray[np.bool_], Floats]:
+        """Those of a small batch would take more memory than its rows."""
+        count, starts = len(self._centred), self.batches.starts
+        large = self.batches.sizes >= count / 2
+        parts = (self._centred[:, starts[b] : starts[b + 1]] for b in np.flatnonzero(large))
+        return large, np.array([own @ own.T for own in parts]).reshape(large.sum(), count, count)
 
     def _between(self, chosen: NDArray[np.bool_]) -> Between:
         batches, means = self.batches, self.shifts.means

@@ -96,14 +96,20 @@ def _has_real_values(data: Dataset) -> bool:
 
 
 class RegressionScorer(Scorer):
+    trust_in_changes = 0.3  # forcing takes a cause to where slope and noise may be others anyway
+
     def __init__(self, score: Score, data: Dataset, columns: Keys) -> None:
         super().__init__(score, data, columns)
         self.model = Model(data, columns)
+        self.settings = mask_of(np.flatnonzero(self.model.readings.steady))
         self._real = mask_of(np.flatnonzero(self.model.readings.real))
         self._varying = mask_of(np.flatnonzero(~self.model.readings.steady))
         self._choose(np.ones(len(self.model.batches.sizes), np.bool_))
         self._labels_curve = self.model.shapes.of_labels(self.model.readings)
         self._curved, self._leanings = self._pair_curves()
+        self._edge_costs = (
+            self._misfit_costs() + self._idle_costs() + self._gap_costs() + self._crowding_costs()
+        )
 
     def within(self, conditions: NDArray[np.bool_]) -> Scorer:
         part = copy.copy(self)
@@ -122,9 +128,7 @@ class RegressionScorer(Scorer):
                 of_key
             ]
         found -= _REFUTED_NATS * np.bitwise_count(masks & self._refuted[children])
-        costs = (self._misfit_costs + self._idle_costs + self._gap_costs + self._crowding_costs)[
-            children
-        ]
+        costs = self._edge_costs[children]
         return (found - (unpack_masks(masks, len(self.columns)) * costs).sum(axis=1))[:, None]
 
     def second_opinion(self, keys: Keys) -> Floats | None:
@@ -147,12 +151,18 @@ class RegressionScorer(Scorer):
         self._chosen, self._refuted = batches, self.model.refuted(batches)
         self.arrays = terms, within, between = self.model.arrays(batches)
         # The same rows as if nothing had been forced, and with no comparison of batches.
-        unforced = within._replace(forced=0 * within.forced, rescaled=within.rescaled[:0])
+        unchanged = within.rescalings._replace(entries=within.rescalings.entries[:0])
+        unforced = within._replace(forced=0 * within.forced, rescalings=unchanged)
         self._as_observed = terms, unforced, between._replace(turns=between.turns[:, :0].copy())
+        for stale in "_tables", "_set_gains":
+            self.__dict__.pop(stale, None)
+
+    @cached_property
+    def _set_gains(self) -> SetGains:
+        terms = self.arrays[0]
         child, shape = np.nonzero(terms.offered[:, terms.straight :])
-        shaped = terms.parents[child] | terms.parents[terms.straight + shape]
-        self._set_gains = SetGains(self._shape_gains, distinct(shaped), self._varying)
-        self.__dict__.pop("_tables", None)
+        shaped = distinct(terms.parents[child] | terms.parents[terms.straight + shape])
+        return SetGains(self._shape_gains, shaped, self._varying)
 
     @cached_property
     def _tables(self) -> Scorer:
@@ -193,20 +203,17 @@ class RegressionScorer(Scorer):
         leanings = (curved - curved.T).clip(0, np.where(seeming, np.inf, _CHANCE_LEANING * weak))
         return curved, leanings * (not self._labels_curve)
 
-    @cached_property
     def _misfit_costs(self) -> Floats:
         """No curve is fitted perfectly, and two misfits can go together."""
         most = self._curved.max(axis=1)
         return np.sqrt(_MISFIT**2 * most[:, None] * most)
 
-    @cached_property
     def _idle_costs(self) -> Floats:
         """For a setting that did not move the child's mean, and may change only its noise."""
         readings = self.model.readings
         of_term = np.eye(len(self.columns), dtype=np.bool_)[readings.variable]
         return _IDLE_NATS * (~(of_term.T @ ~self.model.idle @ of_term) & readings.steady)
 
-    @cached_property
     def _crowding_costs(self) -> Floats:
         """Among few variables the prior on graphs expects every other pair to be linked."""
         real, rows = self.model.readings.real, len(self.model.batches.rows)
@@ -215,7 +222,6 @@ class RegressionScorer(Scorer):
             (len(self.columns) > 2) * cost * rows / (rows + _SPARSE_FROM) * (real[:, None] | real)
         )
 
-    @cached_property
     def _gap_costs(self) -> Floats:
         """Chance patterns in the rows that are there are copied into the drawn ones."""
         present = self.model.readings.present
