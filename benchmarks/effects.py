@@ -17,7 +17,7 @@ from findings import measured, sachs
 from findings.truth import true_effect
 
 NETWORKS = ("asia", "sachs", "child", "insurance", "alarm", "hepar2")
-TARGETS = 5
+TARGETS, REAL_TARGETS = 2, 10
 TUNNEL_TARGETS = ("ir_1", "vis_3", "red", "angle_1", "current")
 DESIGNS = {
     "default": cl.Settings(),
@@ -97,7 +97,7 @@ def graded_curves(study: cl.Study, network: cl.Network):
 
 def on_real_values() -> None:
     network = cl.load_network("ecoli70")
-    targets = np.random.default_rng(0).permutation(network.variables)[: 2 * TARGETS].tolist()
+    targets = np.random.default_rng(0).permutation(network.variables)[:REAL_TARGETS].tolist()
     for faults in (), ("drift",):
         done = [
             cl.Study(network, target, cl.Settings(seed=seed, faults=faults, max_rounds=3))

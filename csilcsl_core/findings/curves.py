@@ -92,6 +92,8 @@ class _Fit(NamedTuple):
     draws: Floats
     """The coefficients of the cause's terms, as [draw, term]."""
     log_likelihood: float
+    offsets: Floats
+    """Draws of one condition's offset."""
 
 
 class _Curve:
@@ -139,6 +141,10 @@ class _Curve:
         seen, wanted = self.terms.at(self.x[self.baseline]), self.terms.at(points)
         rest = y[self.baseline] - seen @ draws.mean(axis=0)
         moved = draws @ wanted.T - ((draws - draws.mean(axis=0)) @ seen.mean(axis=0))[:, None]
+        # The baseline's own batches drifted too.
+        batches = len(np.unique(self.data.condition_of_row[self.baseline]))
+        rows = self._rows("effect", acting[1])
+        moved += self._fit(y, rows, acting[1], len(draws)).offsets[:, None] / batches**0.5
         rest = rest if offset is None else np.exp(rest)
         level = self.rng.normal(rest.mean(), rest.std() / len(rest) ** 0.5, (len(draws), 1))
         curves = level + moved if offset is None else level * np.exp(moved) - offset
@@ -224,4 +230,6 @@ def _regression(
     noise = (roots @ rng.normal(size=(count, len(ridge), 1)))[..., 0]
     draws = best[drift] + noise * np.sqrt(left[drift] / rng.chisquare(df, count))[:, None]
     likeliest = left[np.argmax(evidence / 2 + np.log(DRIFT_PRIOR))]
-    return _Fit(scale * draws[:, 1:], -len(y) / 2 * np.log(likeliest * scale**2))
+    # Fewer conditions than this would give back only the prior.
+    offsets = rng.normal(0, DRIFTS[drift] * np.sqrt(left[drift] / df)) * (len(sizes) >= 3)
+    return _Fit(scale * draws[:, 1:], -len(y) / 2 * np.log(likeliest * scale**2), scale * offsets)

@@ -16,6 +16,7 @@ def covers(table, truth):
     return ((table.low <= truth) & (truth <= table.high)).mean()
 
 
+@pytest.mark.slow
 def test_a_bent_effect_is_adjusted_for_a_confounder_and_its_band_covers_it():
     covered = []
     for seed in range(10):
@@ -46,6 +47,18 @@ def test_drift_between_batches_does_not_tilt_the_curve():
         frames.append(pd.DataFrame({"x": x + drift, "y": x + noise - 2 * drift}))
     table = curve(as_files(frames), "x -> y")
     assert np.polyfit(table.cause_value, table.estimate, 1)[0] == pytest.approx(1, abs=0.1)
+
+
+@pytest.mark.slow
+def test_the_band_allows_for_the_drift_of_the_batches_that_set_its_level():
+    rng, covered = np.random.default_rng(0), []
+    for _ in range(10):
+        x, noise = rng.normal(size=(2, 5, 200))
+        y = x + noise + rng.normal(0, 0.5, (5, 1))
+        frames = [pd.DataFrame({"x": a, "y": b}) for a, b in zip(x, y, strict=True)]
+        table = curve(as_files(frames), "x -> y")
+        covered.append(covers(table, table.cause_value))
+    assert np.mean(covered) > 0.8
 
 
 def test_forced_rows_overrule_a_hidden_cause():

@@ -134,6 +134,7 @@ def shown(data, cause, effect, *others):
     return Showing(data, posterior, edges=1).of(Pair(cause, effect, 1.0, 0.0))
 
 
+@pytest.mark.slow
 def test_an_eightfold_effect_is_not_taken_for_drift():
     rng = np.random.default_rng(0)
     frames = [np.exp(0.3 * noise(rng)).assign(a=dose) * [1, 8**dose] for dose in (0, 1)]
