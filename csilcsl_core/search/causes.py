@@ -6,12 +6,14 @@ from typing import NamedTuple
 import numpy as np
 
 from csilcsl_core.scores.components import Floats
-from csilcsl_core.scores.keys import Keys, child_of
+from csilcsl_core.scores.keys import Keys, child_of, unpack_masks
 from csilcsl_core.scores.score import Scorer
 
+from .orders import given_orders
 from .stand_ins import BOTH, CAUSE, ESCORTED, STAND_IN, StandIns
 
-_FAINTEST = 1e-8
+_FAINTEST, _SELDOM, _LIKELY = 1e-8, 0.01, 0.3
+_BARRED = 1e9  # nats
 
 
 class Causes(NamedTuple):
@@ -74,6 +76,24 @@ def branch(
         keys = keys[version] & ~(dropped[(slots * has)[version], way] * has[version])
         origins, weights = origins[version], weights[version] * chances[version, way]
     return origins, keys, weights
+
+
+def likely_causes(scorer: StandIns, orders: Keys, keys: Keys, log_weights: Floats) -> Keys:
+    """As [Y, X]: the mask of X's likely true causes, supposing that Y is not its parent.
+
+    Were Y its parent, Y's own causes would come along, and pass for causes of X.
+    """
+    n = orders.shape[1]
+    holds = unpack_masks(keys, n)
+    probabilities = np.array(
+        [given_orders(orders, keys, log_weights - _BARRED * own)[0].mean(axis=0) for own in holds.T]
+    )
+    used = np.flatnonzero(probabilities.max(axis=0) > _SELDOM)
+    families, parents, idle = not_causes(scorer, keys[used])
+    edges = np.zeros((n, n, n))
+    cells = slice(None), child_of(keys[used])[families], parents
+    np.add.at(edges, cells, probabilities[:, used[families]] * (1 - idle))
+    return (edges > _LIKELY) @ (1 << np.arange(n))
 
 
 def not_causes(scorer: StandIns, keys: Keys) -> tuple[Keys, Keys, Floats]:

@@ -30,7 +30,7 @@ from csilcsl_core.scores.keys import (
 )
 from csilcsl_core.scores.score import Score
 
-from .causes import not_causes
+from .causes import likely_causes
 from .orders import draw_families, given_orders, per_child, walk
 from .pool import Pool
 from .stand_ins import StandIns
@@ -100,7 +100,7 @@ class Search:
                 graphs = keys[draw_families(probabilities, offsets_of(keys, self.n), uniforms)]
                 self.pool.add(_with_an_edge_reversed(graphs & PARENTS))
         self.pool.learn_shares(self.pool.find(keys), probabilities.mean(axis=0))
-        self._cast_anew(keys, probabilities.mean(axis=0))
+        self._cast_anew()
         keys, weights = self.contenders(WALK_SHORTFALL)
         samples = []
         for _ in range(SAMPLES):
@@ -126,7 +126,7 @@ class Search:
         scorer = self.score.scorer(self.data, self.columns)
         if isinstance(self.pool.scorer, StandIns):
             stand_ins = StandIns(scorer, self._knowledge, self.pool.shares)
-            scorer = stand_ins.knowing(self._true_edges, self.pool.shares)
+            scorer = stand_ins.knowing(self._causes, self.pool.shares)
         return self.pool.emptied(scorer)
 
     def contenders(self, shortfall: float) -> tuple[Keys, Floats]:
@@ -179,15 +179,12 @@ class Search:
             "shares": self.pool.shares,
         }
 
-    def _cast_anew(self, keys: Keys, probabilities: Floats) -> None:
+    def _cast_anew(self) -> None:
         """A stand-in's escorts and instruments are its own causes, which are known only now."""
         if isinstance(scorer := self.pool.scorer, StandIns):
-            families, parents, idle = not_causes(scorer, keys)
-            self._true_edges = np.zeros((self.n, self.n))
-            cells = parents, child_of(keys)[families]
-            np.add.at(self._true_edges, cells, probabilities[families] * (1 - idle))
+            self._causes = likely_causes(scorer, self.chains, *self.contenders(WALK_SHORTFALL))
             kept = self.contenders(KEPT_SHORTFALL)[0]
-            self.pool = self.pool.emptied(scorer.knowing(self._true_edges, self.pool.shares))
+            self.pool = self.pool.emptied(scorer.knowing(self._causes, self.pool.shares))
             self.pool.add(kept)
 
     def _best_single_parents(self) -> Keys:

@@ -41,9 +41,9 @@ PRIOR = np.array([0.84, 0.065, 0.065, 0.03])
 # Forcing a stand-in can change what another parent tells, if that one lies on a path from it.
 _OWN_TABLE = 0.1
 _WORTH_ADOPTING, _MOST_ADOPTED = 3.0, 3
-_HOPELESS_NATS = 8.0
+_HOPELESS_NATS, _RULED_OUT = 8.0, 1e4
 _MOST_PARTS = 128  # sets of conditions whose scores are kept
-_MOST_FOR_SILENCE = 4.0  # nats: a weak effect is silent too
+_MOST_FOR_SILENCE = 3.0  # nats: a weak effect is silent too
 
 
 class Roles(NamedTuple):
@@ -79,8 +79,10 @@ class StandIns(Scorer):
             ]
         )
         """For each condition, the mask of what it forces."""
+        self._every = np.ones(len(self._forcing), np.bool_)
         self._forced = int(np.bitwise_or.reduce(self._forcing))
-        self._causes = self._ancestors = np.zeros(len(names), np.int64)
+        self._causes = self._ancestors = np.zeros((len(names), len(names)), np.int64)
+        """As [Y, X]: the mask of X's causes, and of its ancestors, if Y is not its parent."""
         self._within = lru_cache(_MOST_PARTS)(
             lambda chosen: _Remembered(plain.within(np.frombuffer(chosen, np.bool_)))
         )
@@ -93,14 +95,14 @@ class StandIns(Scorer):
         anyone = (own.sum() - own) & ~self._by_lot
         return self._may_cause | np.where(own & self._by_lot, 0, anyone)
 
-    def knowing(self, edges: Floats, shares: Floats) -> "StandIns":
-        """The same, with escorts and instruments taken from these probabilities of true causes."""
-        other, direct = copy.copy(self), edges.T > 0.3
-        reach = direct
+    def knowing(self, causes: Keys, shares: Floats) -> "StandIns":
+        """The same with escorts and instruments, given X's `causes` without Y as [Y, X]."""
+        other, n = copy.copy(self), len(causes)
+        reach = direct = unpack_masks(causes, n).reshape(n, n, n).astype(np.float32)
         for _ in range(3):
-            reach = reach | reach @ direct
-        bits = 1 << np.arange(len(edges))
-        other._causes, other._ancestors, other._mix = direct @ bits, reach @ bits, shares
+            reach = np.minimum(reach + reach @ direct, 1)
+        other._causes, other._mix = causes, shares
+        other._ancestors = (reach > 0) @ (1 << np.arange(n))
         return other
 
     def log_likelihoods(self, keys: Keys) -> Floats:
@@ -115,16 +117,42 @@ class StandIns(Scorer):
         return self.plain.predictive(keys, components)
 
     def second_opinion(self, keys: Keys) -> Floats | None:
-        return self.plain.second_opinion(keys)
+        """Without the stand-ins for a child that was never forced, and so may be their cause.
+
+        Only the shapes of tables can tell those two readings apart.
+        """
+        amends = self.plain.second_opinion(keys)
+        open_to_doubt = np.flatnonzero(
+            (keys & self._forced != 0) & (self._forced >> child_of(keys) & 1 == 0)
+        )
+        if not len(open_to_doubt):
+            return amends
+        some = keys[open_to_doubt]
+        families, parents, logs, _ = self._weighed(some, self._on(self._every, some))[0]
+        acts = np.logaddexp(logs[:, CAUSE], logs[:, BOTH]) - np.logaddexp.reduce(logs, axis=1)
+        reversible = (
+            self._may_cause[parents] >> child_of(some)[families] & self._forced >> parents & 1
+        )
+        found = np.zeros(len(keys)) if amends is None else amends.copy()
+        found[open_to_doubt] += np.bincount(
+            families, acts.clip(-_RULED_OUT) * reversible, len(some)
+        )
+        return found
 
     def remarks(self, graph: Keys) -> Iterable[str]:
         return self.plain.remarks(graph)
 
     def roles(self, keys: Keys) -> Roles:
         """What each parent is, given that its family is the right one."""
-        roles = self._weighed(keys, self._on(np.ones(len(self._forcing), np.bool_), keys))[0]
+        roles = self._weighed(keys, self._on(self._every, keys))[0]
         logs = roles.probabilities
-        logs[:, [STAND_IN, ESCORTED]] -= self._instruments(keys[roles.families], roles)
+        own = keys[roles.families]
+        logs[:, [STAND_IN, ESCORTED]] -= self._instruments(own, roles.parents)[:, None]
+        # An escort has nothing to do with the child until the stand-in is held fixed.
+        some = np.flatnonzero(roles.escorts)
+        others = own[some] ^ 1 << roles.parents[some]
+        alone = self._on(self._every, others) - self._on(self._every, others ^ roles.escorts[some])
+        logs[some, ESCORTED] -= alone.clip(-_MOST_FOR_SILENCE)
         chances = np.exp(logs - np.logaddexp.reduce(logs, 1)[:, None])
         doubted = (chances[:, BOTH] - self.plain.trust_in_changes).clip(0)
         chances[:, [CAUSE, BOTH]] += np.outer(doubted, [1, -1])
@@ -138,14 +166,15 @@ class StandIns(Scorer):
         """
         families, parents = np.nonzero(unpack_masks(keys & PARENTS, len(self.columns)))
         own, bits = keys[families], 1 << parents
-        escorts = own & self._causes[parents] & ~self._needed[child_of(own)]
+        escorts = self._escorts(own, parents)
         priors = self._log_priors(child_of(own), bits, escorts)
         base, gains = as_causes.copy(), np.zeros(priors.shape)
         casting = np.zeros((len(keys), len(PRIOR)), np.int64)  # a mask for each role
         doubtful = self._forced & ~self.plain.settings  # what never varies stands in for nothing
-        hopeful = keys & doubtful != 0
-        hopeful[hopeful] = ~self._hopeless(keys[hopeful], as_causes[hopeful])
-        tested = np.flatnonzero((bits & doubtful != 0) & hopeful[families])
+        hopeless = keys & doubtful != 0
+        for conditions in self._every, self._forcing == 0:
+            hopeless[hopeless] = self._has_useless_parent(conditions, keys[hopeless])
+        tested = np.flatnonzero((bits & doubtful != 0) & ~hopeless[families])
         for adopted in range(_MOST_ADOPTED + 1):
             if not len(tested):
                 break
@@ -166,6 +195,10 @@ class StandIns(Scorer):
             base[changed] += gain[better[first]]
             tested = tested[np.isin(families[tested], changed)]
         return Roles(families, parents, priors + gains, escorts), base
+
+    def _escorts(self, keys: Keys, parents: Keys) -> Keys:
+        children = child_of(keys)
+        return keys & self._causes[children, parents] & ~self._needed[children]
 
     def _log_priors(self, children: Keys, bits: Keys, escorts: Keys) -> Floats:
         priors = np.tile(PRIOR, (len(bits), 1))
@@ -190,7 +223,7 @@ class StandIns(Scorer):
                 group = patterns == pattern
                 blind = (plain | escorted) & pattern
                 for v in np.flatnonzero(unpack_masks(pattern, len(self.columns))):
-                    blind |= (escorted >> v & 1) * self._causes[v] & ~self._needed[child_of(own)]
+                    blind |= (escorted >> v & 1) * self._escorts(own, v)
                 known, shared = own & ~blind, both & pattern == 0
                 term = self._on(group, known)
                 foretold = self._on(rest | group, known[shared]) - self._on(rest, known[shared])
@@ -201,24 +234,18 @@ class StandIns(Scorer):
             found[alike] = total
         return found
 
-    def _instruments(self, keys: Keys, roles: Roles) -> Floats:
-        """The nats against each parent's being a stand-in, and against its being escorted.
+    def _instruments(self, keys: Keys, parents: Keys) -> Floats:
+        """The nats against each parent's being a stand-in in its family.
 
-        If forcing a cause of X moves Y, and only by way of X, then X does act on Y. If it leaves Y
-        alone although it is in Y's family, it is there as an escort.
+        If forcing a cause of X moves Y, and only by way of X, then X does act on Y.
         """
-        against = np.zeros((len(keys), 2))
-        n, bits = len(self.columns), 1 << roles.parents
-        possible = self._ancestors[roles.parents] & (self._forced | self._by_lot)
-        possible &= ~bits & ~(1 << child_of(keys))
-        for w in np.flatnonzero(unpack_masks(possible, n).any(axis=0)).tolist():
-            outside = np.flatnonzero((possible & ~keys) >> w & 1)
-            direct = self._response(keys[outside], w).clip(0)
-            through = (self._response(keys[outside] ^ bits[outside], w) - direct).clip(0)
-            against[outside] += np.where(direct > 0, 0, through)[:, None]
-            escort = np.flatnonzero((possible & roles.escorts) >> w & 1)
-            others = keys[escort] & ~bits[escort] & ~roles.escorts[escort]
-            against[escort, 1] += self._response(others, w).clip(-_MOST_FOR_SILENCE)
+        against, children = np.zeros(len(keys)), child_of(keys)
+        possible = self._ancestors[children, parents] & (self._forced | self._by_lot)
+        possible &= ~keys & ~(1 << children)
+        for w in np.flatnonzero(unpack_masks(possible, len(self.columns)).any(axis=0)).tolist():
+            some = np.flatnonzero(possible >> w & 1)
+            some = some[self._response(keys[some], w) < 0]
+            against[some] += self._response(keys[some] ^ 1 << parents[some], w).clip(0)
         return against
 
     def _response(self, keys: Keys, w: int) -> Floats:
@@ -228,7 +255,7 @@ class StandIns(Scorer):
         by_level = self._on(forced, keys | 1 << w) - there
         if forced.all():
             return by_level
-        shift = there + self._on(~forced, keys) - self._on(forced | True, keys)
+        shift = there + self._on(~forced, keys) - self._on(self._every, keys)
         return np.logaddexp(by_level, shift) - math.log(2)
 
     def _on(self, conditions: NDArray[np.bool_], keys: Keys) -> Floats:
@@ -238,12 +265,12 @@ class StandIns(Scorer):
         scorer = self._whole if conditions.all() else self._within(conditions.tobytes())
         return mixed(scorer.log_likelihoods(keys), self._mix)
 
-    def _hopeless(self, keys: Keys, as_causes: Floats) -> NDArray[np.bool_]:
-        """Whether each family has a parent so useless that no role could make up for it."""
+    def _has_useless_parent(self, conditions: NDArray[np.bool_], keys: Keys) -> NDArray[np.bool_]:
+        """Whether each family has a parent that costs more than any role could make up for."""
         origins, fewer = one_parent_fewer(keys)
         optional = (keys[origins] ^ fewer) & self._needed[child_of(fewer)] == 0
         origins, fewer = origins[optional], fewer[optional]
-        losses = self._on(np.ones(len(self._forcing), np.bool_), fewer) - as_causes[origins]
+        losses = self._on(conditions, fewer) - self._on(conditions, keys)[origins]
         return np.bincount(origins, losses > _HOPELESS_NATS, len(keys)) > 0
 
 

@@ -54,7 +54,9 @@ def planned():
         cl.Experiment("sweep", do={"b": None}),
     ]
     options = {"randomised": "dose", "hide": "h", "faults": "drift", "experiments": menu}
-    study = cl.Study(network, "b", cl.Settings(observed_rows=100, batch_rows=30, **options))
+    study = cl.Study(
+        network, "b", cl.Settings(observed_rows=100, batch_rows=30, hidden_causes=True, **options)
+    )
     study.step(menu[0])
     return study
 
