@@ -42,6 +42,7 @@ def use_the_library() -> bool:
     return _each(
         *(partial(_simulate, *study) for study in studies),
         *(partial(_learn_from_data, network) for network in (discrete, continuous)),
+        *(partial(_learn_with_gaps, network) for network in (discrete, continuous)),
         _sum_in_blocks,
     )
 
@@ -76,6 +77,12 @@ def _learn_from_data(network: cl.Network) -> None:
     study.add(network.sample(50, do=first, seed=1))
     cl.g2_test(study.data, first, target)
     csilcsl_widgets.export_bytes(study, "report.html")
+
+
+def _learn_with_gaps(network: cl.Network) -> None:
+    frame = network.sample(200, seed=0).to_frame()[list(network.variables)]
+    frame.iloc[:2, 0] = None
+    cl.Study(cl.Dataset.from_frame(frame), network.variables[-1])
 
 
 def _sum_in_blocks() -> None:
