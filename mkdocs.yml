@@ -64,6 +64,7 @@ nav:
       - compare.md
   - Judge it:
       - method.md
+      - real-values.md
       - accuracy.md
       - paper.md
       - speed.md

@@ -25,4 +25,9 @@ if ! fci/bin/python -c 'import causallearn' 2>/dev/null; then
   uv venv --quiet --clear fci
   uv pip install --quiet --python fci/bin/python causal-learn
 fi
+
+if ! interventional/bin/python -c 'import gies, causaldag' 2>/dev/null; then
+  uv venv --quiet --clear --python 3.11 interventional
+  uv pip install --quiet --python interventional/bin/python gies causaldag 'setuptools<80'
+fi
 echo "The peers are in $folder"
