@@ -27,7 +27,7 @@ from csilcsl_core.networks.generated import random_linear_network
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 from findings import measured, sachs
 
-SEED, TARGETS, ROUNDS, SURE = 1, 12, 6, 0.9  # the defaults were chosen on seeds from 1000 up
+SEED, TARGETS, ROUNDS, SURE = 2, 12, 6, 0.9  # a seed that played no part in choosing the defaults
 TUNED_ON, OTHERS = ("ecoli70", "magic-niab"), ("magic-irri", "arth150")
 LABORATORIES = {"clean": (), **{fault: (fault,) for fault in FAULTS}, "all four": FAULTS}
 Edges = set[tuple[str, str]]

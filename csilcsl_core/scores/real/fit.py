@@ -34,6 +34,7 @@ _SLOPE_DOUBT = 0.1  # a slope holds from batch to batch to within this share
 # Past this many spreads no slope is known, and a cause is this likely to move its child anyhow.
 _SEEN, _MOVED_ANYHOW = 3.0, 0.7
 _HITS_SEEN = 0.5  # how quickly a variable that was hit once is expected to be hit again
+_RESCALED_ANYWAY = 0.002  # the chance that a spread changes with a setting that is no parent
 _LOG_PI, _LOG_TAU = math.log(math.pi), math.log(math.tau)
 
 
@@ -132,9 +133,7 @@ def fit_terms(
                 continue
             fitted = size
             total = _within(child, varying, straight, within, room)
-            total += _rescalings(
-                child, masks[f], varying, within.rescalings, between.side_effect_rate, room
-            )
+            total += _rescalings(child, masks[f], varying, within.rescalings, room)
             found[f, shaped] = total + _between(child, varying, size, terms, between, room)
 
 
@@ -214,9 +213,7 @@ def _within(child: int, p: int, straight: int, within: Within, room: Room) -> fl
 
 
 @kernel
-def _rescalings(
-    child: int, mask: int, p: int, batches: Rescalings, rate: float, room: Room
-) -> float:
+def _rescalings(child: int, mask: int, p: int, batches: Rescalings, room: Room) -> float:
     """What it costs that the child's gain or noise differs in batches with other settings."""
     entries, total, usual_gain, usual_noise = batches.entries, 0.0, 0.0, 0.0
     for entry in range(len(entries)):
@@ -228,7 +225,7 @@ def _rescalings(
         ratio, rows = noise / usual_noise, batches.rows[entries[entry, 1]]
         misfit = signal * max(abs(gain - usual_gain) - _SLOPE_DOUBT, 0) ** 2 / usual_noise
         changed = rows * (ratio + misfit - 1 - math.log(ratio)) / 2 - math.log(rows + 1)
-        chance = 0.5 if mask & entries[entry, 2] else rate
+        chance = 0.5 if mask & entries[entry, 2] else _RESCALED_ANYWAY
         same = (1 - chance) * math.exp(-max(changed, 0))
         total += math.log(same + chance * math.exp(min(changed, 0)))
     return total

@@ -46,14 +46,16 @@ from .imagined import NormalPredictive
 from .model import Arrays, Model
 from .remarks import remarks
 from .screening import correlations
+from .shifts import USUAL_WEAK_SHARE
 from .symmetry import SetGains
 
 _FAMILIES_PER_JOB = 4000
 _EVEN = np.full(2, 0.5)
 _REFUTED_NATS, _IDLE_NATS, _GAP_NATS = 10.0, 2.5, 5.0
 # In a weak relation, a curve's better fit one way round is chance or tails, up to this much.
-_WEAK_NATS_PER_ROW, _CHANCE_LEANING = 0.12, 15.0
+_WEAK_NATS_PER_ROW, _CHANCE_LEANING = 0.12, 30.0
 _SPARSE_FROM, _CROWDING_NATS = 25, 1.3
+_DISMISSED_NATS, _ROWS_FOR_A_SLOPE = 100.0, 4
 _TELLING_CURVE = 4.0  # nats
 _MISFIT = 0.07  # the share of a curve's gain that its misfit can lend to a false edge
 
@@ -108,7 +110,7 @@ class RegressionScorer(Scorer):
         self._labels_curve = self.model.shapes.of_labels(self.model.readings)
         self._curved, self._leanings = self._pair_curves()
         self._edge_costs = (
-            self._misfit_costs() + self._idle_costs() + self._gap_costs() + self._crowding_costs()
+            self._misfit_costs() + self._idle_costs() + self._gap_costs() + self._sparsity_costs()
         )
 
     def within(self, conditions: NDArray[np.bool_]) -> Scorer:
@@ -134,12 +136,11 @@ class RegressionScorer(Scorer):
     def second_opinion(self, keys: Keys) -> Floats | None:
         children, masks = child_of(keys), keys & PARENTS
         members = np.unique(children)
-        if self._labels_curve or (
-            self._curved[np.ix_(members, members)].max() < _TELLING_CURVE
-            and not self.model.shapes.has_products(mask_of(members))
-        ):
-            return None
-        return self._set_gains.amends(children, masks)
+        found = -_DISMISSED_NATS * np.bitwise_count(masks & self._seen_only_in_means()[children])
+        curves = self._curved[np.ix_(members, members)].max() > _TELLING_CURVE
+        if (curves or self.model.shapes.has_products(mask_of(members))) and not self._labels_curve:
+            found += self._set_gains.amends(children, masks)
+        return found if found.any() else None
 
     def predictive(self, keys: Keys, components: Keys) -> Predictive:
         return NormalPredictive(self.model, self.arrays, keys)
@@ -203,6 +204,18 @@ class RegressionScorer(Scorer):
         leanings = (curved - curved.T).clip(0, np.where(seeming, np.inf, _CHANCE_LEANING * weak))
         return curved, leanings * (not self._labels_curve)
 
+    def _seen_only_in_means(self) -> Keys:
+        """For each child, the parents that were forced in lone rows and otherwise go their own way.
+
+        A response to such an experiment may as well be an indirect one, or a side effect.
+        """
+        readings, batches = self.model.readings, self.model.batches
+        largest = (batches.forced * batches.sizes).max(axis=1)
+        of_term = np.eye(len(self.columns), dtype=np.bool_)[readings.variable]
+        related = of_term.T @ self.model.shifts.goes_with @ of_term
+        lone = (largest > 0) & (largest < _ROWS_FOR_A_SLOPE) & readings.real
+        return (lone & ~related) @ (1 << np.arange(len(lone)))
+
     def _misfit_costs(self) -> Floats:
         """No curve is fitted perfectly, and two misfits can go together."""
         most = self._curved.max(axis=1)
@@ -214,13 +227,18 @@ class RegressionScorer(Scorer):
         of_term = np.eye(len(self.columns), dtype=np.bool_)[readings.variable]
         return _IDLE_NATS * (~(of_term.T @ ~self.model.idle @ of_term) & readings.steady)
 
-    def _crowding_costs(self) -> Floats:
-        """Among few variables the prior on graphs expects every other pair to be linked."""
-        real, rows = self.model.readings.real, len(self.model.batches.rows)
-        cost = np.clip(math.log(_SPARSE_FROM / len(self.data.variables)), 0, _CROWDING_NATS)
-        return (
-            (len(self.columns) > 2) * cost * rows / (rows + _SPARSE_FROM) * (real[:, None] | real)
-        )
+    def _sparsity_costs(self) -> Floats:
+        """What an edge pays because weak edges are less common than the priors expect.
+
+        Among few variables the prior on graphs expects every other pair to be linked. And where
+        all the relations that show are strong, one that hardly shows is more likely chance.
+        """
+        readings, rows = self.model.readings, len(self.model.batches.rows)
+        crowded = np.clip(math.log(_SPARSE_FROM / len(self.data.variables)), 0, _CROWDING_NATS)
+        crowded *= (len(self.columns) > 2) * rows / (rows + _SPARSE_FROM)
+        strong = math.log(USUAL_WEAK_SHARE / self.model.shifts.weak_share)
+        costs = np.maximum(crowded, strong * np.outer(~readings.steady, ~readings.steady))
+        return costs * (readings.real[:, None] | readings.real)
 
     def _gap_costs(self) -> Floats:
         """Chance patterns in the rows that are there are copied into the drawn ones."""

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import logsumexp
+from scipy.special import logsumexp, ndtr
 
 from csilcsl_core.scores.components import Floats
 
@@ -15,10 +15,11 @@ _DRIFTS = np.geomspace(LEAST_DRIFT / 3, 3, 26)
 _SHARES_THAT_RESPOND = np.array([0.02, 0.1, 0.3, 0.6])
 _RESPONSE = 1.5  # the usual size of a response, in spreads
 # Before the batches say otherwise: how many variables one of them hits without a path.
-USUAL_SIDE_EFFECTS, _MOST_SIDE_EFFECT_RATE = 0.1, 0.1
+USUAL_SIDE_EFFECTS, _MOST_SIDE_EFFECT_RATE = 0.7, 0.1
 # Where no batch could tell a side effect from an effect, a clear response is read as an effect.
-_SIDE_EFFECTS_UNTOLD = 0.02
+_SIDE_EFFECTS_UNTOLD, _FEWEST_SIDE_EFFECTS = 0.02, 0.03
 _MOVED, _UNMOVED, _FORETOLD = 4.0, 3.0, 8.0  # standard errors
+_CLEAR, _STRONG, USUAL_WEAK_SHARE = 3.3, 6.5, 0.25
 _ROWS_FOR_A_SPREAD = 20
 _SPREAD_DRIFT = 0.05  # of the log of a variance, from batch to batch
 
@@ -30,6 +31,7 @@ class Shifts(NamedTuple):
     errors: Floats  # [term, batch]: of a mean's difference from the reference's
     moved: NDArray[np.bool_]  # [term, batch]: clearly so, without being forced
     goes_with: NDArray[np.bool_]  # [term, term]: within batches, alone or given all the others
+    weak_share: float  # of the relations that show given all the others
     side_effect_rate: float  # the chance that a batch hits a given variable directly
     rescaled: Floats  # [term, batch]: standard errors by which a spread changed with a setting
     altered: NDArray[np.bool_]  # [variable, batch]: this setting differs from the reference's
@@ -54,15 +56,16 @@ class Shifts(NamedTuple):
         centred = readings.terms - batches.spread(means)
         gram = (centred * batches.spread(batches.weights)) @ centred.T + np.eye(len(centred))
         moved, rows = free & (abs(shifts) > _MOVED * errors), float((sizes - 1) @ batches.weights)
+        precision = np.linalg.inv(gram)
         return cls(
             means,
             drift,
             usual,
             errors,
             moved,
-            _correlated(gram, rows, _MOVED)
-            | _correlated(np.linalg.inv(gram), rows - len(gram), _MOVED),
-            _side_effect_rate(readings, _correlated(gram, rows, 2), moved, variables),
+            _correlated(gram, rows, _MOVED) | _correlated(precision, rows - len(gram), _MOVED),
+            _weak_share(precision, rows - len(gram), ~steady),
+            _side_effect_rate(readings, _correlated(gram, rows, 2), moved, errors, variables),
             _rescaled(readings, centred) * (free & altered.any(axis=0)),
             altered,
             _refuted(readings, centred, shifts, errors),
@@ -98,12 +101,24 @@ def _drift(
     return usual, drift
 
 
+def _weak_share(precision: Floats, rows: float, varying: NDArray[np.bool_]) -> float:
+    """The share of the partial correlations beyond chance that are only just so."""
+    pairs = np.triu(np.outer(varying, varying), 1)
+    clear, strong = (_correlated(precision, rows, z)[pairs].sum() for z in (_CLEAR, _STRONG))
+    weak = max(clear - strong - 2 * ndtr(-_CLEAR) * pairs.sum(), 0)
+    return float((weak + 1) / (weak + strong + 1 / USUAL_WEAK_SHARE))
+
+
 def _correlated(moments: Floats, rows: float, errors: float) -> NDArray[np.bool_]:
     return moments**2 * rows > errors**2 * np.outer(np.diag(moments), np.diag(moments))
 
 
 def _side_effect_rate(
-    readings: Readings, related: NDArray[np.bool_], moved: NDArray[np.bool_], variables: int
+    readings: Readings,
+    related: NDArray[np.bool_],
+    moved: NDArray[np.bool_],
+    errors: Floats,
+    variables: int,
 ) -> float:
     """From the variables that move in a batch although they do not go with what it forces."""
     batches, variable = readings.batches, readings.variable
@@ -111,12 +126,14 @@ def _side_effect_rate(
     telling = forced.any(axis=0) & (batches.sizes >= _ROWS_FOR_A_SPREAD)
     apart = ~(related @ forced[:, telling])
     # A variable that is hit takes about one other along.
-    hits, chances = (moved[:, telling] & apart).sum() / 2, apart.sum()
-    others = max(variables - 1, 10)
+    hits = (moved[:, telling] & apart).sum() / 2
+    # No hit is reassuring only where one of a spread's size would have been seen through the drift.
+    chances = (apart * ndtr(1 / errors[:, telling] - _MOVED)).sum()
+    others = max(variables - 1, 20)
     if not telling.any():
         return _SIDE_EFFECTS_UNTOLD / others
     rate = (USUAL_SIDE_EFFECTS + hits) / (others + chances)
-    return float(np.clip(rate, USUAL_SIDE_EFFECTS / others / 3, _MOST_SIDE_EFFECT_RATE))
+    return float(np.clip(rate, _FEWEST_SIDE_EFFECTS / others, _MOST_SIDE_EFFECT_RATE))
 
 
 def _rescaled(readings: Readings, centred: Floats) -> Floats:

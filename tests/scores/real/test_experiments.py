@@ -114,6 +114,7 @@ def test_one_row_to_a_condition_finds_large_effects():
         ("g0", "g1"),
         ("g0", "g2"),
     }
+    assert not above(record, 0.9)
 
 
 def test_a_randomised_input_has_no_causes():
