@@ -51,7 +51,7 @@ def test_the_evidence_adds_a_curve_and_a_conclusion():
     evidence = cw.EdgeEvidence(beach())
     evidence.state.selected = tuple(PAIR)
     assert evidence._content["figure"]["data"][3]["y"][-1] > 0.9
-    assert evidence._content["conclusion"].startswith("Forcing either one breaks the link")
+    assert evidence._content["conclusion"].startswith("Neither follows the other")
 
 
 def test_the_csv_lists_it_and_reads_back_without_it():

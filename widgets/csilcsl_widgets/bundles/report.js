@@ -790,7 +790,7 @@ function numberText(edge) {
   const { shared, verdict } = edge;
   const own = [verdict ? VERDICT_SIGNS[verdict] : edge.doubted && "!", isWave(edge) || belief(edge).toFixed(2)];
   const hidden = shared?.drawn ? [shared.verdict && VERDICT_SIGNS[shared.verdict], "↔", shared.probability.toFixed(2)] : [];
-  return [...own, ...hidden].filter((word) => typeof word === "string").join(" ");
+  return [...own, shared?.drawn && !isWave(edge) && "·", ...hidden].filter((word) => typeof word === "string").join(" ");
 }
 function placeNumbers(edges, boxes, target, sizeOf) {
   const crowded = edges.length > 14;

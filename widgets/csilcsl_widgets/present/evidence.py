@@ -69,7 +69,7 @@ def conclusion(posterior: cl.Posterior, data: cl.Dataset, first: str, second: st
         return ""
     free = [name for name in (first, second) if not data.forced_mask([data.index(name)]).any()]
     if pair.shares_cause and not free:
-        return "Forcing either one breaks the link, so something unmeasured drives both."
+        return "Neither follows the other: something unmeasured drives both."
     way_out = (
         f"Force {' and then '.join(free)} to tell." if free else "More forced rows would tell."
     )

@@ -53,10 +53,10 @@ def _worth_drawing(edge: dict[str, Any]) -> bool:
 
 
 def _shared(pair: Pair, truth: Collection[frozenset[str]] | None, target: str) -> dict[str, Any]:
-    """The pair's hidden cause. Away from the target, a missed one is left to the table."""
+    """The pair's hidden cause. A missed one is drawn only at the target, and where there is room."""
     grade = None if truth is None else pair.grade_hidden_cause(truth)
     leads = pair.confounded > max(pair.linked, 2 * FAINTEST)
-    missed = grade == "missed" and target in (pair.cause, pair.effect)
+    missed = grade == "missed" and target in (pair.cause, pair.effect) and not pair.is_edge
     return {
         "probability": round(pair.confounded, 4),
         "verdict": grade,

@@ -93,7 +93,8 @@ def _moves(before: cl.Posterior, now: cl.Posterior) -> str:
             moves.append((shared[0] * weight, arc, shared[1]))
     told = [words for *_, words in sorted(moves)[::-1]]
     if set(before.nodes) == set(now.nodes):
-        return f"{', and '.join(told[:2]) or f'No edge moves by as much as {NOTICEABLE}'}."
+        most = 2 if now.sharing is None else 1  # Hidden causes take more words.
+        return f"{', and '.join(told[:most]) or f'No edge moves by as much as {NOTICEABLE}'}."
     # One line less, since the local set's change needs the room.
     return f"{told[0] if told else f'No edge inside it moves by as much as {NOTICEABLE}'}."
 

@@ -66,7 +66,7 @@ function render({ model, el }) {
   const stage = html("div", { class: "csi-stage" });
   const conclusion = html("p", { class: "csi-conclusion" });
   const responses = [createResponse(model), createResponse(model)];
-  const body = html("div", { class: "csi-evidence-body csi-scroll" }, html("div", { class: "csi-history" }, readings, stage), ...responses, conclusion);
+  const body = html("div", { class: "csi-evidence-body csi-scroll" }, conclusion, html("div", { class: "csi-history" }, readings, stage), ...responses);
   panel(el, "evidence", "Evidence for an edge", html("header", {}, title, button("Close", close, "csi-small")), body);
   const card = el.firstChild;
   card.hidden = true;
@@ -89,7 +89,7 @@ function render({ model, el }) {
     const { data, layout } = content.figure;
     title.textContent = `${first} and ${second}`;
     readings.replaceChildren(
-      ...[`${first} → ${second}`, `${second} → ${first}`, "no edge", "↔ hidden cause, with or without an edge"].slice(0, data.length).map((words, i) =>
+      ...[`${first} → ${second}`, `${second} → ${first}`, "no edge", "↔ hidden cause"].slice(0, data.length).map((words, i) =>
         html("li", {}, html("i", { "aria-hidden": true }, "●■◆▲"[i]), html("span", {}, words), html("b", {}, data[i].y[content.shown]?.toFixed(2) ?? "outside")),
       ),
     );

@@ -116,7 +116,9 @@ function numberText(edge) {
   const hidden = shared?.drawn
     ? [shared.verdict && VERDICT_SIGNS[shared.verdict], "↔", shared.probability.toFixed(2)]
     : [];
-  return [...own, ...hidden].filter((word) => typeof word === "string").join(" ");
+  return [...own, shared?.drawn && !isWave(edge) && "·", ...hidden]
+    .filter((word) => typeof word === "string")
+    .join(" ");
 }
 
 /**
