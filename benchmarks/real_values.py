@@ -1,6 +1,6 @@
 """The default method on real values: simulated laboratories, and data with a known graph.
 
-    python benchmarks/real_values.py [--only PART...] [--keep FOLDER] [--peers PYTHON] [--plot FILE.html]
+    python benchmarks/real_values.py [--only PART...] [--keep FOLDER] [--peers PYTHON] [--plot FILE]
 
 It prints the tables of docs/real-values.md. The parts on real data read ../shared/data. `--peers`
 names a Python that has the packages gies and causaldag, as benchmarks/peers/install.sh makes one.

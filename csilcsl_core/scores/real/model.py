@@ -16,6 +16,7 @@ from .shifts import Shifts
 
 _SHAPE_SIZE = 0.4  # how large a curve is expected to be, beside a straight slope
 _LEAST_REACH = 1.5
+_ROWS_TO_WANDER, _SORTED = 50, 0.1
 _STIRRED, _MAY_BE_RESCALED, _RESCALED = 2.0, 1.5, 4.0  # standard errors
 _ROWS_FOR_A_RESCALING = 200  # more would show up differences that mean nothing
 
@@ -60,6 +61,32 @@ class Model:
         changed = abs(self.means[:, : len(shifts.means)]) > 1e-6
         moved = abs(self.means.T[: len(shifts.means)]) > _STIRRED * shifts.errors
         return self.readings.steady[self.readings.variable] & ~(moved @ changed)
+
+    @cached_property
+    def wandering(self) -> Floats:
+        """For each pair, how many times likelier a chance correlation is than in independent rows.
+
+        Variables that wander slowly from row to row go together by accident (Bartlett 1935). A
+        table that is sorted by some column only looks so.
+        """
+        readings, batches = self.readings, self.batches
+        own = slice(*batches.starts[batches.reference : batches.reference + 2])
+        terms, found = readings.terms[:, own], np.ones((len(readings.real), len(readings.real)))
+        steps = np.diff(terms)
+        rises, falls = (steps > 0).sum(axis=1), (steps < 0).sum(axis=1)
+        real, changes = readings.state < 0, rises + falls
+        is_sorted = (changes > 0) & np.where(
+            real, np.minimum(rises, falls) <= _SORTED * changes, changes <= 2
+        )
+        if terms.shape[1] < _ROWS_TO_WANDER or is_sorted.any():
+            return found
+        power = abs(np.fft.rfft(terms[real])[:, 1:]) ** 2
+        power /= power.sum(axis=1, keepdims=True) + 1e-9
+        weighed = power.shape[1] * self.weights[batches.reference] * power @ power.T
+        # The spectra of a related pair are alike, which alone doubles this.
+        found[np.ix_(readings.variable[real], readings.variable[real])] = np.maximum(weighed / 3, 1)
+        np.fill_diagonal(found, 1)
+        return found
 
     @cached_property
     def _reach(self) -> Floats:

@@ -73,6 +73,11 @@ class Readings(NamedTuple):
         _fill_labels(codes, terms, variable, state)
         return cls(batches, terms, variable, state, codes, real, steady, present, assumed)
 
+    def of_variables(self, of_terms: NDArray[np.bool_]) -> NDArray[np.bool_]:
+        """From what holds of pairs of terms to whether it holds of any pair of two variables'."""
+        owned = np.eye(len(self.real), dtype=np.bool_)[self.variable]
+        return owned.T @ of_terms @ owned
+
     def at_level(self, v: int, level: int) -> tuple[Floats, Floats]:
         """The mean and the spread of a variable's terms, in the rows that show this state."""
         terms = self.terms[self.variable == v][:, self.codes[v] == level]

@@ -14,7 +14,7 @@ from .model import Arrays, Model
 
 _MOST_NAMED, _SURE = 4, 0.9
 _NOTABLE_DRIFT, _NOTABLE_GAPS = 0.08, 0.005
-_ROWS_TO_TELL = 10
+_ROWS_TO_TELL, _NOTABLE_WANDERING = 10, 3
 
 
 def remarks(
@@ -44,6 +44,11 @@ def remarks(
             f"{names[0]} goes with {listed((names[v] for v in sorted(both_ways)), _MOST_NAMED)}, "
             "but experiments moved each without the other, so no edge joins them. They have some "
             "cause in common."
+        )
+    if (together := np.flatnonzero(model.wandering[0] > _NOTABLE_WANDERING)).size:
+        yield (
+            f"{listed((names[v] for v in [0, *together]), _MOST_NAMED)} wander slowly from row to "
+            "row, so they may go together by accident. Their edges count for less."
         )
     gaps = (data.codes[columns] < 0).mean()
     if gaps > _NOTABLE_GAPS:

@@ -139,3 +139,16 @@ def test_the_exact_sum_takes_the_score_too():
     posterior = cl.edge_posterior(dataset(assay(2000)), score="auto")
     edges = posterior.edges.stack()
     assert links(edges.index[edges > 0.9]) == links(ASSAY)
+
+
+def test_variables_that_wander_apart_are_not_surely_linked():
+    walks = np.random.default_rng(0).normal(size=(2000, 5)).cumsum(axis=0)
+    record = learned(pd.DataFrame(walks))
+    assert not linked(record, 0.9)
+    assert any("wander slowly" in note for note in record.notes)
+
+
+def test_the_order_of_a_sorted_table_does_not_matter():
+    record = learned(assay(3000).sort_values("dose"))
+    assert above(record, 0.9) == ASSAY
+    assert not record.notes

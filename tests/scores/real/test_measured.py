@@ -1,0 +1,22 @@
+"""Real measurements with a known graph. They are not ours to ship, so these tests may skip."""
+
+import pytest
+
+import csilcsl_core as cl
+from findings import measured, sachs
+from scores.real.tables import above
+
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(not measured.FOLDER.exists(), reason="The measurements are absent"),
+]
+
+
+def test_a_light_sensor_gets_its_causes_and_no_other_sensor():
+    record = cl.Study(measured.light_tunnel(), "ir_3", cl.Settings(strategy="passive")).rounds[0]
+    causes = "red", "green", "blue", "pol_1", "pol_2", "t_ir_3", "diode_ir_3"
+    assert {edge for edge in above(record, 0.5) if "ir_3" in edge} == {(c, "ir_3") for c in causes}
+
+
+def test_cells_shuffled_within_their_files_show_no_edge():
+    assert not above(cl.Study(sachs.raw(shuffle_seed=0), "Erk").rounds[0], 0.5)
