@@ -112,7 +112,7 @@ def test_a_study_of_alarm_from_first_step_to_reset(dashboard):
 
     button(page, "Reset").click()
     expect(page.locator(".csi-graph .csi-readout")).to_have_text("round 0")
-    expect(button(page, "Undo")).to_be_disabled()
+    expect(button(page, "Reset")).to_be_disabled()
 
 
 def test_a_bad_link_settings_play_dragging_and_large_blankets(page, app_url):

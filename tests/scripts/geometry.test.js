@@ -10,6 +10,7 @@ import {
   route,
   SHORTEST_EDGE,
   separate,
+  walls,
 } from "../../widgets/csilcsl_widgets/static/geometry.js";
 import { randomNumbers } from "./random.js";
 
@@ -135,4 +136,9 @@ test("a label is left out sooner than put on a box or on another edge", () => {
   const crossings = [10, 40, 70, 100].map((x) => line({ x, y: -50 }, { x, y: 50 }));
   assert.equal(labelSpot(edge, LABEL, [pill(50, 0, 200, 200)], []), undefined);
   assert.equal(labelSpot(edge, LABEL, [], crossings), undefined);
+});
+
+test("a label at the frame's side stays in view", () => {
+  const spot = labelSpot(line({ x: 6, y: 100 }, { x: 6, y: 300 }), LABEL, walls(FRAME), []);
+  assert.ok(spot.x >= LABEL.w / 2);
 });

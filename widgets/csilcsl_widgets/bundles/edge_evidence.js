@@ -453,9 +453,10 @@ function render({ model, el }) {
     if (!content.pair && card.contains(document.activeElement)) opener?.focus();
     if (!card.contains(document.activeElement)) opener = document.activeElement;
     card.hidden = !content.pair;
-    if (!content.pair) return;
+    if (!content.pair) return title.replaceChildren();
     const [first, second] = content.pair;
     const { data, layout } = content.figure;
+    if (title.textContent !== `${first} and ${second}` && el.closest("[data-voila]")) card.scrollIntoView({ block: "nearest" });
     title.textContent = `${first} and ${second}`;
     readings.replaceChildren(
       ...[`${first} → ${second}`, `${second} → ${first}`, "no edge", "↔ hidden cause"].slice(0, data.length).map(

@@ -191,6 +191,14 @@ function wave(points, margin, swing) {
     return { x: from.x + ahead * ux - aside * uy, y: from.y + ahead * uy + aside * ux };
   });
 }
+function walls({ width: w, height: h }) {
+  return [
+    { x: -w / 2, y: h / 2, w, h: 3 * h },
+    { x: 1.5 * w, y: h / 2, w, h: 3 * h },
+    { x: w / 2, y: -h / 2, w, h },
+    { x: w / 2, y: 1.5 * h, w, h }
+  ];
+}
 var LABEL_STOPS = Array.from({ length: 21 }, (_, i) => 0.5 + 0.04 * Math.ceil(i / 2) * (-1) ** i);
 function labelSpot(points, { w, h }, taken, others) {
   const isFree = (spot, gap) => !taken.some((box) => overlaps(spot, box, 2)) && !others.some(
@@ -729,7 +737,7 @@ var GraphDrawing = class {
   drawNumbers(edges, boxes, { target }) {
     const size = clamp(this.fontSize - 2, 12, 16);
     const sizeOf = (text) => ({ w: textWidth(text, size, this.stage) + 8, h: size + 5 });
-    const taken = [...boxes, ...boxes.flatMap((box) => box.tag ?? [])];
+    const taken = [...boxes, ...boxes.flatMap((box) => box.tag ?? []), ...walls(this.frame)];
     const numbers = placeNumbers(edges, taken, target, sizeOf).map(({ edge, text, spot: { x, y, w, h } }) => {
       const node = svg(
         "g",

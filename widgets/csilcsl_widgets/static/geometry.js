@@ -179,6 +179,19 @@ export function wave(points, margin, swing) {
   });
 }
 
+/**
+ * Four boxes that cover the surroundings of a frame, so that what keeps clear of them stays in view.
+ * @type {(frame: Frame) => Box[]}
+ */
+export function walls({ width: w, height: h }) {
+  return [
+    { x: -w / 2, y: h / 2, w, h: 3 * h },
+    { x: 1.5 * w, y: h / 2, w, h: 3 * h },
+    { x: w / 2, y: -h / 2, w, h },
+    { x: w / 2, y: 1.5 * h, w, h },
+  ];
+}
+
 // From the middle outwards: 0.5, 0.46, 0.54, ...
 const LABEL_STOPS = Array.from({ length: 21 }, (_, i) => 0.5 + 0.04 * Math.ceil(i / 2) * (-1) ** i);
 

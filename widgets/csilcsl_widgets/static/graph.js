@@ -1,6 +1,6 @@
 // Draws a local graph from plain data. It knows nothing of widgets, so any page can use it.
 import { html, onResize, pointIn, reconcile, roving, setAttributes, shorten, svg, textWidth } from "./dom.js";
-import { arrow, clamp, pathThrough, route } from "./geometry.js";
+import { arrow, clamp, pathThrough, route, walls } from "./geometry.js";
 import { belief, edgeClasses, edgePaths, edgeReadings, placeNumbers, shapeEdge, verdictOf } from "./graph_edges.js";
 import { rolesOf } from "./graph_key.js";
 import { layOut } from "./graph_layout.js";
@@ -306,7 +306,7 @@ export class GraphDrawing {
     const size = clamp(this.fontSize - 2, 12, 16);
     /** @param {string} text */
     const sizeOf = (text) => ({ w: textWidth(text, size, this.stage) + 8, h: size + 5 });
-    const taken = [...boxes, ...boxes.flatMap((box) => box.tag ?? [])];
+    const taken = [...boxes, ...boxes.flatMap((box) => box.tag ?? []), ...walls(this.frame)];
     const numbers = placeNumbers(edges, taken, target, sizeOf).map(({ edge, text, spot: { x, y, w, h } }) => {
       const node = svg(
         "g",
