@@ -174,9 +174,9 @@ def _with_code(study: Contents, lost: dict[str, str], code: dict[str, Any]) -> C
         note = (
             f"This study {work} with {lost[field]}, a {kind} that a saved file cannot hold. New "
             f"rounds use the {field} {getattr(study.settings, field)!r}, unless the {kind} is "
-            f"given again: Study.load(file, {field}={kind})."
+            f"given again by a program that opens the file."
         )
-        warnings.warn(note, stacklevel=4)
+        warnings.warn(f"{note} Use Study.load(file, {field}={kind}).", stacklevel=4)
         record, extent = study.history[-1]
         study.history[-1] = replace(record, notes=(*record.notes, note)), extent
     return study._replace(settings=study.settings.replace(**given))

@@ -124,10 +124,10 @@ def test_a_function_is_not_saved_but_can_be_given_again():
 
     original = cl.Study(cl.load_network("asia"), "either", PAPER.replace(strategy=passive))
     content = saved(original)
-    with pytest.warns(UserWarning, match=r"passive\(\)"):
+    with pytest.warns(UserWarning, match=r"passive\(\).*strategy=function"):
         study = loaded(content)
     assert study.settings.strategy == cl.Settings().strategy
-    assert "strategy=function" in study.rounds[-1].notes[-1]
+    assert "is given again" in study.rounds[-1].notes[-1]
     assert loaded(content, strategy=passive).step() == original.step()
 
 
