@@ -48,10 +48,17 @@ class Model:
         return self._terms(chosen), self._within(chosen), self._between(chosen)
 
     def refuted(self, chosen: NDArray[np.bool_]) -> Keys:
-        """For each variable, the mask of those that the chosen batches rule out as its causes."""
+        """For each variable, the mask of those that are ruled out as its causes.
+
+        Forcing a variable does not rule it out as a stand-in for a hidden cause. That is asked by
+        choosing the other batches, the reference among them.
+        """
         batch, cause, child = self.shifts.refuted.T
+        holds = chosen[batch] | ~(
+            self.batches.forced[cause, batch] & chosen[self.batches.reference]
+        )
         masks = np.zeros(len(self.readings.steady), np.int64)
-        np.bitwise_or.at(masks, child[chosen[batch]], 1 << cause[chosen[batch]])
+        np.bitwise_or.at(masks, child[holds], 1 << cause[holds])
         return masks
 
     @cached_property
