@@ -18,9 +18,11 @@ from .choice import Chooser, Pick
 from .controls import controls_for
 from .evidence import Evidence
 from .forecast import LIKELY, Forecaster
+from .probing import TESTING_NATS, separating
 from .strategies import WORTHWHILE_NATS
 
 _LOOK_AHEAD = 2
+_TELLING_PROBE = 2 * TESTING_NATS  # more than any mere test is worth
 
 
 class Plan(tuple[Experiment, ...]):
@@ -93,7 +95,8 @@ def candidates(evidence: Evidence) -> list[Experiment]:
     """The menu, or else one experiment for each forceable variable that could matter."""
     if evidence.experiments is not None:
         return list(evidence.experiments)
-    names = dict.fromkeys([*evidence.edges.index, *[*evidence.unexplored][:MAX_PLANNED]])
+    unsearched = [*separating(evidence), *evidence.unexplored][:MAX_PLANNED]
+    names = dict.fromkeys([*evidence.edges.index, *unsearched])
     return [evidence.experiment_on(name) for name in names if name in evidence.costs]
 
 
@@ -146,7 +149,8 @@ def _past_the_budget(chooser: Chooser, picks: list[Pick]) -> list[Pick]:
 
 
 def _pays(pick: Pick) -> bool:
-    return bool(pick.gains.sum() >= WORTHWHILE_NATS or pick.explores)
+    probes = pick.explores or pick.probing > _TELLING_PROBE
+    return bool(pick.gains.sum() >= WORTHWHILE_NATS or probes)
 
 
 def _with_control(
@@ -176,6 +180,9 @@ def _reason(
         have = "has" if len(new) == 1 else "have"
         return f"It explores {listed(new)}, which {have} never varied and may act on {target}."
     it = "A repeat" if pick.number in [each.number for each in earlier] else "It"
+    copies = [name for name in menu[pick.number].do if name in chooser.probing.separating]
+    if copies and pick.probing > max(gain, _TELLING_PROBE):
+        return f"It shows whether the copies of {listed(copies)} follow it."
     if gain < WORTHWHILE_NATS:
         forced = listed(menu[pick.number].do)
         test = f"tests what is believed about {forced}" if forced else "adds observed rows"

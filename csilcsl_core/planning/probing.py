@@ -51,6 +51,7 @@ class Probing:
         self._evidence, data = evidence, evidence.data
         self._testing = {name: min(near / 2, 1) for name, near in nearness(evidence).items()}
         self._testing[evidence.target] = 1
+        self.separating = separating(evidence)
         self._states = [
             {name: intended_state(data, name, level) for name, level in each.do.items()}
             for each in experiments
@@ -77,6 +78,8 @@ class Probing:
         for number, (states, rows) in enumerate(zip(self._states, self._rows, strict=True)):
             size = 2 * rows / (rows + evidence.batch_rows)
             for name, state in states.items():
+                if name in self.separating and not rows_forced[name]:
+                    found[number] += self.separating[name] * size * self._novelty[name, state]
                 # A target that is forced cannot answer to anything else.
                 if name != evidence.target and evidence.target in states:
                     continue

@@ -128,7 +128,7 @@ def information_gain(evidence: Evidence) -> Scores:
     if menu is None:
         scores = _exploring(evidence) | dict(zip(names, values, strict=True))
         for name, nats in separating(evidence).items():
-            scores[name] = scores.get(name, 0) + nats
+            scores[name] = scores.get(name, 0) + nats * (name not in names)
             evidence.remarks[name] = ", by showing whether its copies follow it"
         return scores
     return dict(zip(menu, values, strict=True))

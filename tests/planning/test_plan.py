@@ -177,3 +177,11 @@ def test_a_plan_tests_a_link_that_a_hidden_cause_may_fake():
     plan = study.plan(1)
     assert names(plan) == ["push"]
     assert plan.forecast.doubt[1] == pytest.approx(study.step(plan).target_entropy, abs=0.2)
+
+
+def test_a_plan_parts_a_cause_from_its_copy():
+    frame = dials(500, 0).to_frame()[["lamp", "sensor"]]
+    data = cl.Dataset.from_frame(frame.assign(twin=frame.lamp))
+    plan = cl.Study(data, "sensor", cl.Settings(tiers="lamp, twin; sensor")).plan(2)
+    assert sorted(names(plan)) == ["lamp", "twin"]
+    assert "whether the copies of" in plan.reasons[0]

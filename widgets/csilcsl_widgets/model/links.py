@@ -174,7 +174,7 @@ def _from_the_menu(snapshot: Snapshot, start: int, end: int) -> str:
         # Repeats share a condition, so one large experiment would look like two small ones.
         if len(sizes) != 1 or count % min(sizes):
             raise cl.InputError("A link cannot carry these rounds. Save the study as a file.")
-        run += [(do, *sizes)] * (count // min(sizes))
+        run += [(do, min(sizes))] * (count // min(sizes))
     return menu_text(cl.Experiment(str(k), do, size) for k, (do, size) in enumerate(run, 1))
 
 

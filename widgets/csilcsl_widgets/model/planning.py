@@ -15,14 +15,15 @@ _USUAL_EXPERIMENTS = 4
 
 class Planning(traitlets.HasTraits):
     plan = traitlets.Instance(cl.Plan, allow_none=True, help="None until one is asked for.")
-    budget = traitlets.Float(None, allow_none=True, help="The last one asked for in this study.")
+    budget: float | None = None
+    """The last one asked for in this study."""
 
     def __init__(self, current: CurrentStudy, jobs: Jobs) -> None:
         super().__init__()
         self._current, self._jobs = current, jobs
         self._after: cl.Round | None = None
         current.observe(self._drop_if_outdated, "snapshot")
-        current.observe(lambda change: self.set_trait("budget", None), "opened")
+        current.observe(lambda change: setattr(self, "budget", None), "opened")
 
     def make(self, budget: float) -> None:
         def work() -> tuple[cl.Round, cl.Plan]:
