@@ -105,7 +105,9 @@ def _shared_move(before: cl.Posterior, pair: Pair) -> tuple[float, str]:
     if not {pair.cause, pair.effect} <= set(before.nodes):
         return new, f"{name} comes in at {new:.2f}"
     old = before.confounding(pair.cause, pair.effect)
-    return abs(new - old), f"{name} {'rises' if new > old else 'falls'} from {old:.2f} to {new:.2f}"
+    # Where it takes an edge's place, the hidden cause is the news.
+    size = 1.5 * (new - old) if pair.shares_cause and new > old else abs(new - old)
+    return size, f"{name} {'rises' if new > old else 'falls'} from {old:.2f} to {new:.2f}"
 
 
 def _still_open(posterior: cl.Posterior) -> str:

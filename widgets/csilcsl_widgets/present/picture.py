@@ -79,7 +79,8 @@ def _draw(
     for pair, probability in shared.items():
         colour = BLUE if target in pair else SLATE
         _wave(lines, routes[pair], colour, alone=not graph.has_edge(*pair))
-        number(routes[pair], f"↔ {probability:.2f}", colour)
+        if not graph.has_edge(*pair):
+            number(routes[pair], f"↔ {probability:.2f}", colour)
     for edge in graph.edges:
         facts, points = graph.edges[edge], routes[edge]
         sign, colour = GRADES.get(facts.get("grade"), ("", BLUE if target in edge else SLATE))
@@ -89,7 +90,7 @@ def _draw(
         belief = facts["probability"] + (0 if facts["oriented"] else facts["reverse"])
         _edge(lines, points, facts, belief, colour, width=1 + 2 * belief**1.5)
         label = f"{sign} {belief:.2f}{DOUBTS.get(facts.get('verdict'), '')}".strip()
-        number(points, label, colour)
+        number(points, label + (f" · ↔ {shared[edge]:.2f}" if edge in shared else ""), colour)
     for name, place in places.items():
         fill, rim, ink = (INK, INK, PAPER) if name == target else (PAPER, SLATE, INK)
         style = {"fill": fill, "stroke": rim, "stroke_width": 1.5}
