@@ -30,11 +30,14 @@ from findings import measured, sachs
 SEED, TARGETS, ROUNDS, SURE = 2, 12, 6, 0.9  # a seed that played no part in choosing the defaults
 TUNED_ON, OTHERS = ("ecoli70", "magic-niab"), ("magic-irri", "arth150")
 LABORATORIES = {"clean": (), **{fault: (fault,) for fault in FAULTS}, "all four": FAULTS}
+RANDOM = {"random": 30, "small random": 16}  # variables
 Edges = set[tuple[str, str]]
 
 
 def network_of(name: str, seed: int) -> cl.Network:
-    return random_linear_network(30, seed=seed) if name == "random" else cl.load_network(name)
+    return (
+        random_linear_network(RANDOM[name], seed=seed) if name in RANDOM else cl.load_network(name)
+    )
 
 
 def linked_targets(true: Edges, seed: int, count: int = TARGETS) -> list[str]:
@@ -130,7 +133,7 @@ def by_peer(
 
 def same_rows(name: str, laboratory: str, method: str, python: str) -> tuple[pd.DataFrame, float]:
     """Six of the twelve targets are forced, once each."""
-    network, rng = cl.load_network(name), np.random.default_rng(SEED)
+    network, rng = network_of(name, SEED), np.random.default_rng(SEED)
     true, bench = set(network.graph.edges), with_faults(network, LABORATORIES[laboratory], SEED)
     targets, data = linked_targets(true, SEED), bench.sample(1000, None, rng)
     for forced in targets[:ROUNDS]:
@@ -245,10 +248,13 @@ def main() -> None:
         print_table([f"{', '.join(names)}: {score}", "target error, sure and wrong"], rows)
 
     def peers(laboratory: str) -> Iterator[list[str]]:
-        for method in "ours", "t-tests", *(("ut-igsp", "gies") if options.peers else ()):
-            runs = [kept(same_rows)(name, laboratory, method, options.peers) for name in TUNED_ON]
-            pairs, seconds = zip(*runs, strict=True)
-            yield [laboratory, method, summary(pd.concat(pairs)), duration(np.mean(seconds))]
+        # GIES, in Python, takes many minutes on the larger networks.
+        for names, others in (TUNED_ON, ["ut-igsp"]), (["small random"], ["ut-igsp", "gies"]):
+            for method in "ours", "t-tests", *(others if options.peers else ()):
+                runs = [kept(same_rows)(name, laboratory, method, options.peers) for name in names]
+                pairs, seconds = zip(*runs, strict=True)
+                title = f"{', '.join(names)}, {laboratory}"
+                yield [title, method, summary(pd.concat(pairs)), duration(np.mean(seconds))]
 
     def on_tunnel() -> Iterator[list[str]]:
         data, true = _once(measured.light_tunnel), set(map(tuple, measured.light_tunnel_edges()))
