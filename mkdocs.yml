@@ -65,6 +65,7 @@ nav:
   - Judge it:
       - method.md
       - real-values.md
+      - hidden-causes.md
       - accuracy.md
       - paper.md
       - speed.md

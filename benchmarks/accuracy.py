@@ -1,12 +1,13 @@
 """Target error of the default method beside the paper's, with every variable as the target.
 
-    python benchmarks/accuracy.py [--only PART...] [--keep FOLDER] [--plot FILE.html]
+    python benchmarks/accuracy.py [--only PART...] [--seeds 1 2] [--keep FOLDER] [--plot FILE.html]
 
 Each study has 1,000 observed rows (unless its part says otherwise), then 6 rounds of 200. It
 prints the tables of docs/accuracy.md. With --keep, finished runs are stored and not repeated.
 """
 
 import argparse
+import itertools
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
@@ -110,6 +111,50 @@ def table(results: pd.DataFrame) -> str:
     return text + seeds if comparable else text
 
 
+def noise_table(seed: int = 1) -> str:
+    """How many pairs of independent columns get linked."""
+    rng, lines = (
+        np.random.default_rng(seed),
+        ["| | pairs | above 0.5 | above 0.9 |", "|---" * 4 + "|"],
+    )
+    tables = []
+    for rows, states, columns in itertools.product((150, 600, 2500), (4, 8, 15, 40), (4, 6)):
+        real = pd.DataFrame(rng.normal(size=(rows, columns))).add_prefix("v")
+        labels = pd.DataFrame(rng.integers(states, size=(rows, columns))).add_prefix("v")
+        tables.append(cl.Dataset.from_frame(real, bins=states))
+        tables.append(cl.Dataset.from_frame(labels.astype("category")))
+    for score in ("auto", "mixture", "bdeu"):
+        links = []
+        for data in tables:
+            settings = cl.Settings(score=score, strategy="passive")
+            edges = cl.Study(data, "v0", settings).rounds[0].posterior.matrix
+            links += [*(edges + edges.T)[np.triu_indices(len(edges), 1)]]
+        shares = (f"{np.mean(np.array(links) > p):.1%}" for p in (0.5, SURE))
+        lines.append(f"| {score} | {len(links)} | {' | '.join(shares)} |")
+    return "\n".join(lines)
+
+
+def gaps_table(seed: int = 1, shares: Sequence[float] = (0, 0.1, 0.3)) -> str:
+    """From 3,000 observed rows with cells blanked at random, every variable as the target."""
+    lines = ["| | missing | sure and wrong | true edges sure |", "|---" * 4 + "|"]
+    for name, share in itertools.product(("child", "insurance"), shares):
+        network = cl.load_network(name)
+        # Streams of their own: the same numbers would blank cells by their values.
+        for_rows, for_gaps = np.random.default_rng(seed).spawn(2)
+        whole = network.sample(3000, seed=for_rows)
+        codes = np.where(for_gaps.random(whole.codes.shape) < share, -1, whole.codes)
+        data, right = cl.Dataset.from_codes(whole.states, codes), []
+        for target in network.variables:
+            study = cl.Study(data, target, cl.Settings(strategy="passive", seed=seed))
+            edges = study.rounds[0].posterior.edges.stack()
+            right += [network.graph.has_edge(*e) for e in edges[edges > SURE].index if target in e]
+        sure = sum(right) / (2 * network.graph.number_of_edges())
+        lines.append(
+            f"| {name} | {share:.0%} | {1 - np.mean(right):.1%} of {len(right)} | {sure:.0%} |"
+        )
+    return "\n".join(lines)
+
+
 def plot_calibration(results: pd.DataFrame, file: Path) -> None:
     import plotly.graph_objects as go
 
@@ -134,27 +179,33 @@ def plot_calibration(results: pd.DataFrame, file: Path) -> None:
     figure.write_html(file)
 
 
-# Each part's arms, networks, seeds and observed rows.
-PARTS: dict[str, tuple[Sequence[str], Sequence[str], Sequence[int], int]] = {
-    "six": ((PAPER, DEFAULT, WHOLE), SIX, SEEDS, 1000),
-    "random": ((PAPER, DEFAULT, WHOLE), tuple(RANDOM), SEEDS, 1000),
-    "others": ((PAPER, DEFAULT), OTHERS, SEEDS, 1000),
-    "20-rows": ((PAPER, DEFAULT), SIX, SEEDS, 20),
-    "100-rows": ((PAPER, DEFAULT), SIX, SEEDS, 100),
-    "parts": ((PAPER, *list(ARMS)[4:], DEFAULT, AT_RANDOM), SIX, SEEDS[:1], 1000),
+# Each part's arms, networks and observed rows.
+PARTS: dict[str, tuple[Sequence[str], Sequence[str], int]] = {
+    "six": ((PAPER, DEFAULT, WHOLE), SIX, 1000),
+    "random": ((PAPER, DEFAULT, WHOLE), tuple(RANDOM), 1000),
+    "others": ((PAPER, DEFAULT), OTHERS, 1000),
+    "20-rows": ((PAPER, DEFAULT), SIX, 20),
+    "100-rows": ((PAPER, DEFAULT), SIX, 100),
+    "parts": ((PAPER, *list(ARMS)[4:], DEFAULT, AT_RANDOM), SIX, 1000),
 }
+UNTIDY = {"noise": noise_table, "gaps": gaps_table}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS, metavar="PART")
+    parts = [*PARTS, *UNTIDY]
+    parser.add_argument("--only", nargs="+", choices=parts, default=parts, metavar="PART")
+    parser.add_argument("--seeds", nargs="+", type=int, default=SEEDS)
     parser.add_argument("--keep", type=Path, metavar="FOLDER")
     parser.add_argument("--plot", type=Path, metavar="FILE.html")
     parser.add_argument("--jobs", type=int, default=-1)
     options = parser.parse_args()
     kept: Callable[..., pd.DataFrame] = joblib.Memory(options.keep, verbose=0).cache(run)
     for part in options.only:
-        arms, networks, seeds, observed = PARTS[part]
+        if part in UNTIDY:
+            print(f"\n## {part}\n\n{UNTIDY[part](options.seeds[0])}", flush=True)
+            continue
+        (arms, networks, observed), seeds = PARTS[part], options.seeds
         runs = [(arm, name, seed, observed) for arm in arms for name in networks for seed in seeds]
         results = pd.concat(joblib.Parallel(options.jobs)(joblib.delayed(kept)(*r) for r in runs))
         print(f"\n## {part}\n\n{table(results)}", flush=True)

@@ -18,7 +18,7 @@ def spare_copies(data: Dataset, kept: Sequence[str], preferred: Sequence[str]) -
         gaps = int((data.codes[data.index(name)] < 0).sum())
         return ranking.index(name) if name in ranking else len(ranking), gaps
 
-    spares = {}
+    spares: dict[str, str] = {}
     for group in data.copies:
         first, *others = sorted(group, key=rank)
         spares |= {name: first for name in others if name not in kept}

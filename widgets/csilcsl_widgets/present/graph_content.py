@@ -53,7 +53,7 @@ def _worth_drawing(edge: dict[str, Any]) -> bool:
 
 
 def _shared(pair: Pair, truth: Collection[frozenset[str]] | None, target: str) -> dict[str, Any]:
-    """The pair's hidden cause. A missed one is drawn only at the target, and where there is room."""
+    """The pair's hidden cause. A missed one is drawn only at the target, if there is room."""
     grade = None if truth is None else pair.grade_hidden_cause(truth)
     leads = pair.confounded > max(pair.linked, 2 * FAINTEST)
     missed = grade == "missed" and target in (pair.cause, pair.effect) and not pair.is_edge
