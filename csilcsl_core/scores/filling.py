@@ -46,7 +46,7 @@ def filled_codes(
         counts = np.bincount(column[~missing], minlength=r) + 0.5
         frequencies.append(counts / counts.sum())
         column[missing] = rng.choice(r, missing.sum(), p=frequencies[-1])
-    rows = Rows(*(np.ascontiguousarray(each.T) for each in (codes, gaps, forced)))
+    rows = Rows(codes.T.copy(), gaps.T.copy(), forced.T.copy())
     if graph is None:
         fill_by_regression(rows, frequencies, rng)
     else:

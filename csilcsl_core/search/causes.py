@@ -47,7 +47,7 @@ def true_causes(scorer: Scorer, keys: Keys, probabilities: Floats) -> Causes:
     odds = np.column_stack([chances[:, CAUSE] + chances[:, BOTH], chances[:, [STAND_IN, ESCORTED]]])
     _, keys, probabilities = branch(keys, probabilities, roles.families, dropped, odds)
     keys, same = np.unique(keys, return_inverse=True)
-    probabilities = np.bincount(same, probabilities)
+    probabilities = np.bincount(same, probabilities).astype(float)
     totals = np.bincount(child_of(keys), probabilities)
     return Causes(keys, probabilities / totals[child_of(keys)], sharing)
 
@@ -91,7 +91,7 @@ def likely_causes(scorer: StandIns, orders: Keys, keys: Keys, log_weights: Float
     used = np.flatnonzero(probabilities.max(axis=0) > _SELDOM)
     families, parents, idle = not_causes(scorer, keys[used])
     edges = np.zeros((n, n, n))
-    cells = slice(None), child_of(keys[used])[families], parents
+    cells = np.arange(n)[:, None], child_of(keys[used])[families], parents
     np.add.at(edges, cells, probabilities[:, used[families]] * (1 - idle))
     return (edges > _LIKELY) @ (1 << np.arange(n))
 

@@ -196,7 +196,7 @@ class StandIns(Scorer):
             tested = tested[np.isin(families[tested], changed)]
         return Roles(families, parents, priors + gains, escorts), base
 
-    def _escorts(self, keys: Keys, parents: Keys) -> Keys:
+    def _escorts(self, keys: Keys, parents: Keys | np.integer) -> Keys:
         children = child_of(keys)
         return keys & self._causes[children, parents] & ~self._needed[children]
 

@@ -39,7 +39,7 @@ def _for_misfit(curved: Floats) -> Floats:
 def _for_idling(model: Model) -> Floats:
     """A setting that did not move the child's mean may change only its noise."""
     readings = model.readings
-    return _IDLE_NATS * (~readings.of_variables(~model.idle) & readings.steady)
+    return np.where(~readings.of_variables(~model.idle) & readings.steady, _IDLE_NATS, 0.0)
 
 
 def _for_gaps(model: Model) -> Floats:
