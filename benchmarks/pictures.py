@@ -60,7 +60,7 @@ def main() -> None:
         page.get_by_role("button", name="Next: the question").click()
         page.get_by_role("button", name="Learn", exact=True).click()
         page.wait_for_selector(".csi-effect h3")
-        expect(page.locator(".csi-edge-list")).to_contain_text("untrust")
+        expect(page.locator(".csi-edge-list")).to_contain_text("robust")
         shoot(page, IMAGES / "your_data.png")
 
         open_page(page, f"{url}?network=alarm&target=VENTLUNG")

@@ -44,7 +44,8 @@ def checked_menu(given: Any) -> Menu:
         if not isinstance(each, Experiment):
             raise InputError(
                 f"experiments must be a list of Experiment, not of {type(each).__name__}. "
-                "For a file, use read_menu."
+                "For a file, use read_menu.",
+                f"experiments must be written like {EXAMPLE!r}.",
             )
     if len(menu) > MAX_MENU:
         raise InputError(f"The menu has more than {MAX_MENU:,} experiments, which is the limit.")

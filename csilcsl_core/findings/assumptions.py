@@ -2,6 +2,7 @@
 
 import re
 
+from csilcsl_core.data.dataset import Dataset
 from csilcsl_core.study.settings import Settings
 
 ASSUMPTIONS = (
@@ -23,10 +24,22 @@ _WITH_HIDDEN_CAUSES = (
     "Hidden causes leave a trace: two variables may share one, but only experiments tell it from "
     "an edge, and a faint one is missed. "
 )
+_ON_REAL_VALUES = (
+    "Faults are modest: batches may drift, and forcing may be partial or hit other variables, but "
+    "each relation keeps its shape from batch to batch. "
+)
 
 
-def assumptions_of(settings: Settings) -> str:
-    """`ASSUMPTIONS`, less what these settings do without."""
-    if not settings.hidden_causes:
-        return ASSUMPTIONS
-    return re.sub(r"No hidden common causes: [^.]*\. ", _WITH_HIDDEN_CAUSES, ASSUMPTIONS)
+def reads_values(settings: Settings, data: Dataset) -> bool:
+    """Whether the score takes these rows' numbers as they were read, and not their bins."""
+    return settings.score == "auto" and bool(data.real.any())
+
+
+def assumptions_of(settings: Settings, data: Dataset) -> str:
+    """`ASSUMPTIONS`, with weaker ones in place of those that this study does without."""
+    text = ASSUMPTIONS
+    if settings.hidden_causes:
+        text = re.sub(r"No hidden common causes: [^.]*\. ", _WITH_HIDDEN_CAUSES, text)
+    if reads_values(settings, data):
+        text = re.sub(r"Perfect interventions: [^.]*\. ", _ON_REAL_VALUES, text)
+    return text

@@ -15,6 +15,8 @@ from csilcsl_core.scores.keys import WIDTH
 from csilcsl_core.study.learner import posterior_again
 from csilcsl_core.study.study import Study
 
+from .assumptions import reads_values
+
 RESAMPLES = 16
 MOST_LEFT_OUT = 12
 # A table with more cells than this in the search's region is checked with less effort: fewer times,
@@ -45,19 +47,19 @@ class Relearned:
 def relearn(study: Study) -> Relearned:
     data, record = study.data, study.rounds[-1]
     rng = np.random.default_rng(study.settings.seed)
-    reads_values = study.settings.score == "auto" and bool(data.real.any())
+    as_read = reads_values(study.settings, data)
     is_large = len(data) * min(len(data.variables), WIDTH) > LARGE_CELLS
     resamples, most = (FEWER_RESAMPLES, FEWER_LEFT_OUT) if is_large else (RESAMPLES, MOST_LEFT_OUT)
     outside = _likely_outside(record.posterior) if is_large else None
     used = np.ones(len(data), np.bool_)
-    if is_large and reads_values:
+    if is_large and as_read:
         used = _thinned(data, {*record.posterior.nodes, *(outside or ())})
     rows_of = {
         number: np.flatnonzero(data.condition_of_row == number)
         for number in np.unique(data.condition_of_row[used]).tolist()
     }
     groups = _groups(data, list(rows_of), record.posterior, most)
-    bins = {} if reads_values else _other_bins(data, record.posterior)
+    bins = {} if as_read else _other_bins(data, record.posterior)
     total, done = resamples + len(groups) + len(bins), 0
 
     def learned(rows: Callable[[], Dataset]) -> Posterior:

@@ -75,7 +75,8 @@ class Option:
             value = [word.strip() for word in value.split(",") if word.strip()]
         if not isinstance(value, Iterable) or isinstance(value, Mapping):
             raise InputError(
-                f"{self.name} must be a list such as {[*self.choices]}, not {value!r}."
+                f"{self.name} must be a list such as {[*self.choices]}, not {value!r}.",
+                f"{self.name} must be some of its choices, or none.",
             )
         words = [str(word).lower().replace(" ", "_").replace("-", "_") for word in value]
         for word in words:
@@ -375,9 +376,13 @@ class Settings:
     def _score(self) -> Score:
         return find_score(self.score, self.ess)
 
+    def _check_hidden(self, variables: Collection[str]) -> None:
+        """Refuse to hide what is not among a network's `variables`."""
+        self._refuse_unknown({"hide": self.hide}, variables)
+
     def _check_names(self, variables: Collection[str]) -> None:
         """Refuse a name that is not among `variables`."""
-        named = {
+        named: dict[str, Iterable[str]] = {
             "required": chain(*self.required),
             "forbidden": chain(*self.forbidden),
             "tiers": chain(*self.tiers),
@@ -385,6 +390,11 @@ class Settings:
             "forceable": self.forceable or (),
             "costs": dict(self.costs),
         }
+        self._refuse_unknown(named, variables)
+
+    def _refuse_unknown(
+        self, named: Mapping[str, Iterable[str]], variables: Collection[str]
+    ) -> None:
         for option in self.options():
             for name in named.get(option.name, ()):
                 if name not in variables:

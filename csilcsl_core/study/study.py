@@ -259,6 +259,7 @@ class Study(ShowsItself):
         self._source = self._laboratory = source
         self._network = None
         if isinstance(source, Network):
+            self.settings._check_hidden((*source.variables, *source.hidden))
             self._network = source.hide(tuple(self.settings.hide))
             self._laboratory = with_faults(self._network, self.settings.faults, self.settings.seed)
             if target in self._network.hidden:

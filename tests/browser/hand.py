@@ -2,6 +2,8 @@
 
 from playwright.sync_api import expect
 
+PRESS_MS = 300  # long enough for the page to answer what the press itself committed
+
 
 def button(page, name):
     return page.get_by_role("button", name=name, exact=True)
@@ -16,6 +18,7 @@ def slow_double_click(page, control, changed):
     """The second half comes once the page has answered the first, as it does from a person."""
     control.hover()
     page.mouse.down()
+    page.wait_for_timeout(PRESS_MS)
     page.mouse.up()
     changed()
     page.mouse.down(click_count=2)

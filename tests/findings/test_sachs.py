@@ -20,7 +20,7 @@ def test_the_accepted_edges_are_found(read, least):
     assert len(accepted) == 20
     assert len(found & accepted) >= least
     assert found >= AT_ERK
-    assert likely(cl.Study(data, "Erk").rounds[-1].posterior) >= AT_ERK
+    assert likely(cl.Study(data, "Erk", cl.Settings(score="mixture")).rounds[0].posterior) >= AT_ERK
 
 
 def test_shuffled_files_leave_only_what_the_experiments_moved():

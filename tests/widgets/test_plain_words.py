@@ -29,7 +29,7 @@ def test_a_refused_setting_is_called_by_its_label(option):
     for error in refusals:
         assert f"“{option.label}”" in error.plain
         # A choice is typed in a link as it is spelled, and a tick box cannot be left empty.
-        assert option.kind in ("choice", "bool") or not CODE.search(error.plain)
+        assert option.kind in ("choice", "several", "bool") or not CODE.search(error.plain)
         assert option.name in str(error)
 
 

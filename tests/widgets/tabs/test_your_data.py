@@ -147,12 +147,11 @@ def test_a_workbook_offers_its_sheets():
     assert visit.tables._content["size"] == "10 rows of 2 variables"
 
 
-def test_the_findings_are_the_library_s_and_the_example_s_trap_is_flagged(visit):
+def test_the_findings_are_the_library_s_and_the_example_s_trap_is_avoided(visit):
     study = visit.state.study
     assert visit.verdicts() == cl.trust(study).set_index(["cause", "effect"]).verdict.to_dict()
-    assert visit.verdicts()["ligand", "dye"] == "untrustworthy"
-    marked = [edge["effect"] for edge in visit.graph._content["edges"] if edge["doubted"]]
-    assert marked == ["dye"]
+    assert ("ligand", "dye") not in visit.verdicts()
+    assert "hit them directly: dye under" in " ".join(study.rounds[0].notes)
 
     effects = cl.effects(study).set_index(["cause", "effect", "cause_state", "effect_state"])
     grid = visit.findings._content["effects"][0]
@@ -163,7 +162,12 @@ def test_the_findings_are_the_library_s_and_the_example_s_trap_is_flagged(visit)
 
 def test_the_advice_owns_up_to_an_untrustworthy_edge_at_the_target(visit):
     assert "untrustworthy" not in str(visit.advice._content["cautions"])
-    visit.learn(target="dye")
+    # On bins, the day's weak staining passes for an effect of the ligand.
+    study = visit.state.study
+    binned = study.settings.replace(score="mixture")
+    visit.state.open(lambda: cl.Study(study.data, "dye", binned), tab=None)
+    assert visit.verdicts()["ligand", "dye"] == "untrustworthy"
+    assert [e["effect"] for e in visit.graph._content["edges"] if e["doubted"]] == ["dye"]
     assert "untrustworthy: ligand → dye" in visit.advice._content["cautions"][-1]
 
 

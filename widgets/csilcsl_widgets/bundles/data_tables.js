@@ -140,6 +140,7 @@ page[SHARED] ??= new Connection();
 var connection = page[SHARED];
 
 // gestures.js
+var LONGEST_PRESS_MS = 1e3;
 function ignoreSecondClicks(panel2) {
   function onClick(event) {
     const pressed = event.target instanceof Element && event.target.closest("button");
@@ -160,6 +161,17 @@ if (!page2[GESTURE]) {
   page2[GESTURE] = { edited: false };
   for (const type of ["pointerdown", "keydown"]) addEventListener(type, begin, { capture: true });
 }
+var released = Promise.resolve();
+addEventListener(
+  "pointerdown",
+  () => {
+    released = new Promise((resolve) => {
+      setTimeout(resolve, LONGEST_PRESS_MS);
+      addEventListener("pointerup", () => setTimeout(resolve), { capture: true, once: true });
+    });
+  },
+  { capture: true }
+);
 function followsEdit(event) {
   if (event?.type === "change") page2[GESTURE].edited = true;
   return event?.type === "click" && page2[GESTURE].edited;

@@ -122,6 +122,7 @@ page[SHARED] ??= new Connection();
 var connection = page[SHARED];
 
 // gestures.js
+var LONGEST_PRESS_MS = 1e3;
 function ignoreSecondClicks(panel2) {
   function onClick(event) {
     const pressed = event.target instanceof Element && event.target.closest("button");
@@ -141,6 +142,20 @@ if (!page2[GESTURE]) {
   const begin = () => Object.assign(page2[GESTURE], { edited: false });
   page2[GESTURE] = { edited: false };
   for (const type of ["pointerdown", "keydown"]) addEventListener(type, begin, { capture: true });
+}
+var released = Promise.resolve();
+addEventListener(
+  "pointerdown",
+  () => {
+    released = new Promise((resolve) => {
+      setTimeout(resolve, LONGEST_PRESS_MS);
+      addEventListener("pointerup", () => setTimeout(resolve), { capture: true, once: true });
+    });
+  },
+  { capture: true }
+);
+function betweenClicks(change) {
+  released.then(change);
 }
 function followsEdit(event) {
   if (event?.type === "change") page2[GESTURE].edited = true;
@@ -227,10 +242,15 @@ function activity(model) {
 function render({ model, el }) {
   const { working, failure, showActivity } = activity(model);
   panel(el, "status", "Status", working, failure);
-  follow(model, (content) => {
-    showActivity(content);
-    el.firstChild.hidden = !content.error && !content.progress;
-  });
+  el.firstChild.hidden = true;
+  follow(
+    model,
+    () => betweenClicks(() => {
+      const content = model.get("_content");
+      showActivity(content);
+      el.firstChild.hidden = !content.error && !content.progress;
+    })
+  );
 }
 var status_default = { render };
 export {

@@ -40,7 +40,7 @@ def as_text(
         () if grades is None else _grades(grades),
         _next_experiments(study.recommend()),
         plan,
-        _assumptions(study.settings),
+        _assumptions(study),
     ]
     return "\n\n".join(filter(None, map("\n".join, sections)))
 
@@ -76,10 +76,10 @@ def _edge_sections(posterior: cl.Posterior, trust: pd.DataFrame) -> Iterator[lis
         yield [title, *(lines or ["  none found"])]
 
 
-def _assumptions(settings: cl.Settings) -> Iterator[str]:
+def _assumptions(study: cl.Study) -> Iterator[str]:
     yield "Assumptions"
-    yield wrapped(assumptions_of(settings))
-    if not settings.hidden_causes:
+    yield wrapped(assumptions_of(study.settings, study.data))
+    if not study.settings.hidden_causes:
         yield wrapped(
             "If something that you did not measure could drive two of these, add --hidden-causes."
         )

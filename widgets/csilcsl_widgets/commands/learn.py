@@ -78,7 +78,8 @@ def execute(options: argparse.Namespace) -> None:
     tables = {"trust": trust, "effects": effects, "reference": grades}
     findings = {name: _records(table) for name, table in tables.items()}
     measured = {"responses": responses[list(RESPONSE_COLUMNS)], "effect_curves": curves}
-    summary = output.summary(study) | findings | {"assumptions": assumptions_of(study.settings)}
+    assumptions = assumptions_of(study.settings, study.data)
+    summary = output.summary(study) | findings | {"assumptions": assumptions}
     summary |= {} if plan is None else {"plan": plan_flags.as_values(plan)}
     print(output.as_json(summary, **{name: _figures(table) for name, table in measured.items()}))
 

@@ -1,5 +1,7 @@
 // One movement of the hand is one action.
 
+const LONGEST_PRESS_MS = 1000;
+
 /**
  * A double click on a button counts once, since its second half often lands on a button that has
  * just changed its meaning. A button that is meant to be pressed quickly has `data-repeats`.
@@ -23,6 +25,28 @@ if (!page[GESTURE]) {
   const begin = () => Object.assign(page[GESTURE], { edited: false });
   page[GESTURE] = { edited: false };
   for (const type of ["pointerdown", "keydown"]) addEventListener(type, begin, { capture: true });
+}
+
+let released = Promise.resolve();
+addEventListener(
+  "pointerdown",
+  () => {
+    released = new Promise((resolve) => {
+      // A drop-down list keeps the release to itself, so a long press ends the wait too.
+      setTimeout(resolve, LONGEST_PRESS_MS);
+      addEventListener("pointerup", () => setTimeout(resolve), { capture: true, once: true });
+    });
+  },
+  { capture: true },
+);
+
+/**
+ * Runs `change` once no click is under way. A press commits a field, and if the answer then moved
+ * the button from under the pointer, the click would be lost.
+ * @param {() => void} change
+ */
+export function betweenClicks(change) {
+  released.then(change);
 }
 
 /**

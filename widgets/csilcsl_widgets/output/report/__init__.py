@@ -71,7 +71,7 @@ def report_bytes(
         settings=sections.settings(snapshot),
         unit=find_strategy(study.settings.strategy).unit,
         plan=None if plan is None else plans.shown(plan),
-        assumptions=assumptions_of(study.settings),
+        assumptions=assumptions_of(study.settings, study.data),
         replay=rounded,
         version=version("csilcsl"),
         style=stylesheet(*_SHEETS),

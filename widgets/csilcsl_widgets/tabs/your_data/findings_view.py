@@ -50,7 +50,7 @@ class DataFindings(WorkflowView):
             "responses": None if moved is None else content.responses(moved, snapshot.target),
             "selected": self.state.selected,
             "notes": content.notes(snapshot.data),
-            "assumptions": assumptions_of(snapshot.settings),
+            "assumptions": assumptions_of(snapshot.settings, snapshot.data),
             "simulated": snapshot.network is not None,
             "truth": self._graded(snapshot),
             "reference": "\n".join(edges_text([edge]) for edge in accepted),
