@@ -129,7 +129,9 @@ class StandIns(Scorer):
             return amends
         some = keys[open_to_doubt]
         families, parents, logs, _ = self._weighed(some, self._on(self._every, some))[0]
-        acts = np.logaddexp(logs[:, CAUSE], logs[:, BOTH]) - np.logaddexp.reduce(logs, axis=1)
+        # "Both" fits nearly as well as a stand-in even where the parent does nothing.
+        both = np.where(logs[:, BOTH] > logs[:, STAND_IN], logs[:, BOTH], -np.inf)
+        acts = np.logaddexp(logs[:, CAUSE], both) - np.logaddexp.reduce(logs, axis=1)
         reversible = (
             self._may_cause[parents] >> child_of(some)[families] & self._forced >> parents & 1
         )
@@ -225,7 +227,8 @@ class StandIns(Scorer):
                 for v in np.flatnonzero(unpack_masks(pattern, len(self.columns))):
                     blind |= (escorted >> v & 1) * self._escorts(own, v)
                 known, shared = own & ~blind, both & pattern == 0
-                term = self._on(group, known)
+                unearned = self._unearned(rest, group, own, known & ~(both & pattern))
+                term = self._on(group, known) - unearned
                 foretold = self._on(rest | group, known[shared]) - self._on(rest, known[shared])
                 term[shared] = np.logaddexp(
                     term[shared] + math.log(_OWN_TABLE), foretold + math.log(1 - _OWN_TABLE)
@@ -233,6 +236,18 @@ class StandIns(Scorer):
                 total += term
             found[alike] = total
         return found
+
+    def _unearned(
+        self, rest: NDArray[np.bool_], group: NDArray[np.bool_], keys: Keys, without: Keys
+    ) -> Floats:
+        """The part of what a table of the `group`'s own gains that is no sign of a hidden cause.
+
+        A child that is only noisier in those conditions gains from one, whatever its parents. So
+        the split may earn no more than the forced parents tell where they were left alone.
+        """
+        alone = self._on(rest, without)
+        split = alone + self._on(group, without) - self._on(rest | group, without)
+        return (split - (self._on(rest, keys) - alone).clip(0)).clip(0)
 
     def _instruments(self, keys: Keys, parents: Keys) -> Floats:
         """The nats against each parent's being a stand-in in its family.

@@ -4,6 +4,7 @@ import itertools
 import pickle
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import csilcsl_core as cl
@@ -122,6 +123,15 @@ def test_a_fixed_blanket_knows_hidden_causes_too():
 def test_noise_shares_no_hidden_cause():
     found = learned(rows("a, b, c, d", "ab", 300, 100))
     assert max(found.confounded_matrix.max(), found.matrix.max()) < 0.3
+
+
+def test_a_variable_that_is_only_noisier_in_one_batch_shares_no_hidden_cause():
+    rng = np.random.default_rng(0)
+    forced = np.arange(3000) >= 2000
+    frame = pd.DataFrame(rng.normal(size=(3000, 3)), columns=[*"abc"])
+    frame.loc[forced, "b"] *= 2
+    posterior = learned(cl.Dataset.from_frame(frame.assign(do=np.where(forced, "a", "")), "do"))
+    assert max(posterior.matrix.max(), posterior.confounded.max(axis=None)) < 0.2
 
 
 def test_a_pair_has_six_cases():

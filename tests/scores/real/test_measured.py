@@ -18,5 +18,8 @@ def test_a_light_sensor_gets_its_causes_and_no_other_sensor():
     assert {edge for edge in above(record, 0.5) if "ir_3" in edge} == {(c, "ir_3") for c in causes}
 
 
-def test_cells_shuffled_within_their_files_show_no_edge():
-    assert not above(cl.Study(sachs.raw(shuffle_seed=0), "Erk").rounds[0], 0.5)
+@pytest.mark.parametrize("hidden_causes", [False, True])
+def test_cells_shuffled_within_their_files_show_no_edge(hidden_causes):
+    settings = cl.Settings(hidden_causes=hidden_causes)
+    posterior = cl.Study(sachs.raw(shuffle_seed=0), "Erk", settings).rounds[0].posterior
+    assert max(posterior.matrix.max(), posterior.confounded.max(axis=None)) < 0.5
