@@ -29,6 +29,7 @@ DISCRETE, CONTINUOUS = ("alarm", "insurance", "hailfinder", "win95pts"), ("ecoli
 ROWS, ROUND, BUDGET, PRICES = 200, 4, 12, (1, 2, 3, 5)
 PLAN, BEST, IN_TURN = "the plan", "the four best, together", "one at a time"
 DRAWN, BOUGHT_DOWN = "random, from the local set", "down the ranking by score over cost"
+UNLIMITED = "all that touch the local set, at any price"
 SENSORS = ("angle_1", "ir_1", "current", "vis_3")  # one of each kind in the light tunnel
 Row = dict[str, object]
 
@@ -126,6 +127,7 @@ def with_a_menu(name: str, seed: int, count: int) -> list[Row]:
             PLAN: [menu[pick.number] for pick in Chooser(evidence, menu).best(BUDGET)],
             BOUGHT_DOWN: [*bought(ranked)],
             DRAWN: [*bought([touching[k] for k in rng.permutation(len(touching))])],
+            UNLIMITED: touching,
         }
         errors = {arm: error_after(plain, experiments) for arm, experiments in arms.items()}
         rows.append({"network": name, "seed": seed, **errors})
@@ -201,7 +203,7 @@ def report_round(results: pd.DataFrame) -> Iterator[str]:
 
 def report_menu(results: pd.DataFrame) -> Iterator[str]:
     yield errors_table(results)
-    for arm in PLAN, BOUGHT_DOWN:
+    for arm in PLAN, BOUGHT_DOWN, UNLIMITED:
         yield f"{arm}, over random: {ratio(results[arm], results[DRAWN])}"
 
 
