@@ -3,7 +3,7 @@
 They are taken one by one, each for what it adds to those already taken. The imagined batches of
 those are kept, so a second experiment that would settle the same edge adds nothing, and a repeat
 adds what more rows add. Taking the best for its price can use up the money that one dear and
-decisive experiment needs, so the best at any price is tried as well (Leskovec and others 2007).
+decisive experiment needs, so bolder plans are tried as well (Leskovec and others 2007).
 """
 
 from collections.abc import Sequence
@@ -28,6 +28,9 @@ MOST_WORLDS = 64
 _CONTENDERS, _FINALISTS = 16, 4
 # Imagined rows take time, so large experiments get fewer worlds, and a smaller first look.
 _ROWS_IN_ALL_WORLDS, _ROWS_OF_FIRST_LOOK, _FEWEST_ROWS = 64_000, 30_000, 200
+# Forcing the target tests all its effects at once, also those that the search has not come upon.
+# One experiment at a time gets to it in a later round; a plan has no later round to count on.
+_TARGET_TESTS = 4
 _ROUNDING = 1 + 1e-9  # three experiments at 0.1 fit a budget of 0.3
 
 
@@ -38,6 +41,7 @@ class Pick(NamedTuple):
     gains: Floats  # for each watched variable
     probing: float
     explores: tuple[str, ...] = ()
+    separates: tuple[str, ...] = ()
 
     @property
     def nats(self) -> float:
@@ -51,7 +55,7 @@ class Chooser:
         search = evidence._search()
         self.costs = np.array([each.cost for each in experiments])
         self.forcings = Forcings.of(experiments, evidence.data, search.names, evidence.batch_rows)
-        self.probing = Probing(evidence, experiments)
+        self.probing = Probing(evidence, experiments, _TARGET_TESTS)
         rows = self.forcings.rows
         rounds = np.clip(_ROWS_IN_ALL_WORLDS // (WORLDS * rows.mean()), 1, MOST_WORLDS // WORLDS)
         self.worlds = Worlds(search, WORLDS * int(rounds), evidence.rng)
@@ -73,8 +77,9 @@ class Chooser:
         if len(set(self.costs[self.costs <= budget * _ROUNDING])) < 2:
             return thrifty
         bold = self.extended([], budget, thrift=0)
-        worth = [sum(pick.nats for pick in picks) for picks in (thrifty, bold)]
-        return thrifty if worth[0] >= worth[1] else self._in_order(bold)
+        between = self.extended(bold[:1], budget), self.extended([], budget, thrift=0.5)
+        best = max(thrifty, bold, *between, key=lambda picks: sum(pick.nats for pick in picks))
+        return best if best is thrifty else self._in_order(best)
 
     def extended(
         self, picks: Sequence[Pick], budget: float, thrift: float = 1, most: int = MAX_PLANNED
@@ -137,7 +142,13 @@ class Chooser:
                 among = leading(self.worlds.gains(self._first_look[:, among], known), _FINALISTS)
             gains = self.worlds.gains(self._trial(among.tolist()), known)
         finalists = [
-            Pick(number, by_pair, float(probing[number]), self.probing.explored(number, numbers))
+            Pick(
+                number,
+                by_pair,
+                float(probing[number]),
+                self.probing.explored(number, numbers),
+                self.probing.separated(number, numbers),
+            )
             for number, by_pair in zip(among.tolist(), gains, strict=True)
         ]
         worthy = (pick for pick in finalists if pick.nats >= least)

@@ -18,11 +18,10 @@ from .choice import Chooser, Pick
 from .controls import controls_for
 from .evidence import Evidence
 from .forecast import LIKELY, Forecaster
-from .probing import TESTING_NATS, separating
+from .probing import separating
 from .strategies import WORTHWHILE_NATS
 
 _LOOK_AHEAD = 2
-_TELLING_PROBE = 2 * TESTING_NATS  # more than any mere test is worth
 
 
 class Plan(tuple[Experiment, ...]):
@@ -149,8 +148,7 @@ def _past_the_budget(chooser: Chooser, picks: list[Pick]) -> list[Pick]:
 
 
 def _pays(pick: Pick) -> bool:
-    probes = pick.explores or pick.probing > _TELLING_PROBE
-    return bool(pick.gains.sum() >= WORTHWHILE_NATS or probes)
+    return bool(pick.gains.sum() >= WORTHWHILE_NATS or pick.explores or pick.separates)
 
 
 def _with_control(
@@ -180,9 +178,8 @@ def _reason(
         have = "has" if len(new) == 1 else "have"
         return f"It explores {listed(new)}, which {have} never varied and may act on {target}."
     it = "A repeat" if pick.number in [each.number for each in earlier] else "It"
-    copies = [name for name in menu[pick.number].do if name in chooser.probing.separating]
-    if copies and pick.probing > max(gain, _TELLING_PROBE):
-        return f"It shows whether the copies of {listed(copies)} follow it."
+    if pick.separates and pick.probing > gain:
+        return f"It shows whether the copies of {listed(pick.separates)} follow it."
     if gain < WORTHWHILE_NATS:
         forced = listed(menu[pick.number].do)
         test = f"tests what is believed about {forced}" if forced else "adds observed rows"

@@ -47,10 +47,13 @@ def separating(evidence: Evidence) -> dict[str, float]:
 class Probing:
     """The worth of each of some experiments as a probe, in nats. Repeats are worth ever less."""
 
-    def __init__(self, evidence: Evidence, experiments: Sequence[Experiment]) -> None:
+    def __init__(
+        self, evidence: Evidence, experiments: Sequence[Experiment], target_tests: float = 1
+    ) -> None:
+        """Forcing the target counts as `target_tests` tests."""
         self._evidence, data = evidence, evidence.data
         self._testing = {name: min(near / 2, 1) for name, near in nearness(evidence).items()}
-        self._testing[evidence.target] = 1
+        self._testing[evidence.target] = target_tests
         self.separating = separating(evidence)
         self._states = [
             {name: intended_state(data, name, level) for name, level in each.do.items()}
@@ -99,6 +102,16 @@ class Probing:
         new = [name for name in moved if name in evidence.unexplored]
         done = {name for each in planned for name in self.explored(each)} if new else set()
         return tuple(name for name in new if name not in done)
+
+    def separated(self, number: int, planned: Iterable[int] = ()) -> tuple[str, ...]:
+        """The copies that this experiment would be the first to move, beside `planned`."""
+        done = {name for each in planned for name in self._states[each]}
+        return tuple(
+            name
+            for name, state in self._states[number].items()
+            if name not in done
+            and self.separating.get(name, 0) * self._novelty[name, state] > 2 * TESTING_NATS
+        )
 
     def _share_changed(self, name: str, state: str | None) -> float:
         """Lowering what is always low tests nothing."""
