@@ -1,4 +1,4 @@
-"""Times the served dashboard in Chromium: a warm page load, and a Step on Alarm.
+"""Times the served dashboard in Chromium: a warm page load, and Steps in three studies.
 
 Run it from the checkout: python benchmarks/dashboard.py
 """
@@ -11,7 +11,7 @@ import time
 from pathlib import Path
 
 import psutil
-from playwright.sync_api import Page, expect, sync_playwright
+from playwright.sync_api import Page, sync_playwright
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 from browser.served import find_chromium, served_app
@@ -19,6 +19,13 @@ from browser.served import find_chromium, served_app
 LOADS = 3
 SPARE_KERNEL_SECONDS = 12
 STEPS = 6
+STUDIES = {
+    "Alarm VENTLUNG (aim: 300 ms)": "network=alarm&target=VENTLUNG",
+    "ECOLI70 lacY (aim: 300 ms)": "network=ecoli70&target=lacY&method=adaptive",
+    "Alarm VENTLUNG, hidden causes (aim: 1 s)": (
+        "network=alarm&target=VENTLUNG&method=adaptive&hidden_causes=true&hide=INTUBATION"
+    ),
+}
 
 # Timed inside the page: from the click to the frame after the graph and the curve both change.
 TIME_ONE_STEP = """async (round) => {
@@ -46,18 +53,10 @@ def time_load(page: Page, url: str, pause: float) -> tuple[float, float]:
     return graph, time.perf_counter() - start
 
 
-def time_steps(page: Page) -> list[float]:
-    page.get_by_label("Network", exact=True).select_option("alarm")
-    page.get_by_label("Target", exact=True).select_option("VENTLUNG")
-    expect(page.locator(".csi-masthead b")).to_have_text("VENTLUNG", timeout=60_000)
+def time_steps(page: Page, url: str) -> list[float]:
+    time_load(page, url, 0)
     time.sleep(SPARE_KERNEL_SECONDS)
     return [page.evaluate(TIME_ONE_STEP, number) for number in range(1, STEPS + 1)]
-
-
-def kernel_megabytes() -> list[int]:
-    children = psutil.Process().children(recursive=True)
-    kernels = [child for child in children if "ipykernel_launcher" in child.cmdline()]
-    return [kernel.memory_info().rss // 10**6 for kernel in kernels]
 
 
 def report(what: str, values: list[float], unit: str) -> None:
@@ -77,8 +76,8 @@ def main() -> None:
         )
         report("Page load, to the graph", list(graphs), "s")
         report("Page load, all drawn (aim: 5 s)", list(pages), "s")
-        report("Step on Alarm VENTLUNG (aim: 300 ms)", time_steps(page), "ms")
-        print(f"Resident memory of each live kernel, in MB: {kernel_megabytes()}")
+        for study, query in STUDIES.items():
+            report(f"Step on {study}", time_steps(page, f"{url}?{query}"), "ms")
         browser.close()
 
 

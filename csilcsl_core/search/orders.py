@@ -14,10 +14,11 @@ from csilcsl_core.posterior import wide
 from csilcsl_core.posterior.wide import power_of_two
 from csilcsl_core.scores.components import Floats
 from csilcsl_core.scores.keys import PARENTS, Keys, child_of, offsets_of
-from csilcsl_core.support.kernels import kernel
+from csilcsl_core.support.kernels import in_threads, kernel, thread_count
 
 _IMPOSSIBLE = -1e9
 _NEGLIGIBLE_BITS = 16
+_WORTH_THREADS = 60_000  # variables times families: about 5 ms of work
 
 
 def walk(
@@ -30,8 +31,13 @@ def walk(
     weights = wide.from_logs(log_weights[heaviest_first])
     possible_parents = np.bitwise_or.reduceat(masks, offsets[:-1])
     uniforms = rng.random((chains, sweeps * n))
-    for order, draws in zip(orders, uniforms, strict=True):
-        _walk(order, offsets, masks, weights, possible_parents, draws, np.empty(n))
+
+    def move(some: range) -> None:
+        for k in some:
+            _walk(orders[k], offsets, masks, weights, possible_parents, uniforms[k], np.empty(n))
+
+    threads = min(thread_count(), chains) if n * len(keys) >= _WORTH_THREADS else 1
+    list(in_threads(move, [range(first, chains, threads) for first in range(threads)]))
 
 
 def predecessors(orders: Keys) -> Keys:

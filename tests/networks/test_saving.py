@@ -35,6 +35,7 @@ NAME = st.lists(st.characters() | st.sampled_from(ODD), min_size=1, max_size=8).
 
 
 @pytest.mark.slow
+@pytest.mark.filterwarnings("ignore:The file opens here")
 @settings(max_examples=100, derandomize=True, deadline=None)
 @given(st.lists(NAME, min_size=4, max_size=4, unique=True))
 def test_any_names_read_back_the_same(names):

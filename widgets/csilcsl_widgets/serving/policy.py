@@ -62,7 +62,9 @@ class Policy:
         return cls(shared, _path(base_url or "/"), visitors, minutes, limits)
 
     def kernel_environment(self) -> dict[str, str]:
-        environment = {**os.environ, caps.VARIABLE: caps.written(self.caps)}
+        # Our matrices are small, and OpenBLAS's idle threads spin on cores that the page needs.
+        environment = {"OPENBLAS_NUM_THREADS": "1", **os.environ}
+        environment[caps.VARIABLE] = caps.written(self.caps)
         if self.shared:
             environment |= dict.fromkeys(_THREAD_VARIABLES, "1")
             # Or glibc keeps a heap for each thread, and each holds on to what it has freed.
