@@ -47,7 +47,7 @@ def measured(settings=None):
 
 
 def planned():
-    """What version 2 added: a continuous network, a faulty laboratory and a menu."""
+    """What version 2 added: a continuous network, a faulty laboratory, hidden causes, a menu."""
     network = cl.Network.from_edges("dose -> a -> b -> c; a <- h -> c", continuous=True)
     menu = [
         cl.Experiment("drug", do={"a": "low"}, rows=40, cost=5),

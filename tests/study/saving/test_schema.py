@@ -70,6 +70,7 @@ def test_a_kept_file_opens_whole(file):
 def test_a_continuous_study_with_a_menu_continues():
     study = cl.Study.load(examples.FOLDER / "planned-2.csilcsl")
     assert study.data.real.all() and study.settings.faults == ("drift",)
+    assert study.settings.hidden_causes and study.rounds[-1].posterior.confounded.any(axis=None)
     assert study.step(study.settings.experiments[0]).rows == 180
 
 
