@@ -94,5 +94,6 @@ def test_a_large_screen_shows_the_target_and_the_surest_responses():
 
 def test_axes_have_round_ticks_and_go_logarithmic_for_skewed_values():
     assert [text for _, text in Axis.around([-0.3, 0.3], 0, 100).ticks(4)] == ["-0.2", "0", "0.2"]
+    assert [text for _, text in Axis.around([0.3, 3.6], 0, 100).ticks(3)] == ["1", "2", "3"]
     skewed = Axis.around([1, 2, 5, 1000], 0, 108, may_be_log=True)
     assert skewed.ticks(4) == [(4, "1"), (37.3, "10"), (70.7, "100"), (104, "1,000")]

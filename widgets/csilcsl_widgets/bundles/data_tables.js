@@ -606,7 +606,7 @@ function readingOptions(choose) {
     observed: labelled("Labels for observed", observed, "Your own words for rows that forced nothing: control."),
     sheet: labelled("Sheet", sheet),
     missing: labelled("Missing markers", missing, "Cells that mean no value, in place of the usual ones."),
-    bins: labelled("Bins", bins, "For real values: equal shares of all rows.")
+    bins: labelled("Bins", bins, "Equal shares of all rows. They name the levels of real values, which are learned from as read.")
   };
   const fill = (select, none, names, value) => fillSelect(select, ["", ...names].map((name) => [JSON.stringify(name), select === sheet && name === "*" ? "every sheet, each a condition" : name || none]), JSON.stringify(value));
   function show({ mode, choices, headers, sheets, columns, problem }) {

@@ -66,7 +66,10 @@ class Axis:
             return list(zip(self.pixels(range(len(texts))).tolist(), texts, strict=True))[::every]
         rough = (self.high - self.low) / most
         power = 10.0 ** math.floor(math.log10(rough))
-        step = next(power * each for each in (1, 2, 5, 10) if power * each >= rough)
+        steps = [power * each for each in (1, 2, 5, 10)]
+        # One tick alone gives no scale.
+        telling = [s for s in steps if math.floor(self.high / s) > math.ceil(self.low / s)]
+        step = next((s for s in telling if s >= rough), max(telling, default=power))
         step = max(step, 1) if self.is_log else step
         values = step * np.arange(math.ceil(self.low / step), math.floor(self.high / step) + 1)
         values = 10**values if self.is_log else values
