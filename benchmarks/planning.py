@@ -84,19 +84,23 @@ def one_round(name: str, seed: int, count: int) -> list[Row]:
     return rows
 
 
-def shelf(network: cl.Network, seed: int) -> list[cl.Experiment]:
-    """A one-way treatment for each variable, and half as many with two targets, at mixed prices."""
+def shelf(network: cl.Network, seed: int, both_ways: bool = False) -> list[cl.Experiment]:
+    """A one-way treatment for each variable, and half as many with two targets, at mixed prices.
+
+    With `both_ways`, each variable also has a treatment that forces it to its other end.
+    """
     rng, names = np.random.default_rng([seed, 1]), network.variables
     states = network.sample(ROWS).states
     groups = [[v] for v in names] + [rng.choice(names, 2, replace=False) for _ in names[::2]]
+    offers = [
+        ({str(v): states[v][rng.choice([0, -1])] for v in group}, rng.choice(PRICES))
+        for group in groups
+    ]
+    for v, (do, _) in zip(names if both_ways else (), offers[:], strict=False):
+        offers.append(({v: states[v][-1 if do[v] == states[v][0] else 0]}, rng.choice(PRICES)))
     return [
-        cl.Experiment(
-            f"treatment {number}",
-            {str(v): states[v][rng.choice([0, -1])] for v in group},
-            ROWS,
-            int(rng.choice(PRICES)),
-        )
-        for number, group in enumerate(groups, 1)
+        cl.Experiment(f"treatment {number}", do, ROWS, int(price))
+        for number, (do, price) in enumerate(offers, 1)
     ]
 
 
@@ -109,9 +113,9 @@ def bought(wishes: Sequence[cl.Experiment]) -> Iterator[cl.Experiment]:
             yield each
 
 
-def with_a_menu(name: str, seed: int, count: int) -> list[Row]:
+def with_a_menu(name: str, seed: int, count: int, both_ways: bool = False) -> list[Row]:
     network, rng, rows = cl.load_network(name), np.random.default_rng(seed), []
-    menu = shelf(network, seed)
+    menu = shelf(network, seed, both_ways)
     for target in targets_of(network, seed, count):
         advice = Advice()
         # The ranking of a study with no menu, which knows neither levels nor pairs.
@@ -132,6 +136,10 @@ def with_a_menu(name: str, seed: int, count: int) -> list[Row]:
         errors = {arm: error_after(plain, experiments) for arm, experiments in arms.items()}
         rows.append({"network": name, "seed": seed, **errors})
     return rows
+
+
+def with_a_full_menu(name: str, seed: int, count: int) -> list[Row]:
+    return with_a_menu(name, seed, count, both_ways=True)
 
 
 def is_settled(record: cl.Round, name: str) -> bool:
@@ -285,6 +293,8 @@ PARTS: dict[str, tuple[Callable[..., list[Row]], Sequence[str], Callable[..., It
     "round": (one_round, DISCRETE, report_round),
     "menu": (with_a_menu, DISCRETE, report_menu),
     "continuous-menu": (with_a_menu, CONTINUOUS, report_menu),
+    "full-menu": (with_a_full_menu, DISCRETE, report_menu),
+    "continuous-full-menu": (with_a_full_menu, CONTINUOUS, report_menu),
     "forecasts": (forecasts, (*DISCRETE, *CONTINUOUS), report_forecasts),
 }
 
