@@ -1,4 +1,4 @@
-"""The first start, from an empty cache, and a later one. Each runs a default and a paper study.
+"""The first start, from an empty cache, and a later one. Each runs a step of four studies.
 
 python benchmarks/start_up.py [--cpu]
 """
@@ -19,12 +19,13 @@ def start(clock: str) -> list[object]:
     importing, cl = timed(lambda: import_module("csilcsl_core"))
     tasks: list[str] = []
 
-    def first_rounds(settings: object) -> None:
+    def first_rounds(settings: object, network: str = "alarm", target: str = "VENTLUNG") -> None:
         with cl.on_progress(lambda task, _: tasks.append(task)):
-            cl.Study(cl.load_network("alarm"), "VENTLUNG", settings).step()
+            cl.Study(cl.load_network(network), target, settings).step()
 
     every = cl.Settings.paper(), cl.Settings(), cl.Settings.paper(prior="uniform")
     spent = [importing, *(timed(lambda s=s: first_rounds(s))[0] for s in every)]
+    spent.append(timed(lambda: first_rounds(cl.Settings(), "ecoli70", "lacY"))[0])
     seconds = [getattr(part, clock) for part in spent]
     compiled = sum(task.startswith("Compiling") for task in tasks)
     return [*map(duration, [*seconds, sum(seconds)]), compiled, megabytes(peak_bytes())]
@@ -39,7 +40,7 @@ def started(clock: str) -> list[object]:
 
 def main(clock: str) -> None:
     header = ["start", "import", "paper's study", "then the default", "then the uniform prior"]
-    header += ["in all", "kernels compiled", "peak of the process"]
+    header += ["then real values", "in all", "kernels compiled", "peak of the process"]
     with (
         tempfile.TemporaryDirectory() as empty,
         # Python's own bytecode starts empty too, and is kept, whatever the environment says.
