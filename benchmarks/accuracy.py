@@ -15,6 +15,7 @@ import joblib
 import networkx as nx
 import numpy as np
 import pandas as pd
+from calibration import plot_calibration
 from whole_graph import tabu_search
 
 import csilcsl_core as cl
@@ -155,28 +156,9 @@ def gaps_table(seed: int = 1, shares: Sequence[float] = (0, 0.1, 0.3)) -> str:
     return "\n".join(lines)
 
 
-def plot_calibration(results: pd.DataFrame, file: Path) -> None:
-    import plotly.graph_objects as go
-
-    figure = go.Figure(go.Scatter(x=[0, 1], y=[0, 1], mode="lines", name="perfect"))
-    figure.update_traces(line={"color": "#8894a3", "dash": "dot"})
-    for arm, colour, symbol in (PAPER, "#d55e00", "diamond"), (DEFAULT, "#0072b2", "circle"):
-        own = results[results.arm == arm]
-        edges = pd.DataFrame({key: np.concatenate([*own[key]]) for key in ("stated", "true")})
-        bins = edges.groupby(np.digitize(edges.stated, [0.02, 0.1, 0.3, 0.5, 0.7, 0.9, 0.98]))
-        means = bins.mean()
-        print(arm, means.assign(edges=bins.size()).round(3), sep="\n")
-        margin = 1.96 * np.sqrt(means.true * (1 - means.true) / bins.size())
-        figure.add_scatter(
-            x=means.stated, y=means.true, error_y={"array": margin, "thickness": 1}, name=arm,
-            line={"color": colour}, marker={"symbol": symbol, "size": 10},
-        )  # fmt: skip
-    figure.update_layout(
-        template="simple_white", width=640, height=520, font_size=15, legend={"x": 0.02, "y": 1},
-        xaxis_title="stated probability of an edge at the target", margin={"t": 20, "r": 20},
-        yaxis_title="share of those edges that are true (95% interval)",
-    )  # fmt: skip
-    figure.write_html(file)
+def edges_of(results: pd.DataFrame, arm: str) -> pd.DataFrame:
+    own = results[results.arm == arm]
+    return pd.DataFrame({key: np.concatenate([*own[key]]) for key in ("stated", "true")})
 
 
 # Each part's arms, networks and observed rows.
@@ -210,7 +192,8 @@ def main() -> None:
         results = pd.concat(joblib.Parallel(options.jobs)(joblib.delayed(kept)(*r) for r in runs))
         print(f"\n## {part}\n\n{table(results)}", flush=True)
         if part == "six" and options.plot:
-            plot_calibration(results, options.plot)
+            series = {arm: edges_of(results, arm) for arm in (DEFAULT, PAPER)}
+            plot_calibration(series, [0.02, 0.1, 0.3, 0.5, 0.7, SURE, 0.98], options.plot)
 
 
 if __name__ == "__main__":

@@ -8,6 +8,7 @@ import platform
 import statistics
 import sys
 import time
+from collections.abc import Iterator
 from pathlib import Path
 
 import psutil
@@ -53,10 +54,12 @@ def time_load(page: Page, url: str, pause: float) -> tuple[float, float]:
     return graph, time.perf_counter() - start
 
 
-def time_steps(page: Page, url: str) -> list[float]:
+def time_steps(page: Page, url: str, pause: float) -> Iterator[float]:
     time_load(page, url, 0)
     time.sleep(SPARE_KERNEL_SECONDS)
-    return [page.evaluate(TIME_ONE_STEP, number) for number in range(1, STEPS + 1)]
+    for number in range(1, STEPS + 1):
+        yield page.evaluate(TIME_ONE_STEP, number)
+        time.sleep(pause)
 
 
 def report(what: str, values: list[float], unit: str) -> None:
@@ -77,7 +80,9 @@ def main() -> None:
         report("Page load, to the graph", list(graphs), "s")
         report("Page load, all drawn (aim: 5 s)", list(pages), "s")
         for study, query in STUDIES.items():
-            report(f"Step on {study}", time_steps(page, f"{url}?{query}"), "ms")
+            for pause in 1, 0:
+                times = [*time_steps(page, f"{url}?{query}", pause)]
+                report(f"Step on {study}, {pause} s after the last", times, "ms")
         browser.close()
 
 

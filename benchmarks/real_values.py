@@ -17,6 +17,7 @@ from pathlib import Path
 import joblib
 import numpy as np
 import pandas as pd
+from calibration import plot_calibration
 from scipy import stats
 from timing import duration, print_table, timed
 
@@ -206,28 +207,6 @@ def times() -> Iterator[list[str]]:
         yield [name, duration(middle.wall), duration(middle.cpu)]
 
 
-def plot_calibration(results: dict[str, pd.DataFrame], file: Path) -> None:
-    import plotly.graph_objects as go
-
-    figure = go.Figure(go.Scatter(x=[0, 1], y=[0, 1], mode="lines", name="perfect"))
-    figure.update_traces(line={"color": "#8894a3", "dash": "dot"})
-    marks = ("#0072b2", "circle"), ("#d55e00", "diamond")
-    for (name, pairs), (colour, symbol) in zip(results.items(), marks, strict=True):
-        bins = pairs[["stated", "true"]].groupby(np.digitize(pairs.stated, [0.05, 0.3, 0.7, SURE]))
-        means = bins.mean()
-        print(name, means.assign(edges=bins.size()).round(3), sep="\n")
-        margin = 1.96 * np.sqrt(means.true * (1 - means.true) / bins.size())
-        look = {"line": {"color": colour}, "marker": {"symbol": symbol, "size": 10}}
-        figure.add_scatter(
-            x=means.stated, y=means.true, error_y={"array": margin}, name=name, **look
-        )
-    figure.update_layout(template="simple_white", width=640, height=480, legend={"x": 0.02, "y": 1})
-    figure.update_layout(margin={"t": 20, "r": 20}, font_size=15)
-    figure.update_xaxes(title="stated probability of an edge at the target")
-    figure.update_yaxes(title="share that are true (95% interval)")
-    figure.write_html(file)
-
-
 def main() -> None:
     parts = "bar", "faults", "others", "random", "peers", "tunnel", "dream4", "sachs", "times"
     parser = argparse.ArgumentParser(description=__doc__)
@@ -289,7 +268,8 @@ def main() -> None:
         print(f"\n## {part}")
         jobs[part]()
     if options.plot:
-        plot_calibration({each: studies(TUNED_ON, each) for each in ends}, options.plot)
+        series = {each: studies(TUNED_ON, each) for each in ends}
+        plot_calibration(series, [0.05, 0.3, 0.7, SURE], options.plot)
 
 
 if __name__ == "__main__":

@@ -2,5 +2,6 @@
 
 from .metrics import l1_error, target_error
 from .settings import Option
+from .study import work_ahead
 
-__all__ = ["Option", "l1_error", "target_error"]
+__all__ = ["Option", "l1_error", "target_error", "work_ahead"]

@@ -1,6 +1,7 @@
 """The loop: learn, recommend an experiment, take its rows, and learn again."""
 
 from collections.abc import Mapping, Sequence
+from copy import copy
 from dataclasses import replace
 from functools import reduce
 from typing import Self, cast
@@ -72,6 +73,11 @@ class Study(ShowsItself):
     >>> study.run().entropy < study.rounds[0].entropy
     True
     """
+
+    _data: Dataset
+    # The rows are held once, in `_data`: each round keeps only how far they reached.
+    _history: list[tuple[Round, Extent]]
+    _ahead: "Study | None"  # see `work_ahead`
 
     def __init__(
         self, source: Laboratory | Dataset, target: str, settings: Settings | None = None
@@ -158,7 +164,11 @@ class Study(ShowsItself):
 
         Several experiments, such as a plan, are run side by side as one round.
         """
-        do = self.recommend().experiment if do is None else do
+        advised, ahead, self._ahead = self.recommend().experiment, self._ahead, None
+        do = advised if do is None else do
+        if ahead and ahead.rounds[-2] is self.rounds[-1] and do == advised:
+            self._data, self._history = ahead._data, list(ahead._history)
+            return self.rounds[-1]
         if not isinstance(do, tuple | list):
             do = [do if isinstance(do, Experiment) else Experiment("step", cast(Do, do))]
         if not do or not all(isinstance(each, Experiment) for each in do):
@@ -266,8 +276,7 @@ class Study(ShowsItself):
                 raise InputError(f"{target!r} is hidden, so it cannot be the target. Pick another.")
         elif source is not None and (self.settings.hide or self.settings.faults):
             raise InputError("Only a Network can hide variables or take faults. Leave them out.")
-        # The rows are held once, in `_data`: each round keeps only how far they reached.
-        self._history: list[tuple[Round, Extent]] = []
+        self._history, self._ahead = [], None
 
     def _with_own_laboratory(self, settings: Settings) -> Settings:
         """`settings` with the laboratory that made this study's rows."""
@@ -307,6 +316,18 @@ class Study(ShowsItself):
         self._data = data
         self._history.append((record, data._extent()))
         return record
+
+
+def work_ahead(study: Study) -> None:
+    """Simulate the recommended round now, so that `step` need not. Nothing else can tell.
+
+    A strategy, score or laboratory of the user's own might, so such a study is left alone.
+    """
+    named = isinstance(study.settings.strategy, str) and isinstance(study.settings.score, str)
+    if named and study.network is not None:
+        twin = copy(study)
+        twin.step()  # at once, if this round has been made before
+        study._ahead = twin
 
 
 def _check_target(data: Dataset, target: str) -> None:

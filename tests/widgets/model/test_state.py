@@ -5,8 +5,10 @@ import pytest
 
 import csilcsl_core as cl
 from csilcsl_core.progress import report
+from csilcsl_core.study import study as study_module
 from csilcsl_widgets import StudyState
 from csilcsl_widgets.model import playback
+from csilcsl_widgets.model.worker import PROGRESS_SECONDS
 
 
 def asia(**changes):
@@ -43,6 +45,52 @@ def test_a_pick_lasts_for_one_step():
     state.step()
     assert [each.do for each in state.study.rounds] == [None, "smoke", advised]
     assert state.shown == 2
+
+
+@pytest.mark.parametrize("between", ["nothing", "a pick", "undo"])
+def test_the_next_round_is_made_ahead_and_changes_nothing(monkeypatch, between):
+    plain, learned, learn = asia(), [], study_module.learn_round
+    state = StudyState(study := asia())
+    monkeypatch.setattr(study_module, "learn_round", lambda *a: learned.append(a) or learn(*a))
+    state.step()
+    assert (len(study.rounds), len(learned), state.busy) == (2, 2, False)
+    state.chosen = do = "smoke" if between == "a pick" else None
+    if between == "undo":
+        state.undo()
+    else:
+        plain.step()
+    learned.clear()
+    state.step()
+    assert len(learned) == (1 if between == "nothing" else 2)
+    plain.step(do)
+    assert (study.data.codes == plain.data.codes).all()
+    assert [each.entropy for each in study.rounds] == [each.entropy for each in plain.rounds]
+
+
+def test_work_that_is_done_ahead_is_unseen_and_gives_way(monkeypatch):
+    working = threading.Event()
+
+    def dawdle(study):
+        working.set()
+        while True:
+            report("Dawdling", 0.5)
+            threading.Event().wait(0.01)
+
+    async def visit():
+        state = StudyState(asia())
+        state.step()
+        try:
+            await until(working.is_set)
+            await asyncio.sleep(2 * PROGRESS_SECONDS)
+            assert (state.busy, state.progress, state.shown) == (False, None, 1)
+            state.undo()
+            await until(lambda: not state.busy)
+        finally:
+            state.jobs.stop()
+        assert (state.shown, state.error) == (0, None)
+
+    monkeypatch.setattr(playback, "work_ahead", dawdle)
+    asyncio.run(visit())
 
 
 def test_play_undo_and_reset(monkeypatch):

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 import traitlets
 
 import csilcsl_core as cl
+from csilcsl_core.study import work_ahead
 
 from . import caps
 from .current import CurrentStudy
@@ -26,7 +27,14 @@ class Playback(traitlets.HasTraits):
 
     def step(self) -> None:
         do, self._current.chosen = self._current.chosen, None
-        self._run(_STEPPING, lambda: self._step(do))
+
+        def then(_: object) -> None:
+            self._current.refresh()
+            # Whoever steps will likely step again, so that round is made while they look.
+            self._jobs.submit(Job(_STEPPING, self._work_ahead, lambda _: None, spare=True))
+
+        self._jobs.error = None
+        self._jobs.submit(Job(_STEPPING, lambda: self._step(do), then, awaits_spare=do is None))
 
     def run_together(self, experiments: Sequence[cl.Experiment]) -> None:
         """Simulate these as one round. Asked twice, it still runs them once."""
@@ -110,6 +118,12 @@ class Playback(traitlets.HasTraits):
         experiment = study.recommend().experiment if do is None else menu.get(do)
         caps.check_step(study, [experiment] if experiment else [])
         study.step(experiment or do)
+
+    def _work_ahead(self) -> None:
+        study = self._current.study
+        if experiment := study.recommend().experiment:
+            caps.check_step(study, [experiment])
+            work_ahead(study)
 
     def _play_on(self, delay: float) -> None:
         current, do = self._current, None

@@ -22,6 +22,10 @@ class Job:
     tick: Callable[[], object] = lambda: None
     ended: Callable[[], object] = lambda: None
     stopped: bool = False
+    spare: bool = False
+    """Nobody has asked for it yet: it shows nothing, and gives way to the next job."""
+    awaits_spare: bool = False
+    """It needs what the spare job makes, so that one goes on."""
 
 
 @dataclass(frozen=True)
@@ -51,11 +55,17 @@ class Worker:
     def running(self) -> Job | None:
         return self._jobs[0] if self._jobs else None
 
+    @property
+    def _is_awaited(self) -> bool:
+        return any(not job.spare for job in self._jobs)
+
     def submit(self, job: Job) -> None:
+        for other in self._jobs:
+            other.stopped |= other.spare and not job.awaits_spare
         self._jobs.append(job)
+        self._on_busy(self._is_awaited)
         if len(self._jobs) > 1:
             return
-        self._on_busy(True)
         try:
             loop = asyncio.get_running_loop()
         except RuntimeError:
@@ -79,11 +89,12 @@ class Worker:
             except cl.Stopped:
                 pass
             except Exception as error:
-                self._on_error(error)
+                if not self._jobs[0].spare:
+                    self._on_error(error)
             finally:
                 self._jobs.popleft()
                 self._on_progress(None)
-        self._on_busy(False)
+                self._on_busy(self._is_awaited)
 
     async def _run(self, job: Job) -> None:
         latest = Progress(job.label)
@@ -102,6 +113,6 @@ class Worker:
             running = asyncio.ensure_future(asyncio.to_thread(job.work))
         # Polling sends no message for quick work, and only a few a second for slow work.
         while not (await asyncio.wait([running], timeout=PROGRESS_SECONDS))[0]:
-            self._on_progress(latest)
+            self._on_progress(latest if self._is_awaited else None)
             job.tick()
         job.then(running.result())
