@@ -16,6 +16,7 @@ import json
 import logging
 import os
 import signal
+import subprocess
 import sys
 import threading
 import traceback
@@ -46,16 +47,32 @@ def main(lifeline: int | None) -> None:
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
     logging.getLogger("csilcsl").setLevel(logging.ERROR)
 
+    helpers: list[subprocess.Popen[bytes]] = []
+
     def tell(task: str, fraction: float | None) -> None:
         if task.startswith("Compiling"):
             print("compiling", file=replies)
+            if not helpers and (os.cpu_count() or 1) > 1:
+                helpers.append(_compile_for_real_values())
 
-    with cl.on_progress(tell):
-        warm_up.use_the_library()
+    try:
+        with cl.on_progress(tell):
+            warm_up.use_the_library()
+    finally:
+        for helper in helpers:
+            helper.kill()
+            helper.wait()
     if lifeline is not None:
         _prepare_to_fork()
         print("ready", file=replies)
         _fork_on_request(replies, lifeline)
+
+
+def _compile_for_real_values() -> subprocess.Popen[bytes]:
+    """On another core. Their turn comes last here, and by then they are in the cache."""
+    script = f"from {warm_up.__name__} import use_real_values; use_real_values()"
+    quiet = subprocess.DEVNULL
+    return subprocess.Popen([sys.executable, "-P", "-c", script], stdin=quiet, stderr=quiet)
 
 
 def _prepare_to_fork() -> None:

@@ -6,7 +6,7 @@ It finds what to compile by running real studies, so a new score or switch needs
 
 import logging
 import pkgutil
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import fields
 from functools import partial
 from importlib import import_module
@@ -29,22 +29,23 @@ _log = logging.getLogger("csilcsl")
 
 def use_the_library() -> bool:
     """Load or compile every numba kernel, and tell whether all went well."""
-    discrete, continuous = (cl.Network.from_edges(_SMALL, continuous=c) for c in (False, True))
-    switches: list[dict[str, Any]] = [
-        {f.name: not f.default} for f in fields(cl.Settings) if isinstance(f.default, bool)
-    ]
-    studies = [
-        *((discrete, cl.Settings.paper(prior=prior, **_BRIEF)) for prior in ("order", "uniform")),
-        *((continuous, cl.Settings(score=score, **_BRIEF)) for score in SCORES),
-        *((n, cl.Settings(**s, **_BRIEF)) for n in (discrete, continuous) for s in switches),
-        *((cl.load_network(name), cl.Settings(**_BRIEF)) for name in (_WIDE, _CONTINUOUS)),
-    ]
+    return all([use_labels(), use_real_values()])
+
+
+def use_labels() -> bool:
+    small = cl.Network.from_edges(_SMALL)
+    priors = (cl.Settings.paper(prior=prior, **_BRIEF) for prior in ("order", "uniform"))
     return _each(
-        *(partial(_simulate, *study) for study in studies),
-        *(partial(_learn_from_data, network) for network in (discrete, continuous)),
-        *(partial(_learn_with_gaps, network) for network in (discrete, continuous)),
+        *(partial(_simulate, small, settings) for settings in priors),
+        *_usual_work(small, _WIDE),
         _sum_in_blocks,
     )
+
+
+def use_real_values() -> bool:
+    small = cl.Network.from_edges(_SMALL, continuous=True)
+    scores = (partial(_simulate, small, cl.Settings(score=score, **_BRIEF)) for score in SCORES)
+    return _each(*_usual_work(small, _CONTINUOUS), *scores)
 
 
 def use_the_dashboard() -> bool:
@@ -62,6 +63,16 @@ def _each(*tasks: Callable[[], object]) -> bool:
             _log.exception("Part of the warm-up failed.")
             succeeded = False
     return succeeded
+
+
+def _usual_work(small: cl.Network, large: str) -> Iterator[Callable[[], object]]:
+    yield partial(_simulate, cl.load_network(large), cl.Settings(**_BRIEF))
+    for switch in fields(cl.Settings):
+        if isinstance(switch.default, bool):
+            settings = cl.Settings(**_BRIEF).replace(**{switch.name: not switch.default})
+            yield partial(_simulate, small, settings)
+    yield partial(_learn_from_data, small)
+    yield partial(_learn_with_gaps, small)
 
 
 def _simulate(network: cl.Network, settings: cl.Settings) -> None:
