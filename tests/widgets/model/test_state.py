@@ -8,7 +8,7 @@ from csilcsl_core.progress import report
 from csilcsl_core.study import study as study_module
 from csilcsl_widgets import StudyState
 from csilcsl_widgets.model import playback
-from csilcsl_widgets.model.worker import PROGRESS_SECONDS
+from csilcsl_widgets.model.worker import PROGRESS_SECONDS, Job
 
 
 def asia(**changes):
@@ -90,6 +90,25 @@ def test_work_that_is_done_ahead_is_unseen_and_gives_way(monkeypatch):
         assert (state.shown, state.error) == (0, None)
 
     monkeypatch.setattr(playback, "work_ahead", dawdle)
+    asyncio.run(visit())
+
+
+@pytest.mark.parametrize("when_busy", [True, False])
+def test_a_job_asked_for_as_busy_changes_runs_once(when_busy):
+    async def visit():
+        state, ran = StudyState(asia()), []
+        waiting = [Job("Second", lambda: ran.append("second"), lambda _: None)]
+
+        def ask(change):
+            if change.new == when_busy and waiting:
+                state.jobs.submit(waiting.pop())
+
+        state.jobs.observe(ask, "busy")
+        state.jobs.submit(Job("First", lambda: ran.append("first"), lambda _: None))
+        await until(lambda: not state.busy and not waiting)
+        await asyncio.sleep(0.05)
+        assert ran == ["first", "second"]
+
     asyncio.run(visit())
 
 

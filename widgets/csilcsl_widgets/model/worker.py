@@ -62,9 +62,10 @@ class Worker:
     def submit(self, job: Job) -> None:
         for other in self._jobs:
             other.stopped |= other.spare and not job.awaits_spare
+        is_draining = bool(self._jobs)
         self._jobs.append(job)
         self._on_busy(self._is_awaited)
-        if len(self._jobs) > 1:
+        if is_draining:
             return
         try:
             loop = asyncio.get_running_loop()
@@ -94,7 +95,10 @@ class Worker:
             finally:
                 self._jobs.popleft()
                 self._on_progress(None)
+            # With none left, a job that a listener submits starts a drain of its own.
+            if self._jobs:
                 self._on_busy(self._is_awaited)
+        self._on_busy(False)
 
     async def _run(self, job: Job) -> None:
         latest = Progress(job.label)
