@@ -93,8 +93,9 @@ def table(results: pd.DataFrame) -> str:
         ["", *errors, "mean ratio", f"wrong above {SURE}"],
         ["---"] * (len(errors.columns) + 3),
     ]
-    for arm, own in results.groupby("arm", sort=False):
-        sure = np.concatenate([*own.true])[np.concatenate([*own.stated]) > SURE]
+    for arm in results.arm.unique():
+        edges = edges_of(results, arm)
+        sure = edges.true[edges.stated > SURE]
         as_ratio = comparable and arm != PAPER
         values = (ratios if as_ratio else errors).loc[arm]
         lines.append(

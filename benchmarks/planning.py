@@ -96,8 +96,10 @@ def shelf(network: cl.Network, seed: int, both_ways: bool = False) -> list[cl.Ex
         ({str(v): states[v][rng.choice([0, -1])] for v in group}, rng.choice(PRICES))
         for group in groups
     ]
-    for v, (do, _) in zip(names if both_ways else (), offers[:], strict=False):
-        offers.append(({v: states[v][-1 if do[v] == states[v][0] else 0]}, rng.choice(PRICES)))
+    if both_ways:
+        for do, _ in offers[: len(names)]:
+            other_end = {v: states[v][-1 if do[v] == states[v][0] else 0] for v in do}
+            offers.append((other_end, rng.choice(PRICES)))
     return [
         cl.Experiment(f"treatment {number}", do, ROWS, int(price))
         for number, (do, price) in enumerate(offers, 1)

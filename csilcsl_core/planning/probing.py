@@ -54,7 +54,7 @@ class Probing:
         self._evidence, data = evidence, evidence.data
         self._testing = {name: min(near / 2, 1) for name, near in nearness(evidence).items()}
         self._testing[evidence.target] = target_tests
-        self.separating = separating(evidence)
+        self._separating = separating(evidence)
         self._states = [
             {name: intended_state(data, name, level) for name, level in each.do.items()}
             for each in experiments
@@ -81,8 +81,8 @@ class Probing:
         for number, (states, rows) in enumerate(zip(self._states, self._rows, strict=True)):
             size = 2 * rows / (rows + evidence.batch_rows)
             for name, state in states.items():
-                if name in self.separating and not rows_forced[name]:
-                    found[number] += self.separating[name] * size * self._novelty[name, state]
+                if name in self._separating and not rows_forced[name]:
+                    found[number] += self._separating[name] * size * self._novelty[name, state]
                 # A target that is forced cannot answer to anything else.
                 if name != evidence.target and evidence.target in states:
                     continue
@@ -110,7 +110,7 @@ class Probing:
             name
             for name, state in self._states[number].items()
             if name not in done
-            and self.separating.get(name, 0) * self._novelty[name, state] > 2 * TESTING_NATS
+            and self._separating.get(name, 0) * self._novelty[name, state] > 2 * TESTING_NATS
         )
 
     def _share_changed(self, name: str, state: str | None) -> float:

@@ -319,9 +319,10 @@ class Study(ShowsItself):
 
 
 def work_ahead(study: Study) -> None:
-    """Simulate the recommended round now, so that `step` need not. Nothing else can tell.
+    """Simulate the recommended round now, so that `step` need not. The study looks unchanged.
 
-    A strategy, score or laboratory of the user's own might, so such a study is left alone.
+    A strategy, score or laboratory that was passed as an object may keep state, so it gets no
+    extra call: such a study is left alone.
     """
     named = isinstance(study.settings.strategy, str) and isinstance(study.settings.score, str)
     if named and study.network is not None:
