@@ -8,7 +8,7 @@ from csilcsl_core.progress import report
 from csilcsl_core.study import study as study_module
 from csilcsl_widgets import StudyState
 from csilcsl_widgets.model import playback
-from csilcsl_widgets.model.worker import PROGRESS_SECONDS, Job
+from csilcsl_widgets.model.worker import PROGRESS_SECONDS, Job, Worker
 
 
 def asia(**changes):
@@ -110,6 +110,21 @@ def test_a_job_asked_for_as_busy_changes_runs_once(when_busy):
         assert ran == ["first", "second"]
 
     asyncio.run(visit())
+
+
+@pytest.mark.parametrize("listener", ["on_busy", "on_progress"])
+def test_a_job_asked_for_as_the_last_one_ends_runs_once_in_a_script(listener):
+    ran, errors = [], []
+    waiting = [Job("Second", lambda: ran.append("second"), lambda _: ran.append("shown"))]
+
+    def ask(is_working):
+        if not is_working and waiting:
+            worker.submit(waiting.pop())
+
+    listeners = {"on_busy": lambda _: None, "on_progress": lambda _: None, listener: ask}
+    worker = Worker(**listeners, on_error=errors.append)
+    worker.submit(Job("First", lambda: ran.append("first"), lambda _: None))
+    assert (ran, errors, worker.running) == (["first", "second", "shown"], [], None)
 
 
 def test_play_undo_and_reset(monkeypatch):

@@ -50,6 +50,8 @@ class Worker:
         self._on_error = on_error
         self._jobs: deque[Job] = deque()
         self._task: asyncio.Task[None] | None = None
+        # The queue cannot tell: it is empty while listeners hear of the last job's end.
+        self._is_draining = False
 
     @property
     def running(self) -> Job | None:
@@ -62,11 +64,11 @@ class Worker:
     def submit(self, job: Job) -> None:
         for other in self._jobs:
             other.stopped |= other.spare and not job.awaits_spare
-        is_draining = bool(self._jobs)
         self._jobs.append(job)
         self._on_busy(self._is_awaited)
-        if is_draining:
+        if self._is_draining:
             return
+        self._is_draining = True
         try:
             loop = asyncio.get_running_loop()
         except RuntimeError:
@@ -81,24 +83,27 @@ class Worker:
                 job.stopped = True
 
     async def _drain(self) -> None:
-        while self._jobs:
+        try:
+            while self._jobs:
+                await self._finish(self._jobs[0])
+        finally:
+            self._is_draining = False
+
+    async def _finish(self, job: Job) -> None:
+        try:
             try:
-                try:
-                    await self._run(self._jobs[0])
-                finally:
-                    self._jobs[0].ended()
-            except cl.Stopped:
-                pass
-            except Exception as error:
-                if not self._jobs[0].spare:
-                    self._on_error(error)
+                await self._run(job)
             finally:
-                self._jobs.popleft()
-                self._on_progress(None)
-            # With none left, a job that a listener submits starts a drain of its own.
-            if self._jobs:
-                self._on_busy(self._is_awaited)
-        self._on_busy(False)
+                job.ended()
+        except cl.Stopped:
+            pass
+        except Exception as error:
+            if not job.spare:
+                self._on_error(error)
+        finally:
+            self._jobs.popleft()
+            self._on_progress(None)
+            self._on_busy(self._is_awaited)
 
     async def _run(self, job: Job) -> None:
         latest = Progress(job.label)
