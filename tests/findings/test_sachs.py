@@ -23,6 +23,7 @@ def test_the_accepted_edges_are_found(read, least):
     assert likely(cl.Study(data, "Erk", cl.Settings(score="mixture")).rounds[0].posterior) >= AT_ERK
 
 
+@pytest.mark.slow
 def test_shuffled_files_leave_only_what_the_experiments_moved():
     data = sachs.raw(shuffle_seed=0)
     table = cl.trust(cl.Study(data, "Erk", cl.Settings(score="mixture")))
