@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import zmq
+from jupyter_client.asynchronous import AsyncKernelClient
 from jupyter_client.kernelspec import KernelSpecManager
 from jupyter_client.provisioning import LocalProvisioner
 from jupyter_server.services.kernels.kernelmanager import AsyncMappingKernelManager
@@ -47,6 +48,24 @@ class ForkingProvisioner(LocalProvisioner):
         return self.connection_info
 
 
+class ClientWithoutHeartbeat(AsyncKernelClient):
+    """Whether a kernel lives is asked of its manager, so the heartbeat's thread is not needed.
+
+    It does harm, too: stopped just as it starts, when a visitor leaves early, it misses the stop
+    and opens sockets until none are left, while the whole server waits for it.
+    """
+
+    def start_channels(
+        self,
+        shell: bool = True,
+        iopub: bool = True,
+        stdin: bool = True,
+        hb: bool = False,
+        control: bool = True,
+    ) -> None:
+        super().start_channels(shell, iopub, stdin, hb, control)
+
+
 class Kernels(AsyncMappingKernelManager):
     warm = Instance(WarmProcess, help="The server sets it before the first launch.")
 
@@ -76,6 +95,7 @@ class Kernels(AsyncMappingKernelManager):
         kernel.provisioner = ForkingProvisioner(
             kernel_id=kernel_id, kernel_spec=kernel.kernel_spec, parent=kernel, warm=self.warm
         )
+        kernel.client_factory = ClientWithoutHeartbeat
         kernel.autorestart = False  # A new kernel would have none of the page's widgets.
         # Sockets in a private folder: any user of the computer can listen to a kernel's TCP port.
         stem = Path(self.connection_dir, kernel_id[:13])
