@@ -1,7 +1,7 @@
 """How each pair of a posterior is reported: its likelier direction, any hidden cause, its grade."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations
 from typing import Self
 
@@ -18,7 +18,8 @@ class Pair:
     """Two variables in their likelier order. `forward` is P(cause → effect).
 
     `confounded` is the probability that they share a hidden cause, with or without an edge, and
-    `both` that they have an edge as well.
+    `both` that they have an edge as well. `feedback` is that of cause ⇄ effect, which `forward`
+    and `backward` each include.
     """
 
     cause: str
@@ -27,6 +28,7 @@ class Pair:
     backward: float
     confounded: float = 0.0
     both: float = 0.0
+    feedback: float = 0.0
 
     @classmethod
     def of(cls, posterior: Posterior, cause: str, effect: str) -> Self:
@@ -41,18 +43,18 @@ class Pair:
             edges[j, i],
             posterior.confounded_matrix[i, j],
             both[i, j] + both[j, i],
+            posterior.feedback_matrix[i, j],
         )
         return cls(cause, effect, *map(float, figures))
 
     def turned(self) -> Self:
         """The same pair, told the other way."""
-        return type(self)(
-            self.effect, self.cause, self.backward, self.forward, self.confounded, self.both
-        )
+        ends = replace(self, cause=self.effect, effect=self.cause)
+        return replace(ends, forward=self.backward, backward=self.forward)
 
     @property
     def linked(self) -> float:
-        return self.forward + self.backward
+        return self.forward + self.backward - self.feedback
 
     @property
     def related(self) -> float:
@@ -64,40 +66,53 @@ class Pair:
         return self.linked > LIKELY
 
     @property
+    def is_loop(self) -> bool:
+        return self.feedback > LIKELY
+
+    @property
     def shares_cause(self) -> bool:
         return self.confounded > LIKELY
 
     @property
     def relation(self) -> str:
-        """What is likely: an "edge", a "hidden cause", "both", or "either" without saying which."""
+        """What is likely: "feedback", an "edge", a "hidden cause", "both" of these, or "either"."""
+        if self.is_loop:
+            return "feedback"
         if self.is_edge:
             return "both" if self.shares_cause else "edge"
         return "hidden cause" if self.shares_cause else "either" if self.related > LIKELY else ""
 
     @property
     def oriented(self) -> bool:
-        """Whether it is told as an arrow. A likely link is so only if the arrow is likely too."""
-        if self.forward <= LIKELY < self.linked:
+        """Whether it is told as one arrow. A likely link is so only if the arrow is likely."""
+        if self.is_loop or self.forward <= LIKELY < self.linked:
             return False
         return self.forward >= ORIENTED_SHARE * self.linked
 
     @property
     def sign(self) -> str:
-        """How a related pair is written: as an arrow, an open link, or a hidden cause."""
+        """How a related pair is written: as a loop, an arrow, an open link or a hidden cause."""
+        if self.is_loop:
+            return "⇄"
         return "↔" if not self.is_edge else "→" if self.oriented else "—"
 
     @property
     def belief(self) -> float:
         """The probability of what `sign` says."""
-        return {"→": self.forward, "—": self.linked, "↔": self.confounded}[self.sign]
+        said = {"⇄": self.feedback, "→": self.forward, "—": self.linked, "↔": self.confounded}
+        return said[self.sign]
 
     def grade(self, truth: nx.DiGraph) -> str | None:
-        """One of right, reversed, false and missed, or None for a pair rightly left apart."""
+        """One of right, reversed, false and missed, or None for a pair rightly left apart.
+
+        A loop is right only if both of its arrows are true, and reversed if one of them is.
+        """
         along = truth.has_edge(self.cause, self.effect)
         against = truth.has_edge(self.effect, self.cause)
         if self.linked <= LIKELY:
             return "missed" if along or against else None
-        return "right" if along else "reversed" if against else "false"
+        right = along and (against or not self.is_loop)
+        return "right" if right else "reversed" if along or against else "false"
 
     def grade_hidden_cause(self, confounded: Collection[frozenset[str]]) -> str | None:
         """The same for its hidden cause, given the pairs that truly have one."""

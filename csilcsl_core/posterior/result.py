@@ -40,11 +40,15 @@ class Posterior(ShowsItself):
     sharing : ndarray of shape (2, len(nodes) + len(outside), len(nodes)), optional
         Where hidden causes were considered: the probability that the row shares one with the
         column, first without and then with an edge to it. Each pair's is split over its two cells.
+    mutual : ndarray of shape (len(nodes), len(nodes)), optional
+        Where feedback was considered: the probability that each of the pair is a direct cause of
+        the other. It is symmetric. Such a pair has no hidden cause beside its two edges.
 
     Attributes
     ----------
     edges : DataFrame
-        P(row → column).
+        P(row → column). With feedback, the two directions may sum to more than 1: a pair is linked
+        with probability `edges + edges.T - feedback`.
     matrix : ndarray
         The same as a read-only array, in the order of `nodes`.
     confounded : DataFrame
@@ -54,9 +58,14 @@ class Posterior(ShowsItself):
         The same as a read-only array.
     confounded_edges : ndarray
         P(row → column, and the pair shares a hidden cause).
+    feedback : DataFrame
+        P(row ⇄ column): each is a direct cause of the other. It is symmetric, and 0 unless
+        `Settings.feedback` is on.
+    feedback_matrix : ndarray
+        The same as a read-only array.
     pair_entropies : ndarray
-        The doubt about each pair, in nats: 0 when it is settled, and at most ln 3, or ln 6 with
-        hidden causes.
+        The doubt about each pair, in nats: 0 when it is settled, and at most ln 3, or ln 7 with
+        hidden causes and feedback.
     entropy : float
         The structure entropy, which is the sum of that doubt over all pairs.
 
@@ -77,12 +86,14 @@ class Posterior(ShowsItself):
     rows: int
     outside: tuple[str, ...] = ()
     sharing: NDArray[np.float64] | None = None
+    mutual: NDArray[np.float64] | None = None
 
     def __post_init__(self) -> None:
         for name, kind in ("offsets", np.int64), ("parents", np.int16), ("probabilities", float):
             object.__setattr__(self, name, _frozen(np.array(getattr(self, name), kind)))
-        if self.sharing is not None:
-            object.__setattr__(self, "sharing", _frozen(np.array(self.sharing, float)))
+        for name in "sharing", "mutual":
+            if getattr(self, name) is not None:
+                object.__setattr__(self, name, _frozen(np.array(getattr(self, name), float)))
 
     @classmethod
     def from_families(
@@ -94,6 +105,7 @@ class Posterior(ShowsItself):
         rows: int,
         outside: Iterable[str] = (),
         sharing: ArrayLike | None = None,
+        mutual: ArrayLike | None = None,
     ) -> "Posterior":
         """Check the arrays and keep copies, without the parent sets of negligible probability."""
         nodes, outside = tuple(nodes), tuple(outside)
@@ -115,9 +127,18 @@ class Posterior(ShowsItself):
             shape = 2, len(nodes) + len(outside), len(nodes)
             if sharing.shape != shape or not ((sharing >= 0) & (sharing < 1.001)).all():
                 raise InputError("The probabilities of hidden causes do not fit these nodes.")
+        if mutual is not None:
+            mutual = np.asarray(mutual, np.float64)
+            if not (
+                mutual.shape == (len(nodes), len(nodes))
+                and ((mutual >= 0) & (mutual < 1.001)).all()
+                and np.allclose(mutual, mutual.T)
+            ):
+                raise InputError("The probabilities of feedback do not fit these nodes.")
         kept = np.flatnonzero(probabilities >= NEGLIGIBLE)
         offsets, rows = np.searchsorted(kept, offsets), whole_number("rows", rows, 0)
-        return cls(nodes, offsets, parents[kept], probabilities[kept], rows, outside, sharing)
+        families = offsets, parents[kept], probabilities[kept]
+        return cls(nodes, *families, rows, outside, sharing, mutual)
 
     @cached_property
     def matrix(self) -> NDArray[np.float64]:
@@ -148,18 +169,30 @@ class Posterior(ShowsItself):
     @cached_property
     def confounded_edges(self) -> NDArray[np.float64]:
         """P(row → column, and the pair shares a hidden cause), in the order of `nodes`."""
-        return _frozen(np.minimum(self._shared[1, : len(self.nodes)], self.matrix))
+        one_way = self.matrix - self.feedback_matrix
+        return _frozen(np.minimum(self._shared[1, : len(self.nodes)], one_way))
+
+    @cached_property
+    def feedback_matrix(self) -> NDArray[np.float64]:
+        """P(each of the pair is a direct cause of the other), in the order of `nodes`."""
+        if self.mutual is None:
+            return _frozen(np.zeros_like(self.matrix))
+        # Rounding must not leave the two edges together likelier than one of them.
+        return _frozen(np.minimum(self.mutual, np.minimum(self.matrix, self.matrix.T)))
+
+    @property
+    def feedback(self) -> pd.DataFrame:
+        """P(each of the pair is a direct cause of the other), as a table that is the caller's."""
+        return pd.DataFrame(self.feedback_matrix.copy(), list(self.nodes), list(self.nodes))
 
     @cached_property
     def pair_entropies(self) -> NDArray[np.float64]:
-        """For each pair, the entropy in nats of →, ← and no edge, each with or without ↔."""
-        if self.sharing is None:
-            return _frozen(pair_entropies(self.matrix))
-        both = self.confounded_edges
+        """For each pair, the entropy in nats of →, ← and no edge, each with or without ↔, and ⇄."""
+        both, loop = self.confounded_edges, self.feedback_matrix
         only = self.confounded_matrix - (both + both.T)
-        arrows = surprise(self.matrix - both) + surprise(both)
-        neither = 1 - (self.matrix + self.matrix.T) - only
-        return _frozen(arrows + arrows.T + surprise(only) + surprise(neither))
+        arrows = surprise(self.matrix - loop - both) + surprise(both)
+        neither = 1 - (self.matrix + self.matrix.T - loop) - only
+        return _frozen(arrows + arrows.T + surprise(loop) + surprise(only) + surprise(neither))
 
     @cached_property
     def entropy(self) -> float:
@@ -215,6 +248,8 @@ class Posterior(ShowsItself):
             and np.array_equal(self.probabilities, other.probabilities)
             and (self.sharing is None) == (other.sharing is None)
             and np.array_equal(self._shared, other._shared)
+            and (self.mutual is None) == (other.mutual is None)
+            and np.array_equal(self.feedback_matrix, other.feedback_matrix)
         )
 
     def __hash__(self) -> int:

@@ -131,6 +131,8 @@ class Settings:
         a table of labels alone. "mixture" and "bdeu" use bins. Or a `Score` of your own.
     hidden_causes : bool
         Whether a pair may share a cause that was not measured. See `Posterior.confounded`.
+    feedback : bool
+        Whether variables may cause each other in a loop. See `Posterior.feedback`.
     prior : {"order", "uniform"}
         The prior on graphs.
     ess : float
@@ -209,10 +211,16 @@ class Settings:
         choices=tuple(SCORES),
     )
     hidden_causes: bool = _option(
-        False,
+        True,
         "Hidden causes",
         "Something that was not measured may drive two variables. An edge is then sure only once "
         "an experiment has tested it.",
+        "bool",
+    )
+    feedback: bool = _option(
+        True,
+        "Feedback",
+        "Variables may cause each other in a loop, as in X ⇄ Y. It takes experiments to show one.",
         "bool",
     )
     prior: str = _option(
@@ -419,6 +427,8 @@ class Settings:
             strategy="nonsymmetric",
             neighbourhood="fixed",
             score="bdeu",
+            hidden_causes=False,
+            feedback=False,
             prior="order",
             ess=1.0,
             max_parents=4,

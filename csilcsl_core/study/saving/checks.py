@@ -127,6 +127,7 @@ def _check_round(record: Round, study: Pieces, states: Mapping[str, tuple[str, .
         post.rows,
         post.outside,
         post.sharing,
+        post.mutual,
     )
     fault = f"round {record.number} does not fit the data"
     members = (*post.nodes, *post.outside)

@@ -16,7 +16,12 @@ def _to_version_2(study: Document) -> Document:
     return study
 
 
-STEPS: tuple[Callable[[Document], Document], ...] = (_to_version_2,)
+def _to_version_3(study: Document) -> Document:
+    """Version 3 adds feedback. The schema's defaults leave it off, as it was in older studies."""
+    return study
+
+
+STEPS: tuple[Callable[[Document], Document], ...] = (_to_version_2, _to_version_3)
 """The first leads from version 1 to version 2, and so on."""
 VERSION = len(STEPS) + 1
 

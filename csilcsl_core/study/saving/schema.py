@@ -69,6 +69,7 @@ class SavedSettings(Part):
     hide: Texts = ()
     faults: Texts = ()
     experiments: tuple[SavedExperiment, ...] | None = None
+    feedback: bool = False
 
 
 @saves(Network)
@@ -112,6 +113,7 @@ class SavedPosterior(Part):
     rows: int
     outside: Texts
     sharing: Array | None = None
+    mutual: Array | None = None
 
 
 @saves(Recommendation)
