@@ -54,6 +54,14 @@ class Sketch:
             if line:
                 self.lines[cause, effect] = line
 
+    def refuse_cycles(self) -> None:
+        """Name the line that closes a cycle among the typed arrows, if one does."""
+        typed = nx.DiGraph(list(self.lines))
+        if not nx.is_directed_acyclic_graph(typed):
+            cycle = nx.find_cycle(typed)
+            with at_line(max(self.lines[arrow] for arrow in cycle)):
+                raise cycle_error(cycle)
+
 
 def read_arrows(edges: Edges) -> Sketch:
     """Read typed lines, or a list of (cause, effect) pairs and lines.
@@ -80,11 +88,6 @@ def read_arrows(edges: Edges) -> Sketch:
             raise InputError(f"An edge is a pair of names, such as ('rain', 'wet'), not {item!r}.")
     if not sketch.parents:
         raise InputError("There are no variables yet. Write an arrow such as 'rain -> wet'.")
-    typed = nx.DiGraph(list(sketch.lines))
-    if not nx.is_directed_acyclic_graph(typed):
-        cycle = nx.find_cycle(typed)
-        with at_line(max(sketch.lines[arrow] for arrow in cycle)):
-            raise cycle_error(cycle)
     return sketch
 
 
@@ -114,7 +117,8 @@ def _read_chain(sketch: Sketch, chain: Chain, line: int) -> None:
         if backward and forward:
             raise InputError(
                 f"An arrow has one head. For a hidden cause of {left!r} and {right!r}, "
-                f"write '{left} <- (cause) -> {right}'."
+                f"write '{left} <- (cause) -> {right}'. For a loop, which takes real values, "
+                f"write '{left} -> {right} -> {left}'."
             )
         sketch.add_arrow(*((left, right) if forward else (right, left)), line)
 

@@ -25,7 +25,7 @@ def at_line(line: int | None) -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        raise InputError(f"line {line}: {error}") from None
+        raise InputError(f"line {line}: {error}", f"line {line}: {error.plain}") from None
 
 
 class TableBudget:
@@ -101,19 +101,19 @@ def _distinct_names(names: Any, kind: str, variable: str) -> tuple[str, ...]:
     return tuple(map(str, names))
 
 
-def acyclic_graph(parents: Mapping[str, tuple[str, ...]]) -> nx.DiGraph:
+def graph_of(parents: Mapping[str, Sequence[str]]) -> nx.DiGraph:
     graph = nx.DiGraph()
     graph.add_nodes_from(parents)
     graph.add_edges_from((parent, child) for child in parents for parent in parents[child])
-    if not nx.is_directed_acyclic_graph(graph):
-        raise cycle_error(nx.find_cycle(graph))
     return nx.freeze(graph)
 
 
 def cycle_error(arcs: Sequence[tuple[str, str]]) -> InputError:
-    """The refusal of the cycle that `arcs` form."""
+    """The refusal of the cycle that `arcs` form in a discrete network."""
     path = " → ".join(repr(cause) for cause, _ in (*arcs, arcs[0]))
-    return InputError(f"The arcs form a cycle: {path}. Remove one of them.")
+    plain = f"The arcs form a cycle: {path}. Remove one of them."
+    way = "Network.from_edges(..., continuous=True)"
+    return InputError(f"{plain} Only a network of real values may have a loop: use {way}.", plain)
 
 
 def checked_tables(

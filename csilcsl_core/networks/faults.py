@@ -10,7 +10,7 @@ What belongs to the laboratory, such as the curves and who is hit, is fixed by i
 graph stays as it is. docs/networks.md gives the numbers.
 """
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
 
 import networkx as nx
 import numpy as np
@@ -21,7 +21,8 @@ from csilcsl_core.errors import InputError
 from csilcsl_core.support.streams import Stream
 
 from .laboratory import Laboratory
-from .linear import FORCING, LEVELS, THIRDS, LinearNetwork, Values, real_rows
+from .linear import FORCING, LEVELS, THIRDS, LinearNetwork, real_rows
+from .loops import Mechanism, Values
 from .network import Do, Forced, Network, Seed, forcing_table
 
 FAULTS = ("bent", "soft", "drift", "side_effects")
@@ -118,16 +119,17 @@ class _FaultyLinear(_Faulty):
     def _values(self, rows: int, forced: Forced, rng: np.random.Generator) -> dict[str, Values]:
         hit = self.side_effects(forced)
 
-        def draw(name: str, values: Mapping[str, Values]) -> Values:
+        def draw(name: str) -> Mechanism:
             if name in forced and "soft" not in self._faults:
-                return rng.normal(*FORCING[forced[name]], rows)
+                level = rng.normal(*FORCING[forced[name]], rows)
+                return lambda _: level
             shift = FORCING[forced[name]][0] if name in forced else 0.0
             shift += _SIDE_EFFECT * hit.count(name)
             weights = self._network.weights(name).items()
-            pull = sum(weight * self._felt(p, name, values[p]) for p, weight in weights)
-            return pull + self._network.noise(name) * self._noise(rows, rng) + shift
+            own = self._network.noise(name) * self._noise(rows, rng) + shift
+            return lambda values: sum(w * self._felt(p, name, values[p]) for p, w in weights) + own
 
-        return self._network._drawn(draw)
+        return self._network._drawn(draw, rows)
 
     def _felt(self, parent: str, child: str, values: Values) -> Values:
         if "bent" not in self._faults:

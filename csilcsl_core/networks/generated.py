@@ -20,7 +20,8 @@ from csilcsl_core.errors import InputError, real_number, unknown_name, whole_num
 
 from .arrows import Edges, read_arrows
 from .checks import TableBudget, checked_hidden, checked_states
-from .linear import LinearNetwork, Values, standardised
+from .linear import LinearNetwork, standardised
+from .loops import Values
 from .network import Network
 
 # Even at full strength a variable is no exact copy of its parent, which nothing could tell apart.
@@ -40,6 +41,7 @@ def network_from_edges(
     strength = real_number("strength", strength, 0, 1)
     seed = whole_number("seed", seed, 0)
     sketch = read_arrows(edges)
+    sketch.refuse_cycles()
     given_states = _by_variable("states", states, sketch.parents)
     all_states = checked_states({v: given_states.get(v, ("no", "yes")) for v in sketch.parents})
     all_tables = _by_variable("tables", tables, sketch.parents)

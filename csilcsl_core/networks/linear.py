@@ -2,6 +2,8 @@
 
     X = Σ_i w_i · parent_i + σ · ε,    ε ~ N(0, 1)
 
+The arcs may form loops, and a row is then the equilibrium of these equations: see `loops.py`.
+
 Those that this package makes give every variable mean 0 and variance 1. Otherwise variances grow
 from cause to effect, and give the causal order away (Reisach, Seiler and Weichwald, 2021).
 """
@@ -11,9 +13,7 @@ from collections.abc import Callable, Mapping, Sequence
 from statistics import NormalDist
 from typing import Any, BinaryIO, NoReturn
 
-import networkx as nx
 import numpy as np
-from numpy.typing import NDArray
 
 from csilcsl_core import limits
 from csilcsl_core.data.coding.columns import Coding
@@ -23,10 +23,10 @@ from csilcsl_core.data.conditions import Condition
 from csilcsl_core.data.dataset import Dataset
 from csilcsl_core.errors import InputError, real_number
 
-from .checks import acyclic_graph
+from .checks import graph_of
+from .loops import Mechanism, Values, check_stable, gain, settle, stages
 from .network import Forced, Network
 
-Values = NDArray[np.float64]
 Weights = Mapping[str, Mapping[str, float]]
 
 LEVELS = ("low", "medium", "high")
@@ -59,6 +59,9 @@ class LinearNetwork(Network):
             v: {p: real_number(f"A weight of {v!r}", weights[v][p], -1e6, 1e6) for p in its_parents}
             for v, its_parents in self._parents.items()
         }
+        self._stages = stages(self._graph, self._column)
+        for stage in self._stages:
+            check_stable(stage, self._weights)
 
     def weights(self, name: str) -> dict[str, float]:
         """How far `name` rises when each of its parents rises by 1."""
@@ -80,19 +83,19 @@ class LinearNetwork(Network):
         )
 
     def _sample(self, rows: int, forced: Forced, rng: np.random.Generator) -> Dataset:
-        def draw(variable: str, values: Mapping[str, Values]) -> Values:
-            if variable in forced:
-                return rng.normal(*FORCING[forced[variable]], rows)
-            pull = sum(weight * values[p] for p, weight in self._weights[variable].items())
-            return pull + rng.normal(0, self._noise[variable], rows)
+        def draw(name: str) -> Mechanism:
+            weights = {} if name in forced else self._weights[name]
+            mean, spread = FORCING[forced[name]] if name in forced else (0, self._noise[name])
+            own = rng.normal(mean, spread, rows)
+            return lambda values: sum(weight * values[p] for p, weight in weights.items()) + own
 
-        return real_rows(self._drawn(draw), dict.fromkeys(self._variables, THIRDS), forced)
+        return real_rows(self._drawn(draw, rows), dict.fromkeys(self._variables, THIRDS), forced)
 
-    def _drawn(self, draw: Callable[[str, Mapping[str, Values]], Values]) -> dict[str, Values]:
-        """The visible variables' values, each drawn given those of its parents."""
+    def _drawn(self, draw: Callable[[str], Mechanism], rows: int) -> dict[str, Values]:
+        """The visible variables' values. `draw` draws a variable's noise, once for each."""
         values: dict[str, Values] = {}
-        for variable in self._order:
-            values[variable] = draw(variable, values)
+        for stage in self._stages:
+            settle({name: draw(name) for name in stage}, values, rows)
         return {variable: values[variable] for variable in self._variables}
 
     def _numbers(self) -> tuple[Any, ...]:
@@ -124,7 +127,8 @@ def standardised(
 ) -> tuple[Weights, dict[str, float]]:
     """The weights and noise of a network in which every variable has variance 1.
 
-    Parents first, each variable gets its equation and is divided by its standard deviation.
+    Parents first, each variable gets its equation and is divided by its standard deviation. The
+    members of a loop get theirs together, with its gain g damped to g / √(1 + g²), which is stable.
     """
     if len(parents) > limits.MAX_CONTINUOUS_VARIABLES:
         raise InputError(
@@ -133,14 +137,27 @@ def standardised(
     place = {variable: number for number, variable in enumerate(parents)}
     covariance, scales = np.eye(len(place)), np.ones(len(place))
     weights, noise = {}, {}
-    graph = acyclic_graph({variable: tuple(each) for variable, each in parents.items()})
-    for variable in nx.lexicographical_topological_sort(graph, place.get):
-        own, causes = place[variable], [place[parent] for parent in parents[variable]]
-        among = covariance[np.ix_(causes, causes)]
-        slopes, sigma = equation(variable, among, scales[causes])
-        scales[own] = scale = float(np.sqrt(slopes @ among @ slopes + sigma**2))
-        covariance[own] = covariance[:, own] = slopes @ covariance[causes] / scale
-        covariance[own, own] = 1
-        weights[variable] = dict(zip(parents[variable], (slopes / scale).tolist(), strict=True))
-        noise[variable] = sigma / scale
+    for stage in stages(graph_of(parents), place):
+        own = [place[variable] for variable in stage]
+        slopes, sigmas = np.zeros((len(place), len(stage))), np.empty(len(stage))
+        for k, variable in enumerate(stage):
+            causes = [place[parent] for parent in parents[variable]]
+            among = covariance[np.ix_(causes, causes)]
+            slopes[causes, k], sigmas[k] = equation(variable, among, scales[causes])
+        slopes[own] /= np.hypot(1, gain(slopes[own]))
+        # The stage is (what comes in from earlier ones, plus its noise) times `echo`.
+        echo = np.linalg.inv(np.eye(len(stage)) - slopes[own])
+        earlier = np.setdiff1d(np.flatnonzero(slopes.any(axis=1)), own)
+        with_input = covariance[:, earlier] @ slopes[earlier]
+        within = echo.T @ (slopes[earlier].T @ with_input[earlier] + np.diag(sigmas**2)) @ echo
+        scales[own] = scale = np.sqrt(within.diagonal())
+        covariance[:, own] = with_input @ echo / scale
+        covariance[own] = covariance[:, own].T
+        covariance[np.ix_(own, own)] = within / np.outer(scale, scale)
+        slopes[own] *= scale[:, None]
+        for k, variable in enumerate(stage):
+            weights[variable] = {
+                p: float(slopes[place[p], k] / scale[k]) for p in parents[variable]
+            }
+            noise[variable] = float(sigmas[k] / scale[k])
     return weights, {variable: noise[variable] for variable in parents}

@@ -25,7 +25,14 @@ from csilcsl_core.support.kernels import kernel
 from csilcsl_core.support.showing import ShowsItself
 
 from .arrows import Edges
-from .checks import acyclic_graph, checked_hidden, checked_parents, checked_states, checked_tables
+from .checks import (
+    checked_hidden,
+    checked_parents,
+    checked_states,
+    checked_tables,
+    cycle_error,
+    graph_of,
+)
 from .hidden import visible_blanket, visible_graph
 
 Seed = int | np.random.SeedSequence | np.random.Generator
@@ -93,6 +100,10 @@ class Network(ShowsItself):
         hidden: str | Sequence[str] = (),
     ) -> None:
         self._set_structure(states, parents, name, description, hidden)
+        if not nx.is_directed_acyclic_graph(self._graph):
+            raise cycle_error(nx.find_cycle(self._graph))
+        # Ties are broken by position, so that a seed's rows do not depend on networkx's habits.
+        self._order = tuple(nx.lexicographical_topological_sort(self._graph, self._column.get))
         self._tables = checked_tables(self._states, self._parents, tables)
         self._cumulative = {v: _cumulative(table) for v, table in self._tables.items()}
 
@@ -109,7 +120,7 @@ class Network(ShowsItself):
             if variable not in states:
                 raise unknown_name("variable", variable, states, "in parents or tables")
         self._parents = {v: checked_parents(self._states, v, parents.get(v, ())) for v in states}
-        self._graph = acyclic_graph(self._parents)
+        self._graph = graph_of(self._parents)
         self._hidden = checked_hidden(self._states, hidden)
         nx.set_node_attributes(self._graph, self._states, "states")
         nx.set_node_attributes(self._graph, {v: v in self._hidden for v in states}, "hidden")
@@ -120,8 +131,6 @@ class Network(ShowsItself):
         self._visible_states = {variable: self._states[variable] for variable in self._variables}
         # The hidden columns come last, where they are cut off.
         self._column = {v: i for i, v in enumerate((*self._variables, *self._hidden))}
-        # Ties are broken by position, so that a seed's rows do not depend on networkx's habits.
-        self._order = tuple(nx.lexicographical_topological_sort(self._graph, self._column.get))
 
     @staticmethod
     def from_edges(
@@ -158,6 +167,8 @@ class Network(ShowsItself):
         continuous : bool, default False
             Make each variable a real number: a weighted sum of its parents, plus noise. Its
             correlation with that sum is 0.96 × `strength`. It takes no `states` or `tables`.
+            It may have loops, as in `x -> y -> x`. Their weights are damped to keep them stable,
+            and each row is the equilibrium that they settle to.
 
         Examples
         --------
