@@ -223,10 +223,27 @@ class Dataset:
         coded = self._states, self.codes[:, rows], self.conditions, self.condition_of_row[rows]
         return type(self)(*coded, self._notes, self._source, picked)
 
-    def join(self, later: "Dataset") -> Self:
-        """These rows followed by a later batch, whose values as read are coded like them."""
+    def join(self, later: "Dataset", *, repeats: bool = False) -> Self:
+        """These rows followed by a later batch, whose values as read are coded like them.
+
+        Parameters
+        ----------
+        later : Dataset
+            The batch. Its rows that repeat these, more than chance would make them, are left out
+            with a note. If none is new, it is refused.
+        repeats : bool, default False
+            Keep them all.
+        """
         if not isinstance(later, Dataset):
             raise InputError(f"join() takes a Dataset, not {type(later).__name__}.")
+        whole = self._stacked(later)
+        # Labels drawn from a network come from no file, and one seed may well draw them twice.
+        if repeats or not later._source or self._complements(later):
+            return whole
+        new = _new_rows(later, whole)
+        return whole if new is later else self._stacked(new)
+
+    def _stacked(self, later: "Dataset") -> Self:
         source = None
         if self._source or later._source or self._states != later._states:
             check_size(len(self) + len(later), len(self.variables))
@@ -350,20 +367,29 @@ class Dataset:
 
 def without_repeats(rows: Dataset, earlier: Dataset | None = None) -> Dataset:
     """`rows` less those that repeat `earlier`, or an earlier file among them, with a note."""
-    start = 0 if earlier is None else len(earlier)
-    whole = rows if earlier is None else earlier.join(rows)
-    repeats = [repeat for repeat in whole._repeats if repeat.rows[0] >= start]
+    return _new_rows(rows, rows if earlier is None else earlier._stacked(rows))
+
+
+def _new_rows(rows: Dataset, whole: Dataset) -> Dataset:
+    """The same for `rows` that end `whole`."""
+    start = len(whole) - len(rows)
+    repeats = [each for each in whole._repeats if each.is_certain and each.rows[0] >= start]
     if not repeats:
         return rows
     kept = np.ones(len(rows), np.bool_)
     for repeat in repeats:
-        if len(repeat.rows) == repeat.size:
-            held = "" if earlier is None else "The study already holds these rows. "
-            raise InputError(f"{held}{repeat}, and would count twice. Give only new rows.")
         kept[repeat.rows - start] = False
+        if not start and len(repeat.rows) == repeat.size:
+            raise InputError(f"{repeat}, and would count twice. Give only new rows.")
+    if not kept.any():
+        plain = (
+            f"The study already holds these rows. {repeats[0]}, and would count twice. "
+            "Give only new rows."
+        )
+        raise InputError(f"{plain} If they are new, pass repeats=True.", plain)
     table, scheme = rows._as_read()
     notes = (*scheme.notes, *(f"{repeat}. Only the new rows are used." for repeat in repeats))
-    return Dataset(*code_table(table.take(kept), replace(scheme, notes=notes), earlier is not None))
+    return Dataset(*code_table(table.take(kept), replace(scheme, notes=notes), start > 0))
 
 
 def scheme_of(like: Dataset | None) -> Scheme | None:

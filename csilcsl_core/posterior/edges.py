@@ -20,10 +20,10 @@ def edge_posterior(
     data: Dataset,
     nodes: Iterable[str] | None = None,
     prior: str = "order",
-    ess: float = 1.0,
+    ess: float | None = None,
     max_parents: int = 4,
     *,
-    score: str | Score = "bdeu",
+    score: str | Score | None = None,
     required: Iterable[Sequence[str]] = (),
     forbidden: Iterable[Sequence[str]] = (),
     tiers: Iterable[Iterable[str]] = (),
@@ -32,6 +32,7 @@ def edge_posterior(
     """The probability of every edge among `nodes` (by default all variables), over all DAGs.
 
     A discrete score leaves out the rows that lack any of `nodes`; `.rows` says how many were used.
+    The sum allows for neither hidden causes nor feedback. A `Study` does.
 
     Parameters
     ----------
@@ -42,12 +43,12 @@ def edge_posterior(
     prior : {"order", "uniform"}
         Under "uniform" all DAGs start equal. Under "order" a DAG weighs the number of orders that
         it fits, times 1 / C(n − 1, k) for each parent set of size k.
-    ess : float
-        The equivalent sample size of the BDeu score.
+    ess : float, optional
+        The equivalent sample size of the BDeu score, by default 1. Giving it chooses that score.
     max_parents : int
         The most parents that a variable may have.
-    score : str or Score
-        How families are scored, as in `Settings`.
+    score : str or Score, optional
+        How families are scored, as in `Settings`. By default "auto", or "bdeu" if `ess` is given.
     required, forbidden : iterable of (cause, effect), or text
         Only the DAGs that hold all required edges among `nodes`, and no forbidden one, count.
     tiers : iterable of groups of names, or text
@@ -77,7 +78,10 @@ def edge_posterior(
     names = [data.variables[column] for column in columns]
     knowledge = Knowledge.of(required, forbidden, tiers, randomised)
     knowledge.check_names(data.variables)
-    score = find_score(score, ess)
+    knowledge.refuse_cycle("This sum is over graphs without loops: a Study allows them.")
+    if score is None:
+        score = "auto" if ess is None else "bdeu"
+    score = find_score(score, 1.0 if ess is None else ess)
     families = score.families(data, columns, max_parents)
     if knowledge != Knowledge():
         needed, allowed = (masks[families.children] for masks in knowledge.masks(names))

@@ -53,11 +53,22 @@ class Knowledge:
                 raise InputError(f"{edge} is required, but {effect} is randomised. Drop one.")
             if tier_of.get(cause, -1) > tier_of.get(effect, len(self.tiers)):
                 raise InputError(f"{edge} is required, but leads to an earlier tier. Drop one.")
+
+    @property
+    def cycle(self) -> list[str]:
+        """The variables around a loop of required edges, or none."""
         graph = nx.DiGraph(self.required)
-        if not nx.is_directed_acyclic_graph(graph):
-            cycle = [cause for cause, _ in nx.find_cycle(graph)]
+        return [] if nx.is_directed_acyclic_graph(graph) else [a for a, _ in nx.find_cycle(graph)]
+
+    def refuse_cycle(self, why: str) -> None:
+        """Refuse required edges that form a loop, where `why` says that none can be learned."""
+        if cycle := self.cycle:
             path = " → ".join([*cycle, cycle[0]])
-            raise InputError(f"The required edges form a cycle: {path}. Drop one of them.")
+            raise InputError(f"The required edges form a cycle: {path}. Drop one of them. {why}")
+
+    def rules_out(self, cause: str, effect: str) -> bool:
+        """Whether the edge cause → effect is known not to exist."""
+        return not self.masks([cause, effect])[1][1]
 
     def check_names(self, variables: Iterable[str]) -> None:
         """Refuse a rule about a variable that does not exist."""

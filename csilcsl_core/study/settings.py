@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from itertools import chain
 from typing import Any, Literal, Self
 
+from csilcsl_core.data.dataset import Dataset
 from csilcsl_core.data.experiment import Experiment
 from csilcsl_core.data.menu import EXAMPLE, checked_menu, menu_text
 from csilcsl_core.errors import InputError, real_number, unknown_name, whole_number
@@ -160,7 +161,8 @@ class Settings:
     seed : int
         One seed gives one result.
     required, forbidden : iterable of (cause, effect), or text
-        Edges known to exist, and known not to.
+        Edges known to exist, and known not to. Required ones may form a loop if `feedback` is on
+        and the table has real values.
     tiers : iterable of groups of names, or text
         Groups in time, earliest first. No edge leads back.
     randomised : collection of str, or text
@@ -367,7 +369,9 @@ class Settings:
             own = {"strategy": callable(value), "score": isinstance(value, Score)}
             if not own.get(option.name):
                 object.__setattr__(self, option.name, option.check(value))
-        _ = self._knowledge  # refuses rules that contradict each other
+        knowledge = self._knowledge  # refuses rules that contradict each other
+        if not self.feedback:
+            knowledge.refuse_cycle("A loop needs feedback to be on.")
 
     @property
     def _knowledge(self) -> Knowledge:
@@ -383,6 +387,16 @@ class Settings:
     @property
     def _score(self) -> Score:
         return find_score(self.score, self.ess)
+
+    def _reads_values(self, data: Dataset) -> bool:
+        """Whether the score takes these rows' numbers as they were read, and not their bins."""
+        return self.score == "auto" and bool(data.real.any())
+
+    def _check_loops(self, data: Dataset) -> None:
+        """Refuse a required loop where the sum is over graphs that have none."""
+        if not self._reads_values(data):
+            why = "A loop can be required only in a table of real values, under the score auto."
+            self._knowledge.refuse_cycle(why)
 
     def _check_hidden(self, variables: Collection[str]) -> None:
         """Refuse to hide what is not among a network's `variables`."""

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from copy import copy
 from dataclasses import replace
-from functools import reduce
+from functools import partial, reduce
 from typing import Self, cast
 
 from numpy.random import Generator
@@ -175,13 +175,22 @@ class Study(ShowsItself):
             raise InputError(f"A round needs one Experiment or more, not {do!r}.")
         rng = Stream.ROWS.generator(self.settings.seed, len(self._history))
         batches = [self._simulate(e.rows or self.settings.batch_rows, e.do, rng) for e in do]
-        data = reduce(Dataset.join, batches, self.data)
+        data = reduce(partial(Dataset.join, repeats=True), batches, self.data)
         if self.network is not None:
             data._notes = self.data._notes  # Advice on a user's file does not fit a network's rows.
         return self._learn(data)
 
-    def add(self, batch: Dataset) -> Round:
-        """Learn from a new batch of rows. If that fails, the study is unchanged."""
+    def add(self, batch: Dataset, *, repeats: bool = False) -> Round:
+        """Learn from a new batch of rows. If that fails, the study is unchanged.
+
+        Parameters
+        ----------
+        batch : Dataset
+            The rows. Those that the study already holds are left out, as in `Dataset.join`, and
+            a batch with no new row is refused.
+        repeats : bool, default False
+            Keep them all.
+        """
         if not isinstance(batch, Dataset):
             raise InputError(
                 f"add() takes a Dataset, not {type(batch).__name__}. "
@@ -189,7 +198,7 @@ class Study(ShowsItself):
             )
         if not len(batch):
             raise InputError("The batch has no rows.")
-        return self._learn(self.data.join(batch))
+        return self._learn(self.data.join(batch, repeats=repeats))
 
     def run(self) -> Round:
         """Step until the study is done, and return the last round."""
@@ -303,6 +312,7 @@ class Study(ShowsItself):
         return self._simulate(self.settings.blanket_rows, None, rng)
 
     def _learn(self, data: Dataset) -> Round:
+        self.settings._check_loops(data)
         previous = self._history[-1][0] if self._history else None
         blanket_data = None if previous else self._blanket_sample()
         record = learn_round(data, self.target, self.settings, previous, blanket_data)

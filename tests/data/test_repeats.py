@@ -1,3 +1,5 @@
+from itertools import product
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -33,12 +35,13 @@ def data(frame, name, **options):
 )
 def test_only_the_new_rows_of_a_grown_file_are_taken(whole, batch, repeats):
     earlier, later = data(whole[:300], "old.csv"), data(batch(whole), "new.csv")
-    joined = earlier.join(later)
+    joined = earlier.join(later, repeats=True)
     assert len(joined) == 300 + len(later)
     assert noted(joined, f"{repeats} of the {len(later)} rows of new.csv", "old.csv", "twice")
     new = without_repeats(later, earlier)
-    assert len(new) == 100 and noted(earlier.join(new), "Only the new rows")
-    assert not noted(earlier.join(new), "twice")
+    assert len(new) == 100
+    for once in earlier.join(later), earlier.join(new, repeats=True):
+        assert len(once) == 400 and noted(once, "Only the new rows") and not noted(once, "twice")
 
 
 @pytest.mark.parametrize(
@@ -54,7 +57,7 @@ def test_only_the_new_rows_of_a_grown_file_are_taken(whole, batch, repeats):
 def test_a_file_with_no_new_row_is_refused(first, again):
     earlier = data(first, "old.csv")
     with pytest.raises(cl.InputError, match=r"All \d+ rows of new.csv repeat those of old.csv"):
-        without_repeats(data(again(first), "new.csv", like=earlier), earlier)
+        earlier.join(data(again(first), "new.csv", like=earlier))
 
 
 def test_files_read_together_and_a_study_given_its_own_rows():
@@ -62,7 +65,30 @@ def test_files_read_together_and_a_study_given_its_own_rows():
     both = cl.read_data(files, conditions=["", "a=high"])
     assert noted(both, "300 of the 400 rows of 400.csv") and len(without_repeats(both)) == 400
     study = cl.Study(data(measured(50), "old.csv"), "a", cl.Settings.paper())
-    assert study.add(study.data).rows == 100 and noted(study.data, "All 50 rows")
+    with pytest.raises(cl.InputError, match=r"already holds.*repeats=True"):
+        study.add(study.data)
+    assert len(study.rounds) == 1 and len(study.data) == 50
+    assert study.add(study.data, repeats=True).rows == 100 and noted(study.data, "All 50 rows")
+
+
+def test_an_old_file_beside_a_new_one_is_left_out():
+    files = [upload(measured(50, seed).to_csv(index=False), f"{seed}.csv") for seed in (0, 1)]
+    study = cl.Study(data(measured(50), "old.csv"), "a", cl.Settings.paper())
+    assert study.add(cl.read_data(files)).rows == 100
+
+
+def test_a_design_that_is_run_again_keeps_its_rows():
+    design = pd.DataFrame([*product([False, True], repeat=8)])
+    first, second = (design.assign(grew=binary(256, seed, 1, 0.1)) for seed in (0, 1))
+    joined = data(first, "may.csv").join(data(second, "june.csv"))
+    assert len(joined) == 512 and noted(joined, "Unless they were measured anew")
+
+
+def test_simulated_batches_are_kept_whole():
+    asia = cl.load_network("asia")
+    assert len(cl.Dataset.from_frame(asia.sample(300).to_frame()).join(asia.sample(300))) == 600
+    real = cl.Network.from_edges("a -> b; c", continuous=True)
+    assert len(real.sample(50).join(real.sample(50, "b"))) == 100
 
 
 @pytest.mark.parametrize("columns", [1, 2, 4, 8, 12, 16])

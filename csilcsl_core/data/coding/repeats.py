@@ -1,7 +1,9 @@
 """Rows that an earlier file already gave, as when last week's file has grown and comes again.
 
 Counted twice, they make every probability too sure. But rows of a few labels also repeat by
-chance, so rows count as repeats only where chance would hardly ever make them.
+chance, so rows count as repeats only where chance would hardly ever make them. A design that is run
+again repeats its labels too, and not by chance. So without measured values to tell the rows apart,
+repeats are certain only where one file holds the whole of the other.
 """
 
 from math import log
@@ -29,6 +31,7 @@ class Repeat(NamedTuple):
     """Its rows that repeat, as places in the whole table."""
     size: int
     earlier: list[str]
+    is_certain: bool
 
     def __str__(self) -> str:
         share = (
@@ -58,12 +61,16 @@ def find_repeats(table: Table, scheme: Scheme) -> list[Repeat]:
             repeated = _beyond_chance(counts, part, real_collision)
             sources = np.unique(first_file[part[repeated]]).tolist()
             if not repeated.any():
-                blocks = [_as_a_block(earlier, part) for earlier in parts[:place]]
+                blocks = [_as_a_block(each, part) for each in parts[:place]]
                 repeated = np.any(blocks, axis=0)
                 sources = [k for k, block in enumerate(blocks) if block.any()]
             if repeated.any():
+                # A design uses each of its doses again, so a row expects a match at least once.
+                measured = real_collision * counts.sum() < 0.5
+                certain = measured or repeated.all() or any(_holds(part, parts[k]) for k in sources)
+                earlier = [names[k] for k in sources]
                 found.append(
-                    Repeat(names[place], rows[repeated], len(rows), [names[k] for k in sources])
+                    Repeat(names[place], rows[repeated], len(rows), earlier, bool(certain))
                 )
         counts += np.bincount(part, minlength=len(counts))
     return found
@@ -71,7 +78,8 @@ def find_repeats(table: Table, scheme: Scheme) -> list[Repeat]:
 
 def repeat_notes(repeats: list[Repeat]) -> list[str]:
     return [
-        f"{repeat}. They count twice, which makes every probability too sure: give each row once."
+        f"{repeat}. {'They' if repeat.is_certain else 'Unless they were measured anew, they'} "
+        "count twice, which makes every probability too sure: give each row once."
         for repeat in repeats
     ]
 
@@ -95,6 +103,11 @@ def _row_ids(table: Table, scheme: Scheme) -> tuple[Ids, float]:
 def _matched(counts: Ids, part: Ids) -> NDArray[np.bool_]:
     """The rows of `part` that can each be paired with an earlier row of their own."""
     return pd.Series(part).groupby(part).cumcount().to_numpy() < counts[part]
+
+
+def _holds(part: Ids, earlier: Ids) -> bool:
+    """Whether every row of `earlier` is in `part`."""
+    return bool(_matched(np.bincount(part, minlength=earlier.max() + 1), earlier).all())
 
 
 def _beyond_chance(counts: Ids, part: Ids, real_collision: float) -> NDArray[np.bool_]:
