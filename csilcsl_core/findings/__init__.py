@@ -4,7 +4,7 @@ from .assumptions import assumptions_of
 from .exports import as_csv, as_dot, as_graphml, likely_graph, xml_bytes
 from .following import Following, following_both_ways
 from .latest import latest_posterior
-from .pairs import LIKELY, Pair, likely_pairs, pairs_of, related_pairs
+from .pairs import LIKELY, Pair, likely_loops, likely_pairs, pairs_of, related_pairs
 from .reference import GRADES, Reference
 from .shifts import RESPONSE_COLUMNS, response_details
 
@@ -22,6 +22,7 @@ __all__ = [
     "following_both_ways",
     "latest_posterior",
     "likely_graph",
+    "likely_loops",
     "likely_pairs",
     "pairs_of",
     "related_pairs",

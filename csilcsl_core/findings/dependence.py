@@ -89,11 +89,8 @@ class PlainTests:
 def _of_labels(codes: NDArray[np.int16], conditions: NDArray) -> Tests:
     if not len(conditions):
         return []
-    x, y, context = (
-        _commonest(codes[0]),
-        _commonest(codes[1]),
-        strata_of(codes[2:], len(conditions)),
-    )
+    x, y = map(_commonest, codes[:2])
+    context = strata_of(codes[2:], len(x))
     strata = strata_of([context, conditions], len(x))
     counts = tables(strata, x, y, (strata.max() + 1, x.max() + 1, y.max() + 1))
     if not context.any():

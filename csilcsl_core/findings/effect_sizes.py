@@ -7,12 +7,12 @@ Rows where X was forced measure the answer with no graph at all. They are pooled
 far as the two agree, and take over where they do not.
 """
 
-import math
 from collections import Counter
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+from scipy.special import gammaln
 
 from csilcsl_core.scores import complete_rows
 from csilcsl_core.study.study import Study
@@ -48,8 +48,8 @@ def effects(study: Study) -> pd.DataFrame:
         do(cause = cause_state)), by all paths, and `low` to `high` is its 95% interval.
         `probability` is that of the edge. `forced_rows` counts the rows that measured the
         estimate directly. A link whose direction is open is listed both ways. A variable with
-        over 40 states keeps its 39 commonest, and the rest count as one. Where the pair also
-        shares a hidden cause, only forced rows count, and a state with none is unknown: NaN.
+        over 40 states keeps its 39 commonest, and the rest count as one. Where a hidden cause
+        or a loop is in the way, only forced rows count, and a state with none is unknown: NaN.
 
     Examples
     --------
@@ -120,5 +120,4 @@ class _Question:
 
 
 def _log_beta(counts: NDArray) -> NDArray[np.float64]:
-    log_gamma = np.vectorize(math.lgamma)
-    return log_gamma(counts).sum(axis=-1) - log_gamma(counts.sum(axis=-1))
+    return gammaln(counts).sum(axis=-1) - gammaln(counts.sum(axis=-1))

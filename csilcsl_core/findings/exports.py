@@ -27,7 +27,7 @@ def to_networkx(study: Study, *, threshold: float = LIKELY) -> nx.DiGraph:
     study : Study
         Its last round is read.
     threshold : float, default 0.5
-        A pair gets an edge if its two directions together are more probable than this.
+        A pair gets an edge if a link, either way or both, is more probable than this.
 
     Returns
     -------
@@ -36,7 +36,8 @@ def to_networkx(study: Study, *, threshold: float = LIKELY) -> nx.DiGraph:
         direction) and `oriented`, which is False while the direction is open. Each node has
         `target`, which is True for the target alone. With `hidden_causes`, each edge also has
         `confounded`, and `graph.graph["confounded"]` gives that probability for each pair above
-        the threshold. A hidden cause alone makes no edge.
+        the threshold. A hidden cause alone makes no edge. With `feedback`, each edge has that
+        probability too, and a likely loop X ⇄ Y is two edges.
 
     Examples
     --------
@@ -52,18 +53,18 @@ def to_networkx(study: Study, *, threshold: float = LIKELY) -> nx.DiGraph:
 def likely_graph(posterior: Posterior, target: str | None, threshold: float = LIKELY) -> nx.DiGraph:
     graph = nx.DiGraph()
     graph.add_nodes_from((name, {"target": name == target}) for name in posterior.nodes)
-    for pair in pairs_of(posterior):
+    pairs = pairs_of(posterior)
+    for pair in (arc for each in pairs for arc in each.arcs()):
         if pair.linked > threshold:
             facts = {"probability": pair.forward, "reverse": pair.backward}
             if posterior.sharing is not None:
                 facts["confounded"] = pair.confounded
-            graph.add_edge(pair.cause, pair.effect, **facts, oriented=pair.oriented)
+            if posterior.mutual is not None:
+                facts["feedback"] = pair.feedback
+            graph.add_edge(pair.cause, pair.effect, **facts, oriented=pair.oriented or pair.is_loop)
     if posterior.sharing is not None:
-        graph.graph["confounded"] = {
-            (pair.cause, pair.effect): pair.confounded
-            for pair in pairs_of(posterior)
-            if pair.confounded > threshold
-        }
+        shared = [pair for pair in pairs if pair.confounded > threshold]
+        graph.graph["confounded"] = {(pair.cause, pair.effect): pair.confounded for pair in shared}
     return graph
 
 
@@ -102,22 +103,19 @@ def as_dot(graph: nx.DiGraph) -> bytes:
         label = _quoted(name.replace("&", "&amp;"))
         lines.append(f"  {_quoted(name)} [label={label}{', peripheries=2' if is_target else ''}];")
     for cause, effect, facts in graph.edges(data=True):
-        shown = facts["probability"] + (0 if facts["oriented"] else facts["reverse"])
+        only_reverse = facts["reverse"] - facts.get("feedback", 0)
+        shown = facts["probability"] + (0 if facts["oriented"] else only_reverse)
         style = {"label": f"{shown:.2f}", "penwidth": f"{0.5 + 2 * shown:.2f}"}
         if not facts["oriented"]:
             style |= {"style": "dashed", "dir": "none"}
-        written = (
-            f"{key}={_quoted(f'{value:.{DIGITS}g}' if isinstance(value, float) else str(value))}"
-            for key, value in (style | facts).items()
-        )
+        written = (f"{key}={_quoted(value)}" for key, value in (style | facts).items())
         lines.append(f"  {_quoted(cause)} -> {_quoted(effect)} [{', '.join(written)}];")
     for (first, second), p in graph.graph.get("confounded", {}).items():
         look = f'label="↔ {p:.2f}", dir=both, style=dotted, constraint=false'
-        lines.append(
-            f'  {_quoted(first)} -> {_quoted(second)} [{look}, confounded="{p:.{DIGITS}g}"];'
-        )
+        lines.append(f"  {_quoted(first)} -> {_quoted(second)} [{look}, confounded={_quoted(p)}];")
     return "\n".join([*lines, "}", ""]).encode()
 
 
-def _quoted(text: str) -> str:
+def _quoted(value: object) -> str:
+    text = f"{value:.{DIGITS}g}" if isinstance(value, float) else str(value)
     return '"' + text.replace("\\", "\\\\").replace('"', '\\"') + '"'

@@ -42,9 +42,8 @@ def following_both_ways(data: Dataset, first: str, second: str) -> tuple[Followi
         shifted = bool((setting["size"].abs() > SHIFTED).any())
         return Following(observed_p, forced_p, response_p, shifted, int((rows & free).sum()))
 
-    return one_way(first, second, forced[0], ~forced[1]), one_way(
-        second, first, forced[1], ~forced[0]
-    )
+    there = one_way(first, second, forced[0], ~forced[1])
+    return there, one_way(second, first, forced[1], ~forced[0])
 
 
 def response_under(details: pd.DataFrame, effect: str, conditions: pd.Series) -> float:

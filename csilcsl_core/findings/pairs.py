@@ -33,24 +33,24 @@ class Pair:
     @classmethod
     def of(cls, posterior: Posterior, cause: str, effect: str) -> Self:
         """In the order given."""
-        if not {cause, effect} <= set(posterior.nodes):
-            there, back = posterior.probability(cause, effect), posterior.probability(effect, cause)
-            return cls(cause, effect, there, back)
+        if not {cause, effect} <= set(posterior.nodes):  # A variable outside has no known causes.
+            ways = (cause, effect), (effect, cause)
+            p = (0.0 if b in posterior.outside else posterior.probability(a, b) for a, b in ways)
+            return cls(cause, effect, *p)
         i, j = posterior.nodes.index(cause), posterior.nodes.index(effect)
         edges, both = posterior.matrix, posterior.confounded_edges
-        figures = (
-            edges[i, j],
-            edges[j, i],
-            posterior.confounded_matrix[i, j],
-            both[i, j] + both[j, i],
-            posterior.feedback_matrix[i, j],
-        )
+        hidden = posterior.confounded_matrix[i, j], both[i, j] + both[j, i]
+        figures = edges[i, j], edges[j, i], *hidden, posterior.feedback_matrix[i, j]
         return cls(cause, effect, *map(float, figures))
 
     def turned(self) -> Self:
         """The same pair, told the other way."""
         ends = replace(self, cause=self.effect, effect=self.cause)
         return replace(ends, forward=self.backward, backward=self.forward)
+
+    def arcs(self) -> list[Self]:
+        """What a table or a graph holds of it: the pair, or both arrows of a loop."""
+        return [self, self.turned()] if self.is_loop else [self]
 
     @property
     def linked(self) -> float:
@@ -129,6 +129,22 @@ def pairs_of(posterior: Posterior) -> list[Pair]:
 def likely_pairs(posterior: Posterior) -> list[Pair]:
     """The pairs more likely to have an edge than not: the target's first, then by probability."""
     return [pair for pair in related_pairs(posterior) if pair.is_edge]
+
+
+def likely_loops(posterior: Posterior) -> list[tuple[str, ...]]:
+    """The shortest loop through each likely arrow that lies on one, the shortest first.
+
+    A loop's variables are in order, from the earliest in `posterior.nodes`. X ⇄ Y is `(X, Y)`.
+    """
+    if posterior.mutual is None:
+        return []
+    arrows = [a for p in likely_pairs(posterior) if p.sign != "—" for a in p.arcs()]
+    graph, loops = nx.DiGraph([(arrow.cause, arrow.effect) for arrow in arrows]), set()
+    for cause, effect in graph.edges:
+        if path := nx.single_source_shortest_path(graph, effect).get(cause):
+            start = path.index(min(path, key=posterior.nodes.index))
+            loops.add((*path[start:], *path[:start]))
+    return sorted(loops, key=lambda loop: (len(loop), [*map(posterior.nodes.index, loop)]))
 
 
 def related_pairs(posterior: Posterior) -> list[Pair]:

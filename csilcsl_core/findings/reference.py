@@ -54,8 +54,11 @@ def reference_graph(reference: Reference, variables: Collection[str]) -> nx.DiGr
         if cause == effect:
             raise InputError(f"The reference has an edge from {cause!r} to itself. Remove it.")
         graph.add_edge(cause, effect)
-    if (confounded := _confounded(reference)) is not None:
-        graph.graph["confounded"] = confounded
+    # A list of edges does not say which pairs share a hidden cause.
+    if isinstance(reference, Network):
+        graph.graph["confounded"] = confounded_pairs(reference.graph)
+    elif isinstance(reference, nx.DiGraph) and "confounded" in reference.graph:
+        graph.graph["confounded"] = {frozenset(pair) for pair in reference.graph["confounded"]}
     return graph
 
 
@@ -78,6 +81,7 @@ def grade_edges(study: Study, reference: Reference) -> pd.DataFrame:
         its `grade`: right, reversed, false or missed. A missed edge points as the reference does.
         With `hidden_causes`, and a `Network` as the reference, `confounded` and `confounded_grade`
         say the same of each pair's hidden cause. A grade is empty where there is nothing to grade.
+        A loop X ⇄ Y, learned or in the reference, has a row for each of its arrows.
 
     Examples
     --------
@@ -93,25 +97,22 @@ def grade_edges(study: Study, reference: Reference) -> pd.DataFrame:
     confounded = None if posterior.sharing is None else truth.graph.get("confounded")
     rows = []
     for pair in (*pairs_of(posterior), *(Pair(name, target, 0.0, 0.0) for name in outside)):
-        grade = pair.grade(truth) or ""
         shared = confounded is not None and pair.grade_hidden_cause(confounded)
-        if grade == "missed" and not truth.has_edge(pair.cause, pair.effect):
-            pair = pair.turned()
-        if grade or shared:
-            edge = (pair.cause, pair.effect, pair.forward, pair.backward, grade)
+        for arc, grade in _graded(pair, truth) or [(pair, "")] * bool(shared):
+            edge = (arc.cause, arc.effect, arc.forward, arc.backward, grade)
             rows.append((*edge, pair.confounded, shared or ""))
     rows.sort(key=lambda row: ((*GRADES, "").index(row[4]), -round(row[2], 6)))
     table = pd.DataFrame(rows, columns=[*_EDGE_COLUMNS, "confounded", "confounded_grade"])
     return table[_EDGE_COLUMNS] if confounded is None else table
 
 
-def _confounded(reference: Reference) -> Collection[frozenset[str]] | None:
-    """The pairs that share a hidden cause. A list of edges does not say, so it gives None."""
-    if isinstance(reference, Network):
-        return confounded_pairs(reference.graph)
-    if isinstance(reference, nx.DiGraph) and "confounded" in reference.graph:
-        return {frozenset(pair) for pair in reference.graph["confounded"]}
-    return None
+def _graded(pair: Pair, truth: nx.DiGraph) -> list[tuple[Pair, str]]:
+    """Each arrow that is told, or that is true and not told, with its grade."""
+    true = [arc for arc in (pair, pair.turned()) if truth.has_edge(arc.cause, arc.effect)]
+    told, wrong = pair.arcs() if pair.is_edge else [], "reversed" if true else "false"
+    graded = [(arc, "right" if arc in true else wrong) for arc in told]
+    untold = [(arc, "missed") for arc in true if arc not in told]
+    return graded + untold if len(true) == 2 else graded or untold
 
 
 def _edges(reference: Reference, variables: Collection[str]) -> Iterable[Sequence[str]]:
@@ -123,8 +124,7 @@ def _edges(reference: Reference, variables: Collection[str]) -> Iterable[Sequenc
         return [(str(cause), str(effect)) for cause, effect in reference.edges()]
     if isinstance(reference, pd.DataFrame):
         return edges_in_frame(reference, variables)
-    if isinstance(reference, str) and not is_file_name(reference):
-        return notation.checked("edges", "the reference", reference)
-    if isinstance(reference, str | os.PathLike) or hasattr(reference, "read"):
+    is_path = isinstance(reference, str) and is_file_name(reference)
+    if is_path or isinstance(reference, os.PathLike) or hasattr(reference, "read"):
         return read_edges(cast(File, reference), variables)
     return notation.checked("edges", "the reference", reference)

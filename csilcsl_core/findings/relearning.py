@@ -15,8 +15,6 @@ from csilcsl_core.scores.keys import WIDTH
 from csilcsl_core.study.learner import posterior_again
 from csilcsl_core.study.study import Study
 
-from .assumptions import reads_values
-
 RESAMPLES = 16
 MOST_LEFT_OUT = 12
 # A table with more cells than this in the search's region is checked with less effort: fewer times,
@@ -47,18 +45,16 @@ class Relearned:
 def relearn(study: Study) -> Relearned:
     data, record = study.data, study.rounds[-1]
     rng = np.random.default_rng(study.settings.seed)
-    as_read = reads_values(study.settings, data)
+    as_read = study.settings._reads_values(data)
     is_large = len(data) * min(len(data.variables), WIDTH) > LARGE_CELLS
     resamples, most = (FEWER_RESAMPLES, FEWER_LEFT_OUT) if is_large else (RESAMPLES, MOST_LEFT_OUT)
     outside = _likely_outside(record.posterior) if is_large else None
     used = np.ones(len(data), np.bool_)
     if is_large and as_read:
         used = _thinned(data, {*record.posterior.nodes, *(outside or ())})
-    rows_of = {
-        number: np.flatnonzero(data.condition_of_row == number)
-        for number in np.unique(data.condition_of_row[used]).tolist()
-    }
-    groups = _groups(data, list(rows_of), record.posterior, most)
+    present = np.unique(data.condition_of_row[used]).tolist()
+    rows_of = {number: np.flatnonzero(data.condition_of_row == number) for number in present}
+    groups = _groups(data, present, record.posterior, most)
     bins = {} if as_read else _other_bins(data, record.posterior)
     total, done = resamples + len(groups) + len(bins), 0
 
@@ -84,11 +80,8 @@ def relearn(study: Study) -> Relearned:
 
 
 def _likely_outside(posterior: Posterior) -> list[str]:
-    return [
-        name
-        for name in posterior.outside
-        if max(posterior.probability(name, node) for node in posterior.nodes) > LEAST_OUTSIDE
-    ]
+    edge, nodes = posterior.probability, posterior.nodes
+    return [v for v in posterior.outside if any(edge(v, node) > LEAST_OUTSIDE for node in nodes)]
 
 
 def _thinned(data: Dataset, searched: set[str]) -> NDArray[np.bool_]:
@@ -108,7 +101,7 @@ def _groups(
     """Each condition alone or, where there are many, together those that force the same members."""
     if len(conditions) <= most:
         return [[number] for number in conditions] if len(conditions) > 1 else []
-    linked = posterior.matrix[0] + posterior.matrix[:, 0]
+    linked = posterior.matrix[0] + posterior.matrix[:, 0] - posterior.feedback_matrix[0]
     nearness = dict(zip(posterior.nodes, [2.0, *linked[1:]], strict=True))
     alike: dict[tuple[str, ...], list[int]] = {}
     for number in conditions:

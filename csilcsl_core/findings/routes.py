@@ -8,6 +8,8 @@ Each draw takes from the posterior how X and Y are related, and then a parent se
 - Otherwise adjust for X's parents, in rows where no experiment can have shifted Y except on X.
 - If X shares a hidden cause with Y, no adjustment helps: only rows that force X count. So too where
   X's parents are called for, and a hidden one is among them.
+- A loop through X makes it answer to its own effects. With Y on that loop, or where X's parents are
+  called for, again only rows that force X count.
 """
 
 from collections import Counter
@@ -25,7 +27,7 @@ from csilcsl_core.posterior import Posterior, edge_posterior
 from csilcsl_core.study.study import Study
 
 from .latest import latest_posterior
-from .pairs import LIKELY, likely_pairs
+from .pairs import LIKELY, Pair, likely_loops, likely_pairs
 
 SURE = 0.95
 MOVED_ALPHA = 0.01
@@ -40,14 +42,11 @@ Names = tuple[str, ...]
 def routes_at_target(
     study: Study, data: Dataset, task: str, effects: Collection[str]
 ) -> Iterator["Routes"]:
-    """For each likely edge at the target into one of `effects`. An open one goes both ways."""
-    edges = []
-    for pair in likely_pairs(latest_posterior(study)):
-        if study.target in (pair.cause, pair.effect):
-            edges.append((pair.cause, pair.effect))
-            if not pair.oriented:
-                edges.append((pair.effect, pair.cause))
-    edges = [(cause, effect) for cause, effect in edges if effect in effects]
+    """For each likely edge at the target into one of `effects`. An open one, or a loop, twice."""
+    pairs = likely_pairs(latest_posterior(study))
+    ways = (way for pair in pairs for way in (pair, pair.turned())[: 1 if pair.oriented else 2])
+    edges = [(way.cause, way.effect) for way in ways if way.effect in effects]
+    edges = [edge for edge in edges if study.target in edge]
     for done, (cause, effect) in enumerate(sorted(edges, key=lambda e: e[0] == study.target)):
         progress.report(task, done / len(edges))
         rng = np.random.default_rng([study.settings.seed, data.index(cause), data.index(effect)])
@@ -58,9 +57,11 @@ def _with_parents_of(cause: str, study: Study) -> Posterior:
     """A posterior in which `cause` can have parents among all columns.
 
     The adaptive method's allows that already. A fixed blanket holds only the target's parents.
+    The wider sum knows no loops or hidden causes, so a posterior that has them stays as it is.
     """
     posterior, settings = latest_posterior(study), study.settings
-    if settings.neighbourhood != "fixed" or cause == study.target:
+    is_richer = settings.hidden_causes or settings._knowledge.cycle or likely_loops(posterior)
+    if settings.neighbourhood != "fixed" or cause == study.target or is_richer:
         return posterior
     rows = max(study.data, study.blanket_data, key=len)
     blanket = markov_blanket(rows, cause, settings.alpha, symmetric=False)
@@ -68,8 +69,7 @@ def _with_parents_of(cause: str, study: Study) -> Posterior:
     known = [*settings._knowledge.partners(cause), *neighbours]
     if set(known) <= set(posterior.nodes):
         return posterior
-    linked = posterior.matrix[0] + posterior.matrix[:, 0]
-    nearest = [posterior.nodes[i] for i in np.argsort(-linked, kind="stable")]
+    nearest = sorted(posterior.nodes, key=lambda v: -Pair.of(posterior, study.target, v).linked)
     parents = next(iter(posterior.parent_sets(study.target)))
     nodes = dict.fromkeys([study.target, cause, *parents, *known, *nearest])
     names = "prior", "ess", "max_parents", "score", "required", "forbidden", "tiers", "randomised"
@@ -86,20 +86,22 @@ class Routes:
         self.data, self.posterior, self.rng = data, posterior, rng
         self.cause, self.effect = cause, effect
         self.x, self.y = data.index(cause), data.index(effect)
-        # With no cycles, forcing what lies below the effect cannot shift it.
-        harmless = {cause} | _below(posterior, effect, SURE)
+        # Forcing what lies below the effect cannot shift it, unless a loop leads back.
+        below = _below(posterior, effect, SURE)
+        harmless = {cause} | {v for v in below if effect not in _below(posterior, v, LIKELY)}
         quiet = np.array([harmless.issuperset(each.forced) for each in data.conditions])
         self.undisturbed = quiet[data.condition_of_row]
         self.downstream = _below(posterior, cause, LIKELY)
-        self.both = _both(posterior, cause, effect)
+        self._pair = Pair.of(posterior, cause, effect)
+        self._looped = {name for loop in likely_loops(posterior) if cause in loop for name in loop}
         self._sharing_with_effect = _sharing(posterior, effect)
-        self._cause_has_hidden_parent = bool(_sharing(posterior, cause))
+        self._parents_suffice = not (self._looped or _sharing(posterior, cause))
         self._moved: dict[tuple[str, Names], bool] = {}
 
     @cached_property
     def is_confounded(self) -> bool:
         """Whether the effect's size can most likely be told from forced rows alone."""
-        if self.posterior.sharing is None:
+        if self.posterior.sharing is None and not self._looped:
             return False
         acting = [route for route, _ in self.drawn(TRIAL_DRAWS).elements() if route != "none"]
         return acting.count("forced") > LIKELY * len(acting)
@@ -113,11 +115,10 @@ class Routes:
 
     def _parent_sets(self, draws: int) -> Iterator[tuple[Names, Names]]:
         """Parents of the cause and of the effect, drawn so that they agree on the pair itself."""
-        forward = self.posterior.probability(self.cause, self.effect)
-        backward = self.posterior.probability(self.effect, self.cause)
-        chances = np.array([forward, backward, max(1 - forward - backward, 0)])
-        along, against, apart = self.rng.multinomial(draws, chances / chances.sum())
-        yield from [((self.effect,), ())] * against
+        pair, loop = self._pair, self._pair.feedback
+        chances = np.fmax([loop, pair.forward - loop, pair.backward - loop, 1 - pair.linked], 0)
+        mutual, along, against, apart = self.rng.multinomial(draws, chances / chances.sum())
+        yield from [((self.effect,), (self.cause,))] * mutual + [((self.effect,), ())] * against
         for count, linked in (along, True), (apart, False):
             yield from zip(
                 self._some(self.cause, lambda names: self.effect not in names, count),
@@ -139,22 +140,25 @@ class Routes:
     def _route(self, of_cause: Names, of_effect: Names) -> tuple[str, Names]:
         """Whose parents to adjust for, and which they are."""
         if self.effect in of_cause:
-            return "none", ()
-        if self.cause in of_effect and self._happens(self.both):
+            return "forced" if self.cause in of_effect else "none", ()
+        if self.effect in self._looped or (self.cause in of_effect and self._shares_a_cause()):
             return "forced", ()
         # What shares a hidden cause with the effect opens a back door, as its parents do.
         doors = dict.fromkeys((*of_effect, *self._sharing_with_effect))
         others = tuple(name for name in doors if name != self.cause)
         if any(self._moves(name, of_cause) for name in others):
-            return ("forced", ()) if self._cause_has_hidden_parent else ("cause", of_cause)
+            return ("cause", of_cause) if self._parents_suffice else ("forced", ())
         return ("effect", others) if self.cause in of_effect else ("none", ())
 
-    def _happens(self, probability: float) -> bool:
-        return probability > 0 and self.rng.random() < probability
+    def _shares_a_cause(self) -> bool:
+        """A draw of whether the pair has a hidden cause beside the one edge cause → effect."""
+        place = self.posterior.nodes.index
+        both = self.posterior.confounded_edges[place(self.cause), place(self.effect)]
+        return both > 0 and self.rng.random() * (self._pair.forward - self._pair.feedback) < both
 
     def _moves(self, name: str, of_cause: Names) -> bool:
         """Whether the cause may move `name`. The test sees paths that leave the local set."""
-        if name in of_cause:
+        if name in of_cause and name not in self._looped:
             return False
         if name in self.downstream:
             return True
@@ -164,12 +168,6 @@ class Routes:
             test = g2_of_rows(self.data.codes[columns], self.data.cardinalities[columns], free)
             self._moved[name, of_cause] = test.dependent(MOVED_ALPHA)
         return self._moved[name, of_cause]
-
-
-def _both(posterior: Posterior, cause: str, effect: str) -> float:
-    """The probability of a hidden common cause, given the edge."""
-    edge = posterior.nodes.index(cause), posterior.nodes.index(effect)
-    return float(posterior.confounded_edges[edge] / max(posterior.matrix[edge], 1e-12))
 
 
 def _sharing(posterior: Posterior, name: str) -> list[str]:

@@ -95,7 +95,7 @@ class Showing:
 
     def _response(self, cause: str, effect: str) -> tuple[float, bool]:
         """The p-value of the effect's response where the cause was set, and whether it is large."""
-        table = self._responses
+        table = self.responses
         of_cause = table[table.variable == cause]
         setting = of_cause.is_forced
         if self._share_within(cause) < 1e-9:
@@ -108,7 +108,7 @@ class Showing:
         return response_under(table, effect, numbers), is_large
 
     @cached_property
-    def _responses(self) -> pd.DataFrame:
+    def responses(self) -> pd.DataFrame:
         return response_details(self.data)
 
     def _share_within(self, name: str) -> float:

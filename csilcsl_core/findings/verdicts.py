@@ -4,19 +4,16 @@ A probability near 1 says only that the edge fits these rows, as coded, under th
 real data nearly every edge has one. So each is put to checks, and the worst sets its verdict:
 
     untrustworthy   it shows only between conditions, and no more than drift between batches would
-    fragile         a plain test does not find it, or resampling, leaving out a condition or other
-                    bins lose it
+    fragile         a plain test does not find it, resampling, leaving out a condition or other
+                    bins lose it, or its direction is open or untested (see `directions.py`)
     robust          it passes every check that applies
     required        the settings demand it, so the rows have no say
 
 Only an experiment can orient most edges. So a direction that rests on one condition is reported,
-but lowers no verdict.
-
-A pair that a hidden cause joins, in place of an edge, is put to the same checks.
+but lowers no verdict. Each arrow of a loop is put to the checks, and so is a hidden cause.
 """
 
 import math
-from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -24,11 +21,13 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from csilcsl_core.data.coding.wording import listed
 from csilcsl_core.data.dataset import Dataset
 from csilcsl_core.posterior import Posterior
 from csilcsl_core.study.settings import Settings
 from csilcsl_core.study.study import Study
 
+from .directions import tested_arrows
 from .latest import latest_posterior
 from .pairs import LIKELY, Pair, related_pairs
 from .relearning import Relearned, relearn
@@ -44,7 +43,6 @@ COLUMNS = {
     **{"resampled": float, "without_condition": float, "rests_on": str, "direction_rests_on": str},
     **{"other_bins": float, "within_p": float, "reason": str, "plain_p": float},
 }
-HIDDEN_CAUSE_COLUMNS = {"relation": str, "confounded": float}
 
 
 def trust(study: Study) -> pd.DataFrame:
@@ -61,10 +59,11 @@ def trust(study: Study) -> pd.DataFrame:
     -------
     DataFrame
         One row for each likely edge, the target's first. `verdict` is robust, fragile,
-        untrustworthy or required, and `reason` says why in words. The other columns hold each
-        check's figure, which is NaN where the check does not apply. With `hidden_causes`, a pair
-        joined by one has a row too. `confounded` is then its probability, and `relation` is
-        "edge", "hidden cause", "both", or "either" while the rows do not say which.
+        untrustworthy or required, and `reason` says why. An edge is robust only if its direction
+        was tested too. The other columns hold each check's figure, or NaN where it does not apply.
+        A pair that a hidden cause joins has a row too, and a loop X ⇄ Y has two. `relation` is
+        "edge", "feedback", "hidden cause", "both" or "either" of an edge and a hidden cause, and
+        `confounded` and `feedback` are probabilities. These three come with their settings.
 
     Examples
     --------
@@ -74,17 +73,21 @@ def trust(study: Study) -> pd.DataFrame:
     'robust'
     """
     posterior = latest_posterior(study)
-    pairs, rows = related_pairs(posterior), []
+    pairs, rows = [arc for pair in related_pairs(posterior) for arc in pair.arcs()], []
     if pairs:
         again, showing = relearn(study), Showing(study.data, posterior, len(pairs))
+        tested = tested_arrows(showing, study.settings._knowledge)
         for pair in pairs:
-            checks = _Checks(pair)
+            is_tested = pair.sign in "→⇄" and (pair.cause, pair.effect) in tested
+            checks = _Checks(pair, is_settled=is_tested or pair.relation == "hidden cause")
             checks.in_the_rows(showing.of(pair))
             checks.resampling(again)
             checks.leaving_out(study.data, again)
             checks.other_bins(study.data, again)
             rows.append(checks.row(study.data, study.settings))
-    columns = COLUMNS if posterior.sharing is None else COLUMNS | HIDDEN_CAUSE_COLUMNS
+    weighed = {"confounded": posterior.sharing, "feedback": posterior.mutual}
+    more = {name: float for name, figures in weighed.items() if figures is not None}
+    columns = COLUMNS | ({"relation": str, **more} if more else {})
     return pd.DataFrame(rows, columns=list(columns)).astype(columns)
 
 
@@ -93,6 +96,8 @@ class _Checks:
     """One edge's figures, with a phrase for each check that it passed, failed or skipped."""
 
     pair: Pair
+    is_settled: bool
+    """Whether the kind of link, and its direction, are known by more than the fit."""
     figures: dict[str, Any] = field(default_factory=dict)
     passed: list[str] = field(default_factory=list)
     failed: list[str] = field(default_factory=list)
@@ -114,31 +119,21 @@ class _Checks:
         if np.mean(kept) >= STABLE_SHARE:
             self.passed.append("survives resampling")
             return
-        linked = [self._link(posterior) > LIKELY for posterior in again.resampled]
-        if np.mean(linked) < STABLE_SHARE:
-            self.failed.append(f"is lost in {linked.count(False)} of {len(kept)} resamples")
-        else:
-            self.failed.append(f"{self._changes} in {kept.count(False)} of {len(kept)} resamples")
+        links = [self._link(posterior) > LIKELY for posterior in again.resampled]
+        fate, held = ("is lost", links) if np.mean(links) < STABLE_SHARE else (self._changes, kept)
+        self.failed.append(f"{fate} in {held.count(False)} of {len(held)} resamples")
 
     def leaving_out(self, data: Dataset, again: Relearned) -> None:
-        without = [(each, self._pair_in(each.posterior)) for each in again.left_out]
-        self.orienting = [
-            each.name
-            for each, pair in without
-            if each.is_one_kind
-            and self.pair.is_edge
-            and self.pair.oriented
-            and pair.linked > LIKELY
-            and not pair.oriented
-        ]
+        without = again.left_out
+        for each in without if self.pair.sign in "→⇄" else ():
+            if each.is_one_kind and self._pair_in(each.posterior).sign not in ("↔", self.pair.sign):
+                self.orienting.append(each.name)
         self.figures["direction_rests_on"] = "; ".join(self.orienting)
         if not without:
             self.skipped.append("leaving out a condition (there is only one)")
             return
-        fair = {
-            e.name: self._link(e.posterior) for e, _ in without if self._could_show(data, e.kept)
-        }
-        if unfair := [each.name for each, _ in without if each.name not in fair]:
+        fair = {e.name: self._link(e.posterior) for e in without if self._could_show(data, e.kept)}
+        if unfair := [each.name for each in without if each.name not in fair]:
             names = _conditions(unfair, "or")
             self.skipped.append(f"leaving out {names}, which leaves too little to compare")
         breaking = [name for name, linked in fair.items() if linked <= LIKELY]
@@ -164,19 +159,17 @@ class _Checks:
         self.figures["other_bins"] = min(support.values())
         weak = [bins for bins in support if support[bins] <= LIKELY]
         lost = [bins for bins in weak if self._link(again.rebinned[bins]) <= LIKELY]
-        for fate, counts in (
-            ("is lost", lost),
-            (self._changes, [n for n in weak if n not in lost]),
-        ):
+        for fate, counts in ("is lost", lost), (self._changes, [n for n in weak if n not in lost]):
             if counts:
-                self.failed.append(f"{fate} with {_listed(map(str, counts), 'or')} bins")
+                self.failed.append(f"{fate} with {listed(map(str, counts), joiner='or')} bins")
         if not weak:
-            self.passed.append(f"holds with {_listed(map(str, support), 'or')} bins")
+            self.passed.append(f"holds with {listed(map(str, support), joiner='or')} bins")
 
     def row(self, data: Dataset, settings: Settings) -> dict[str, Any]:
-        verdict = "untrustworthy" if self.only_between else "fragile" if self.failed else "robust"
-        sentences = [f"It {_listed(self.failed or self.passed, 'and')}."]
-        sentences += [self._direction(data), self._hidden_cause(data, settings)]
+        holds = "robust" if self.is_settled and not self.failed else "fragile"
+        verdict = "untrustworthy" if self.only_between else holds
+        sentences = [f"It {listed(self.failed or self.passed)}."]
+        sentences += [self._direction(data, settings), self._hidden_cause(data, settings)]
         if self.only_between:
             sentences.append(_against_drift(self.pair.cause, settings))
         if self.skipped:
@@ -192,28 +185,34 @@ class _Checks:
             "reverse": self.pair.backward,
             "relation": self.pair.relation,
             "confounded": self.pair.confounded,
+            "feedback": self.pair.feedback,
             "verdict": verdict,
             "reason": " ".join(filter(None, sentences)).strip(),
         }
 
-    def _direction(self, data: Dataset) -> str:
-        if not self.pair.is_edge:
+    def _direction(self, data: Dataset, settings: Settings) -> str:
+        pair = self.pair
+        if not pair.is_edge:
             return ""
-        if not self.pair.oriented:
-            return "Its direction is open."
+        free = [v for v in (pair.cause, pair.effect) if not data.forced_mask([data.index(v)]).any()]
+        if not self.is_settled:
+            doubt = "is open" if pair.sign == "—" else "is untested: only the fit chose it"
+            # With a hidden cause in question, the next sentence names the experiment.
+            advice = _to_tell(free, settings) if pair.confounded < NOTABLE else ""
+            return f"Its direction {doubt}. {advice}".strip()
+        if pair.is_loop:
+            return f"It is one half of a loop ({pair.feedback:.2f})."
         if self.orienting:
             return f"Its direction rests on {_conditions(self.orienting, 'and')}."
-        if not data.forced_mask([*map(data.index, (self.pair.cause, self.pair.effect))]).any():
-            return "Its direction is inferred: neither end was forced."
-        return ""
+        return "Its direction is inferred: neither end was forced." if len(free) == 2 else ""
 
     def _hidden_cause(self, data: Dataset, settings: Settings) -> str:
         pair = self.pair
-        ends = (pair.cause,) if pair.is_edge and pair.oriented else (pair.cause, pair.effect)
+        ends = (pair.cause,) if pair.sign == "→" else (pair.cause, pair.effect)
         free = [name for name in ends if not data.forced_mask([data.index(name)]).any()]
         if pair.relation == "both":
             return f"Something unmeasured also drives both ({pair.confounded:.2f})."
-        if pair.relation == "edge":
+        if pair.is_edge:
             doubt = f"A hidden cause may be at work ({pair.confounded:.2f})"
             return f"{doubt}. {_to_tell(free, settings)}" if pair.confounded >= NOTABLE else ""
         if not free and pair.shares_cause:
@@ -236,8 +235,7 @@ class _Checks:
         """The probability of what was found: the arrow, the hidden cause, or only the link."""
         if self.pair.relation == "hidden cause":
             return self._pair_in(posterior).confounded
-        is_arrow = self.pair.is_edge and self.pair.oriented
-        return self._pair_in(posterior).forward if is_arrow else self._link(posterior)
+        return self._pair_in(posterior).forward if self.pair.sign in "→⇄" else self._link(posterior)
 
 
 def _to_tell(unforced: list[str], settings: Settings) -> str:
@@ -247,19 +245,13 @@ def _to_tell(unforced: list[str], settings: Settings) -> str:
 
 
 def _against_drift(cause: str, settings: Settings) -> str:
-    forceable = settings.forceable_variables
-    if forceable is None or cause in forceable:
+    if _to_tell([cause], settings):
         return f"To rule out drift, force {cause} to several levels in one condition."
     return f"To rule out drift, measure rows that differ widely in {cause} within one batch."
-
-
-def _listed(phrases: Iterable[str], joiner: str) -> str:
-    *first, last = phrases
-    return f"{', '.join(first)} {joiner} {last}" if first else last
 
 
 def _conditions(names: list[str], joiner: str) -> str:
     """The names, unless a sentence would drown in them: the table's columns hold them all."""
     if len(names) <= 2:
-        return _listed(names, joiner)
+        return listed(names, joiner=joiner)
     return f"{'any one' if joiner == 'or' else 'each'} of {len(names)} parts of the data"

@@ -8,6 +8,7 @@ import numpy as np
 from csilcsl_core.data.coding.wording import listed
 
 from .evidence import Evidence
+from .links import feedback, links
 from .strategies import Strategy
 
 SETTLED_NATS = 0.15
@@ -63,7 +64,7 @@ def _out_of_reach(evidence: Evidence) -> list[str]:
     if evidence.target in evidence.costs:
         return []
     names, edges = evidence.edges.index.tolist(), evidence.edges.to_numpy()
-    linked = edges + edges.T
+    linked, only = links(evidence), edges - feedback(evidence)
     graph = nx.DiGraph(edges > _POSSIBLE)
     forceable = {v for v, name in enumerate(names) if name in evidence.costs}
     reached = forceable.union(*(nx.descendants(graph, v) for v in forceable))
@@ -72,7 +73,7 @@ def _out_of_reach(evidence: Evidence) -> list[str]:
         causes = reached.intersection(graph.predecessors(end)) - {other}
         return any(linked[cause, other] < 1 - _POSSIBLE for cause in causes)
 
-    open_direction = (linked[0] > 0.5) & (np.minimum(edges[0], edges[:, 0]) > _POSSIBLE)
+    open_direction = (linked[0] > 0.5) & (np.minimum(only[0], only[:, 0]) > _POSSIBLE)
     return [
         names[v]
         for v in np.flatnonzero(open_direction).tolist()

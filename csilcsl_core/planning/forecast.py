@@ -123,7 +123,8 @@ class Forecaster:
 
 
 def _cases(posterior: Posterior) -> Floats:
-    """P(cause of the target), P(its effect), P(only a hidden cause) and P(none): [case, node]."""
-    edges, both = posterior.matrix, posterior.confounded_edges
-    linked = [edges[:, 0], edges[0], (posterior.confounded_matrix - both - both.T)[0]]
+    """Only a cause of the target, only its effect, only ↔, feedback, and none: [case, node]."""
+    loop, both = posterior.feedback_matrix, posterior.confounded_edges
+    only = posterior.matrix - loop
+    linked = [only[:, 0], only[0], (posterior.confounded_matrix - both - both.T)[0], loop[0]]
     return np.array([*linked, 1 - sum(linked)])

@@ -14,6 +14,7 @@ from csilcsl_core.data.experiment import Experiment
 from csilcsl_core.data.menu import intended_state
 
 from .evidence import Evidence
+from .links import links
 
 TESTING_NATS, SEPARATING_NATS = 0.06, 0.7
 _OTHER_LEVEL = 0.5  # how much a row at another level counts as a test of this one
@@ -22,7 +23,7 @@ _OTHER_LEVEL = 0.5  # how much a row at another level counts as a test of this o
 def nearness(evidence: Evidence) -> dict[str, float]:
     """How directly each searched variable bears on the target: about 1 for a sure neighbour."""
     edges = evidence.edges.to_numpy()
-    linked = edges[0] + edges[:, 0]
+    linked = links(evidence)[0]
     upstream = linked + 0.2 * edges @ linked + 0.05 * edges @ edges @ linked
     return dict(zip(evidence.edges.index, upstream.tolist(), strict=True))
 
@@ -32,8 +33,9 @@ def separating(evidence: Evidence) -> dict[str, float]:
 
     Measured numbers agree in every row only if one was computed from the other, and never part.
     """
-    data, edges, worth = evidence.data, evidence.posterior.edges, {}
-    linked = {**(edges.iloc[0] + edges.iloc[:, 0]), evidence.target: 1.0}
+    data, posterior, worth = evidence.data, evidence.posterior, {}
+    to_target = posterior.matrix[0] + posterior.matrix[:, 0] - posterior.feedback_matrix[0]
+    linked = {**dict(zip(posterior.nodes, to_target, strict=True)), evidence.target: 1.0}
     for group in data.copies if evidence._explores else ():
         nats = SEPARATING_NATS * max(linked.get(name, 0) for name in group)
         for name in group if nats > TESTING_NATS else ():

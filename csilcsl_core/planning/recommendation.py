@@ -13,6 +13,7 @@ from csilcsl_core.errors import InputError, unknown_name
 
 from .cautions import cautions, is_settled, not_worth_running
 from .evidence import Evidence
+from .forecast import SURE
 from .strategies import Strategy
 
 TIE = 1e-9
@@ -94,7 +95,7 @@ def _reason(
     priced = len({each.cost for each in feasible.values()}) > 1
     price = f"for its cost of {winner.cost:g}, " if priced else ""
     because = strategy.because + evidence.remarks.get(winner.name, "")
-    because = _test_of_confounding(evidence, winner) or because
+    because = _what_it_tests(evidence, winner) or because
     if unknown := [name for name in winner.do if name in evidence.unexplored]:
         because = f"nothing is known of what {listed(unknown)} does, since it has never varied"
     reason = f"{action}: {price}{because}."
@@ -107,23 +108,25 @@ def _reason(
     return reason
 
 
-def _test_of_confounding(evidence: Evidence, experiment: Experiment) -> str | None:
-    """What the experiment would show of a link with the target that a hidden cause may fake."""
+def _what_it_tests(evidence: Evidence, experiment: Experiment) -> str | None:
+    """What the experiment would show of a link that a hidden cause may fake, or that may loop."""
     posterior = evidence.posterior
-    nodes, edges, both = posterior.nodes, posterior.matrix, posterior.confounded_edges
-    faked = posterior.confounded_matrix - both - both.T
-    tests = [
-        (min(edges[x, y], faked[x, y]), x, y)
-        for v in range(1, len(nodes))
-        for x, y in ((0, v), (v, 0))
-        if nodes[x] in experiment.do and nodes[y] not in experiment.do
-        if edges[x, y] + edges[y, x] + faked[x, y] > 0.5
-    ]
-    doubt, x, y = max(tests, default=(0, 0, 0))
-    if doubt < _OPEN:
-        return None
-    reverse = f"either {nodes[y]} is the cause, or " if edges[y, x] > _OPEN else ""
-    return f"if {nodes[y]} does not follow, {reverse}something unmeasured drives both"
+    nodes, loop, both = posterior.nodes, posterior.feedback_matrix, posterior.confounded_edges
+    only, faked = posterior.matrix - loop, posterior.confounded_matrix - both - both.T
+    tests = []
+    for x, y in (pair for v in range(1, len(nodes)) for pair in ((0, v), (v, 0))):
+        forced, free = nodes[x], nodes[y]
+        if forced not in experiment.do or free in experiment.do:
+            continue
+        if only[x, y] + only[y, x] + loop[x, y] + faked[x, y] > 0.5:
+            reverse = f"either {free} is the cause, or " if only[y, x] > _OPEN else ""
+            words = f"if {free} does not follow, {reverse}something unmeasured drives both"
+            tests.append((min(only[x, y], faked[x, y]), words))
+        if posterior.matrix[y, x] > SURE:
+            words = f"{free} acts on it, and if {free} follows in turn, the two form a loop"
+            tests.append((min(only[y, x], loop[x, y]), words))
+    doubt, words = max(tests, default=(0, ""))
+    return words if doubt >= _OPEN else None
 
 
 def _valued(

@@ -15,6 +15,7 @@ from csilcsl_core.data.experiment import Experiment
 from csilcsl_core.posterior.result import pair_entropies, surprise
 
 from .evidence import Evidence
+from .links import feedback
 from .probing import Probing, nearness, separating
 
 WORTHWHILE_NATS = 0.02
@@ -155,7 +156,7 @@ def target_edges(evidence: Evidence) -> Mapping[str, float]:
     names, edges = _searched(evidence)
     outgoing = surprise(edges) + surprise(1 - edges)
     # A sure cause is still worth a little: forcing it shows the target in unusual states.
-    doubt = pair_entropies(edges)[0] + 0.1 * edges[:, 0]
+    doubt = pair_entropies(edges, feedback(evidence))[0] + 0.1 * edges[:, 0]
     # Forcing the target can reveal effects that nothing has hinted at yet.
     doubt[0] = outgoing[0].sum() + 0.3
     doubt += 0.03 * outgoing[:, np.isin(names, evidence.posterior.nodes)].sum(axis=1)

@@ -1,7 +1,7 @@
 """Errors of a posterior against a true graph. The learner never calls these.
 
-Each pair of variables costs 1 − P(its true relation: →, ← or none), after Tong and Koller (2001).
-Only visible variables count, so an edge that a hidden common cause fakes is false. Whether
+Each pair of variables costs 1 − P(its true relation: →, ←, ⇄ or none), after Tong and Koller
+(2001). Only visible variables count, so an edge that a hidden common cause fakes is false. Whether
 the hidden cause itself is found has an error of its own.
 """
 
@@ -45,7 +45,9 @@ def confounding_error(posterior: Posterior, truth: nx.DiGraph, target: str) -> f
 
 
 def _pair_errors(posterior: Posterior, truth: nx.DiGraph) -> NDArray[np.float64]:
-    nodes, edges = posterior.nodes, posterior.matrix
+    nodes, loop = posterior.nodes, posterior.feedback_matrix
+    only = posterior.matrix - loop
     is_edge = np.array([[truth.has_edge(cause, effect) for effect in nodes] for cause in nodes])
-    errors = np.select([is_edge, is_edge.T], [1 - edges, 1 - edges.T], default=edges + edges.T)
+    cases = [is_edge & is_edge.T, is_edge, is_edge.T]
+    errors = np.select(cases, [1 - loop, 1 - only, 1 - only.T], default=only + only.T + loop)
     return errors.clip(0, 1)
