@@ -36,7 +36,7 @@ _GRAPH = """(graph) => {
     const { width, height } = number.firstChild.getBBox();
     const under = (at) => Math.abs(at.x - x) < width / 2 && Math.abs(at.y - y) < height / 2;
     for (const { edge, dataset } of edges) {
-      const hairline = !edge.verdict && edge.forward + edge.backward < 0.25;
+      const hairline = !edge.verdict && edge.forward + edge.backward - (edge.feedback ?? 0) < 0.25;
       if (edge !== number.edge && !hairline && edge.points.some(under))
         faults.push(`${number.textContent} sits on ${dataset.key}`);
     }

@@ -7,7 +7,7 @@ pytestmark = pytest.mark.browser
 
 
 def test_a_hidden_variable_shows_as_a_hidden_cause(page, app_url, assert_accessible):
-    page.goto(f"{app_url}?network=fork&target=sunburn&method=adaptive&hidden_causes=true")
+    page.goto(f"{app_url}?network=fork&target=sunburn&method=adaptive")
     page.get_by_text("More settings").click()
     expect(page.get_by_label("Drift", exact=True)).to_be_disabled()
     page.get_by_label("Hide a variable").select_option("sun")

@@ -54,7 +54,8 @@ def test_observation_cannot_orient_an_edge():
 
 def test_the_order_prior_tilts_a_third_to_a_quarter():
     rows = cl.load_network("chain").sample(100_000)
-    assert cl.edge_posterior(rows).probability("rain", "wet") == pytest.approx(0.25, abs=0.005)
+    posterior = cl.edge_posterior(rows, score="bdeu")
+    assert posterior.probability("rain", "wet") == pytest.approx(0.25, abs=0.005)
 
 
 def test_forcing_a_leaf_teaches_little():

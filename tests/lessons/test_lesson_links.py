@@ -3,6 +3,7 @@ import pytest
 import csilcsl_core as cl
 from csilcsl_widgets import Dashboard
 from csilcsl_widgets.model import links
+from csilcsl_widgets.model.lessons import all_lessons
 
 
 def ask(view, action, **arguments):
@@ -24,6 +25,14 @@ def test_a_link_opens_a_preset_with_its_note_and_may_change_it():
     state, study = dashboard.state, dashboard.study
     assert (state.tab, state.truth, state.note.lesson) == ("study", True, "sure")
     assert (study.target, study.settings) == ("TPR", cl.Settings.paper(seed=5))
+
+
+def test_each_preset_sets_its_own_assumptions():
+    for lesson in all_lessons().values():
+        for number, preset in enumerate(lesson.presets, 1):
+            settings = links.read(f"lesson={lesson.name}&preset={number}").settings
+            assert not settings.feedback
+            assert settings.hidden_causes == (preset.label == "Allow a hidden cause")
 
 
 @pytest.mark.parametrize(

@@ -3,6 +3,7 @@ import { test } from "node:test";
 import {
   arrow,
   labelSpot,
+  lane,
   lengthOf,
   overlaps,
   pathThrough,
@@ -104,6 +105,20 @@ test("a route between close pills bows until it can be seen, and stays in the fr
       assert.ok(lengthOf(points) >= SHORTEST_EDGE, `${[w, dx, dy]}`);
       assert.ok(points.every(({ x, y }) => x >= 0 && y >= 0));
     }
+  }
+});
+
+test("a route and its reverse bow to opposite sides, and never touch", () => {
+  for (const to of [
+    { x: 40, y: 0 },
+    { x: 0, y: 300 },
+    { x: -200, y: 90 },
+  ]) {
+    const points = line({ x: 0, y: 0 }, to);
+    const [there, back] = [lane(points, 7), lane(points.toReversed(), 7).toReversed()];
+    const apart = there.map((point, i) => distance(point, back[i]));
+    near(Math.min(...apart), 14, 1e-6);
+    assert.ok(apart[50] > 20 && apart[50] <= 42 + 1e-6);
   }
 });
 

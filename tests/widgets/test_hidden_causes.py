@@ -20,7 +20,7 @@ PAIR = {"ice_cream", "sunburn"}
 
 @cache
 def beach():
-    query = "network=confounded&method=adaptive&hidden_causes=true&batch_rows=1000"
+    query = "network=confounded&method=adaptive&batch_rows=1000"
     return links.read(f"{query}&do=ice_cream&do=sunburn&do=sunscreen").study()
 
 
@@ -83,8 +83,9 @@ def test_learn_mentions_the_flag_only_while_it_is_off(tmp_path, capsys):
         assert main([*command, *flags]) == 0
         return capsys.readouterr().out
 
-    assert "--hidden-causes" in learn()
-    text = learn("--hidden-causes")
-    assert "--hidden-causes" not in text and "Linked to sunburn by a hidden cause" in text
-    first, *_ = json.loads(learn("--hidden-causes", "--json"))["confounded"]
+    text = learn("--no-hidden-causes", "--no-feedback")
+    assert "add --hidden-causes" in text and "add --feedback" in text
+    text = learn()
+    assert "add --" not in text and "Linked to sunburn by a hidden cause" in text
+    first, *_ = json.loads(learn("--json"))["confounded"]
     assert {first["first"], first["second"]} == PAIR

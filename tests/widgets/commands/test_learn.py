@@ -40,13 +40,15 @@ def first_study(**options):
 
 def test_text_is_a_report_and_notes_go_to_standard_error(learn):
     printed = learn(f"{FIRST} --reference 'ligand -> kinase, marker -> kinase'")
+    trust = cl.trust(first_study()).set_index(["cause", "effect"])
+    up, down = trust.loc["ligand", "kinase"], trust.loc["kinase", "marker"]
     for text in (
-        "Causes of kinase\n  1.00  ligand -> kinase  [robust]",
-        "Effects of kinase\n  1.00  kinase -> marker  [robust]",
+        f"Causes of kinase\n  {up.probability:.2f}  ligand -> kinase  [{up.verdict}]",
+        f"Effects of kinase\n  {down.probability:.2f}  kinase -> marker  [robust]",
         "do(kinase=low)",
         "1 reversed: kinase -> marker",
         "Next experiment\n",
-        "No hidden common causes",
+        "Hidden causes leave a trace",
     ):
         assert text in printed.out
     assert "Note: kinase is binned" in printed.err

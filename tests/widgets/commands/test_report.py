@@ -49,7 +49,8 @@ def test_learn_reports_trust_effects_notes_and_assumptions(tmp_path, capsys):
     assert main(["learn", str(tmp_path / "days.csv"), *flags, "--json", "--report", str(path)]) == 0
     out, err = capsys.readouterr()
     printed, (words, _) = json.loads(out), parts(path.read_bytes())
-    assert "Causes of wet rain → wet 1.00 robust" in words
+    rain = next(row for row in printed["trust"] if row["cause"] == "rain")
+    assert f"Causes of wet rain → wet {rain['probability']:.2f} {rain['verdict']}" in words
     assert "The reference has the reverse, wet → rain." in words
     assert printed["effects"]
     for row in printed["effects"]:
@@ -61,7 +62,9 @@ def test_learn_reports_trust_effects_notes_and_assumptions(tmp_path, capsys):
 
 
 def test_the_headline_names_links_that_fail_a_check():
-    study = cl.Study(cl.load_network("chain").sample(500), "wet", cl.Settings.paper())
+    chain = cl.load_network("chain")
+    data = chain.sample(500).join(chain.sample(300, do="wet", seed=1))
+    study = cl.Study(data, "wet", cl.Settings.paper())
     trust = cl.trust(study)
     assert "fail a check" not in parts(export_bytes(study, "x.html", trust=trust))[0]
     trust.loc[(trust.cause == "rain") | (trust.effect == "rain"), "verdict"] = "untrustworthy"

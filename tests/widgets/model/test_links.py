@@ -37,6 +37,17 @@ def test_a_link_keeps_how_the_study_is_looked_at():
     assert (state.error, state.shown, state.truth, written) == (None, 1, True, query)
 
 
+def test_a_link_takes_the_assumptions_of_its_method_and_keeps_any_others():
+    for query, assumed in {
+        "method=paper": (False, False),
+        "method=adaptive": (True, True),
+        "method=adaptive&feedback=false": (True, False),
+    }.items():
+        study = links.read(f"network=chain&{query}").study()
+        assert (study.settings.hidden_causes, study.settings.feedback) == assumed
+        assert link_of(study).endswith(query)
+
+
 def test_an_address_without_parameters_of_ours_asks_for_nothing():
     assert links.read("?voila-theme=dark") is None
 

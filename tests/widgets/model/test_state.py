@@ -230,6 +230,19 @@ def test_the_method_switch_keeps_network_target_seed_and_knowledge():
     assert state.study.settings == cl.Settings.paper(**kept)
 
 
+def test_a_choice_that_the_switch_leaves_behind_is_named_and_comes_back():
+    chosen = cl.Settings.paper(batch_rows=50, hidden_causes=True)
+    state = StudyState(cl.Study(cl.load_network("chain"), "wet", chosen))
+    state.restart(method="adaptive")
+    assert state.study.settings == cl.Settings()
+    assert "Rows per round" in state.note.text and "Hidden causes" not in state.note.text
+    state.restart(feedback=False, seed=4)
+    state.restart(method="paper")
+    assert (state.study.settings, state.note) == (chosen.replace(seed=4), None)
+    state.restart(method="adaptive")
+    assert state.study.settings == cl.Settings(feedback=False, seed=4)
+
+
 def test_caps_refuse_settings_and_steps(monkeypatch):
     monkeypatch.setenv("CSILCSL_CAPS", "rows=7000,rounds=2,local_set=14")
     state = StudyState(asia(max_rounds=2))

@@ -164,7 +164,7 @@ def test_evidence_pools_rare_states_and_stops_at_the_round_on_show():
     many = np.random.default_rng(0).choice(list("abcdefghi"), 300)
     frame = pd.DataFrame({"x": many, "y": many < "d"}).astype(str)
     study = cl.Study(cl.Dataset.from_frame(frame), "y", cl.Settings.paper())
-    study.add(cl.Dataset.from_frame(frame.assign(do="x"), intervention_column="do"))
+    study.add(cl.Dataset.from_frame(frame.assign(do="x"), intervention_column="do"), repeats=True)
     view = cw.EdgeEvidence(study)
     view.state.selected = ("x", "y")
     response = view._content["responses"][0]

@@ -64,6 +64,16 @@ var distance = (a, b) => Math.sqrt((a.x - b.x) ** 2 + (a.y - b.y) ** 2);
 function overlaps(a, b, gap = 0) {
   return Math.abs(a.x - b.x) < (a.w + b.w) / 2 + gap && Math.abs(a.y - b.y) < (a.h + b.h) / 2 + gap;
 }
+var lengthOf = (points) => points.slice(1).reduce((sum, point, i) => sum + distance(point, points[i]), 0);
+function lane(points, gap) {
+  const last = points.length - 1;
+  const bow = Math.min(lengthOf(points) / 9, 2 * gap);
+  return points.map(({ x, y }, i) => {
+    const [before, after] = [points[Math.max(i - 1, 0)], points[Math.min(i + 1, last)]];
+    const aside = (gap + 4 * bow * i * (last - i) / (last ** 2 || 1)) / (distance(before, after) || 1);
+    return { x: x + aside * (after.y - before.y), y: y - aside * (after.x - before.x) };
+  });
+}
 function pathThrough(points) {
   return points.map(({ x, y }, i) => `${i ? "L" : "M"}${x.toFixed(1)},${y.toFixed(1)}`).join("");
 }
@@ -86,9 +96,17 @@ var DEEPEST_ZOOM = 16;
 var PANS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 function drawLinks(arcs, dots, directed, headLength = 6) {
   let [lines, heads] = ["", ""];
+  const drawn = new Set(arcs.map(String));
   for (const [cause, effect] of arcs) {
     const [from, to] = [dots[cause], dots[effect]];
     const length = Math.hypot(to.x - from.x, to.y - from.y);
+    if (directed && length >= 14 && drawn.has(String([effect, cause]))) {
+      const stops = Array.from({ length: 13 }, (_, i) => (from.r + i / 12 * (length - from.r - to.r - 1)) / length);
+      const points = lane(stops.map((t) => ({ x: from.x + t * (to.x - from.x), y: from.y + t * (to.y - from.y) })), headLength / 2);
+      lines += pathThrough(points);
+      heads += arrow(points, headLength).head;
+      continue;
+    }
     lines += pathThrough([from, to]);
     if (!directed || length < 14) continue;
     const reach = 1 - (to.r + 1) / length;
@@ -212,26 +230,27 @@ function zoomableMap(stage, model, paint, onPick, margin = 16) {
 // glossary.js
 var GLOSSARY = {
   target: { means: "The variable whose direct causes and effects the study is looking for." },
-  edge: { also: ["edges"], means: "An arrow from a direct cause to its effect. Each pair of variables has three possibilities: one way, the other way, or no edge." },
+  edge: { also: ["edges"], means: "An arrow from a direct cause to its effect. A pair of variables may have one either way, or none. Where the study allows feedback, it may have both." },
   probability: { also: ["probabilities"], means: "How sure the learner is of an edge, given all rows so far: 0 is ruled out and 1 is certain. Sure is not the same as right." },
   "direction open": { means: "The two variables are probably linked, but the rows so far fit either direction. Forcing one of them can settle it." },
   forced: { also: ["force", "forcing"], means: "Set by the experimenter, whatever its usual causes say. Its effects follow it and its causes do not, which is how an experiment shows direction." },
   observed: { also: ["observing", "observation"], means: "Left alone and only measured. Observed rows show which variables go together, but often not which one drives the other." },
   round: { also: ["rounds"], means: "One experiment: force a variable, collect a batch of rows, and learn again from all rows. Round 0 comes before any experiment." },
-  entropy: { means: "Doubt, as a number. One pair of variables has 1.10 nats when its three possibilities are equally likely, and 0 when one is certain." },
+  entropy: { means: "Doubt, as a number. One pair of variables has 1.10 nats when three possibilities are equally likely, and 0 when one is certain. Hidden causes and feedback add possibilities." },
   "structure entropy": { means: "The doubt left about the whole local graph: the entropy of every pair, added up. It measures how sure the learner is, not how right." },
   "target entropy": { means: "The doubt left about the target's own edges: the entropy of each pair that holds the target, added up." },
   nats: { means: "The unit of entropy. The doubt about one fair coin toss is 0.69 nats." },
   "information gain": { means: "How much an experiment is expected to lower the doubt, averaged over the results that it might give." },
   blanket: { also: ["Markov blanket"], means: "The target's direct causes, its direct effects, and their other direct causes. Once these are known, no other variable says more about the target." },
-  "local set": { means: "The target and the few variables around it. Every possible graph on these is weighed exactly." },
+  "local set": { means: "The target and the few variables around it. On labels or bins, the graphs on these are weighed by an exact sum. On real values they are sampled, so a probability is an estimate." },
   spouse: { also: ["spouses"], means: "Another direct cause of one of the target's effects. It tells about the target only once that shared effect is known." },
   collider: { means: "A variable that two arrows point into. Its causes may be independent, yet become dependent once it is known." },
   "p-value": { means: "How often chance alone would give a dependence this strong. A small one speaks for a real dependence." },
   "separating set": { means: "Variables that, once known, leave two others independent. It shows that no edge joins those two." },
   "hidden cause": { also: ["hidden common cause", "hidden"], means: "A variable that is never measured. If it drives two others, they look linked though neither causes the other. That is written ↔, and drawn as a wave. Forcing one of the two breaks such a link." },
+  feedback: { also: ["feedback loop"], means: "A variable acts on its own causes. Two that each act directly on the other are written ⇄, and drawn as two curved arrows. A longer loop passes through others. It takes experiments to show one." },
   network: { means: "A known causal model that stands in for the laboratory: it makes the rows, and grades the result. The learner sees only the rows." },
-  method: { means: "The paper's method picks the target's neighbourhood once and never looks again. The adaptive one revises it from all rows after every round." },
+  method: { means: "The paper's method picks the target's neighbourhood once and never looks again. The adaptive one revises it from all rows after every round, and allows for hidden causes and feedback." },
   strategy: { also: ["strategies"], means: "The rule that scores each variable as the next experiment. The highest score is recommended." },
   seed: { also: ["seeds"], means: "The number that fixes every random draw. One seed always gives the same study." },
   truth: { means: "The graph that really made the rows. It is used only for grading." },
@@ -247,8 +266,8 @@ var GLOSSARY = {
   bins: { auto: false, means: "Real values are cut into a few ranges. Type their number (4), cut points (1.5, 10 or 10.0), or none for one state per value." },
   "intended level": { auto: false, means: "The state that the experiment was meant to set. It counts instead of the reading, since an inhibitor can block a protein and leave its reading high." },
   "95% interval": { auto: false, means: "The range that holds the true value with probability 0.95, given the rows and the assumptions. It counts the doubt about the graph too." },
-  robust: { auto: false, means: "It passes every check that applies: resampling, leaving out a condition, other bins, and showing within conditions. Unless the study looks for hidden common causes, one would pass too." },
-  fragile: { auto: false, means: "It is lost on resampling, without some condition or with other bins, or it is too faint to show within conditions." },
+  robust: { auto: false, means: "It passes every check that applies: resampling, leaving out a condition, other bins, and showing within conditions. Its direction rests on more than the shape of a fit. Unless the study looks for hidden common causes, one would pass too." },
+  fragile: { auto: false, means: "It is lost on resampling, without some condition or with other bins, or it is too faint to show within conditions, or its direction is open or untested." },
   untrustworthy: { auto: false, means: "It shows only between conditions, as drift between batches would. It may still be true: force the cause to several levels in one batch to find out." },
   required: { auto: false, means: "You said that this edge exists, so the rows had no say." }
 };

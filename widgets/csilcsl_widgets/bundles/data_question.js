@@ -205,24 +205,38 @@ function menuEditor(model) {
   };
 }
 
-// hidden_causes_question.js
-var QUESTION = "Could something that you did not measure drive two of these?";
-var YES = "Two variables may share a hidden cause, drawn ↔. An edge is sure only once an experiment has tested it.";
-var NO = "Every common cause is in the table. Edges are sure sooner, but a hidden cause would pass for one.";
-function hiddenCausesQuestion() {
+// assumption_questions.js
+var QUESTIONS = {
+  hidden_causes: {
+    question: "Could something that you did not measure drive two of these?",
+    yes: ["Yes, it could", "A hidden cause is drawn ↔. An edge is sure only once something has tested it."],
+    no: ["No", "Edges are sure sooner, but a hidden cause would pass for one."]
+  },
+  feedback: {
+    question: "Could some of these feed back on their own causes?",
+    yes: ["Yes, they could", "Experiments can then show a loop, such as X ⇄ Y."],
+    no: ["No loops", "One experiment settles a direction, but a loop would be misread."]
+  }
+};
+function yesOrNo(words) {
   const name = uniqueId();
-  const choice = (label, help) => {
+  const choice = ([label, help]) => {
     const caption = html("p", { class: "csi-caption", id: uniqueId() }, help);
     const radio = html("input", { type: "radio", name, "aria-describedby": caption.id });
     return [radio, html("div", {}, html("label", { class: "csi-switch" }, radio, label), caption)];
   };
-  const [[yes, yesField], [no, noField]] = [choice("Yes, it could", YES), choice("No", NO)];
+  const [[yes, yesField], [no, noField]] = [choice(words.yes), choice(words.no)];
+  const element = html("fieldset", { class: "csi-assumed" }, html("legend", {}, words.question), yesField, noField);
+  return { element, yes, no };
+}
+function assumptionQuestions() {
+  const asked = Object.entries(QUESTIONS).map(([setting, words]) => ({ setting, ...yesOrNo(words) }));
   return {
-    element: html("fieldset", { class: "csi-unmeasured" }, html("legend", {}, QUESTION), yesField, noField),
-    answer: () => yes.checked,
-    /** @param {boolean} could */
-    show(could) {
-      (could ? yes : no).checked = true;
+    elements: asked.map(({ element }) => element),
+    answers: () => Object.fromEntries(asked.map(({ setting, yes }) => [setting, yes.checked])),
+    /** @param {Record<string, unknown>} settings */
+    show(settings) {
+      for (const { setting, yes, no } of asked) (settings[setting] ? yes : no).checked = true;
     }
   };
 }
@@ -489,12 +503,12 @@ function render({ model, el }) {
   const learn = html("button", { type: "submit", class: "csi-button csi-primary" });
   const promise = html("p", { class: "csi-caption" });
   const [known, can, texts] = [html("div", { class: "csi-known" }), feasibility(model), {}];
-  const unmeasured = hiddenCausesQuestion();
+  const assumed = assumptionQuestions();
   const asking = [
     html("header", {}, html("h2", {}, "What you want to know")),
     labelled("Target", target, "The variable whose direct causes and effects you are after."),
     labelled("Rows per experiment", rows, "About how many rows your next experiment will give."),
-    unmeasured.element
+    ...assumed.elements
   ];
   panel(el, "data-question", "What you want to know", ...asking);
   const knowing = card("What you already know", html("p", { class: "csi-caption" }, "Optional. It is taken as certain, so give only what you are sure of."), known);
@@ -503,7 +517,7 @@ function render({ model, el }) {
   form.addEventListener("submit", (event) => {
     event.preventDefault();
     const typed = Object.fromEntries(Object.entries(texts).map(([name, text]) => [name, text.value.trim()]));
-    act(model, "learn", { target: target.value, known: typed, batch_rows: rows.valueAsNumber, hidden_causes: unmeasured.answer(), ...can.values() });
+    act(model, "learn", { target: target.value, known: typed, batch_rows: rows.valueAsNumber, ...assumed.answers(), ...can.values() });
   });
   let filled;
   follow(model, (content) => {
@@ -518,7 +532,7 @@ function render({ model, el }) {
     const names = [...content.variables].sort((a, b) => a.localeCompare(b));
     fillSelect(target, [["", "Choose…"], ...names.map((name) => [name, name])], names.includes(wanted) ? wanted : "");
     if (fresh) rows.value = fresh.batch_rows;
-    if (fresh) unmeasured.show(fresh.hidden_causes);
+    if (fresh) assumed.show(fresh);
     can.show(content.variables, fresh, content.example_level);
     learn.textContent = content.again ? "Learn again" : "Learn";
     promise.textContent = content.again ? "Every round is learned again with these answers. No batch is lost." : "You can change all of this later, without losing any rows.";

@@ -162,6 +162,15 @@ function route(from, to, pills, { width, height }) {
   }
   return best.points;
 }
+function lane(points, gap) {
+  const last = points.length - 1;
+  const bow = Math.min(lengthOf(points) / 9, 2 * gap);
+  return points.map(({ x, y }, i) => {
+    const [before, after] = [points[Math.max(i - 1, 0)], points[Math.min(i + 1, last)]];
+    const aside = (gap + 4 * bow * i * (last - i) / (last ** 2 || 1)) / (distance(before, after) || 1);
+    return { x: x + aside * (after.y - before.y), y: y - aside * (after.x - before.x) };
+  });
+}
 function pathThrough(points) {
   return points.map(({ x, y }, i) => `${i ? "L" : "M"}${x.toFixed(1)},${y.toFixed(1)}`).join("");
 }
@@ -222,26 +231,27 @@ function labelSpot(points, { w, h }, taken, others) {
 // glossary.js
 var GLOSSARY = {
   target: { means: "The variable whose direct causes and effects the study is looking for." },
-  edge: { also: ["edges"], means: "An arrow from a direct cause to its effect. Each pair of variables has three possibilities: one way, the other way, or no edge." },
+  edge: { also: ["edges"], means: "An arrow from a direct cause to its effect. A pair of variables may have one either way, or none. Where the study allows feedback, it may have both." },
   probability: { also: ["probabilities"], means: "How sure the learner is of an edge, given all rows so far: 0 is ruled out and 1 is certain. Sure is not the same as right." },
   "direction open": { means: "The two variables are probably linked, but the rows so far fit either direction. Forcing one of them can settle it." },
   forced: { also: ["force", "forcing"], means: "Set by the experimenter, whatever its usual causes say. Its effects follow it and its causes do not, which is how an experiment shows direction." },
   observed: { also: ["observing", "observation"], means: "Left alone and only measured. Observed rows show which variables go together, but often not which one drives the other." },
   round: { also: ["rounds"], means: "One experiment: force a variable, collect a batch of rows, and learn again from all rows. Round 0 comes before any experiment." },
-  entropy: { means: "Doubt, as a number. One pair of variables has 1.10 nats when its three possibilities are equally likely, and 0 when one is certain." },
+  entropy: { means: "Doubt, as a number. One pair of variables has 1.10 nats when three possibilities are equally likely, and 0 when one is certain. Hidden causes and feedback add possibilities." },
   "structure entropy": { means: "The doubt left about the whole local graph: the entropy of every pair, added up. It measures how sure the learner is, not how right." },
   "target entropy": { means: "The doubt left about the target's own edges: the entropy of each pair that holds the target, added up." },
   nats: { means: "The unit of entropy. The doubt about one fair coin toss is 0.69 nats." },
   "information gain": { means: "How much an experiment is expected to lower the doubt, averaged over the results that it might give." },
   blanket: { also: ["Markov blanket"], means: "The target's direct causes, its direct effects, and their other direct causes. Once these are known, no other variable says more about the target." },
-  "local set": { means: "The target and the few variables around it. Every possible graph on these is weighed exactly." },
+  "local set": { means: "The target and the few variables around it. On labels or bins, the graphs on these are weighed by an exact sum. On real values they are sampled, so a probability is an estimate." },
   spouse: { also: ["spouses"], means: "Another direct cause of one of the target's effects. It tells about the target only once that shared effect is known." },
   collider: { means: "A variable that two arrows point into. Its causes may be independent, yet become dependent once it is known." },
   "p-value": { means: "How often chance alone would give a dependence this strong. A small one speaks for a real dependence." },
   "separating set": { means: "Variables that, once known, leave two others independent. It shows that no edge joins those two." },
   "hidden cause": { also: ["hidden common cause", "hidden"], means: "A variable that is never measured. If it drives two others, they look linked though neither causes the other. That is written ↔, and drawn as a wave. Forcing one of the two breaks such a link." },
+  feedback: { also: ["feedback loop"], means: "A variable acts on its own causes. Two that each act directly on the other are written ⇄, and drawn as two curved arrows. A longer loop passes through others. It takes experiments to show one." },
   network: { means: "A known causal model that stands in for the laboratory: it makes the rows, and grades the result. The learner sees only the rows." },
-  method: { means: "The paper's method picks the target's neighbourhood once and never looks again. The adaptive one revises it from all rows after every round." },
+  method: { means: "The paper's method picks the target's neighbourhood once and never looks again. The adaptive one revises it from all rows after every round, and allows for hidden causes and feedback." },
   strategy: { also: ["strategies"], means: "The rule that scores each variable as the next experiment. The highest score is recommended." },
   seed: { also: ["seeds"], means: "The number that fixes every random draw. One seed always gives the same study." },
   truth: { means: "The graph that really made the rows. It is used only for grading." },
@@ -257,8 +267,8 @@ var GLOSSARY = {
   bins: { auto: false, means: "Real values are cut into a few ranges. Type their number (4), cut points (1.5, 10 or 10.0), or none for one state per value." },
   "intended level": { auto: false, means: "The state that the experiment was meant to set. It counts instead of the reading, since an inhibitor can block a protein and leave its reading high." },
   "95% interval": { auto: false, means: "The range that holds the true value with probability 0.95, given the rows and the assumptions. It counts the doubt about the graph too." },
-  robust: { auto: false, means: "It passes every check that applies: resampling, leaving out a condition, other bins, and showing within conditions. Unless the study looks for hidden common causes, one would pass too." },
-  fragile: { auto: false, means: "It is lost on resampling, without some condition or with other bins, or it is too faint to show within conditions." },
+  robust: { auto: false, means: "It passes every check that applies: resampling, leaving out a condition, other bins, and showing within conditions. Its direction rests on more than the shape of a fit. Unless the study looks for hidden common causes, one would pass too." },
+  fragile: { auto: false, means: "It is lost on resampling, without some condition or with other bins, or it is too faint to show within conditions, or its direction is open or untested." },
   untrustworthy: { auto: false, means: "It shows only between conditions, as drift between batches would. It may still be true: force the cause to several levels in one batch to find out." },
   required: { auto: false, means: "You said that this edge exists, so the rows had no say." }
 };
@@ -311,7 +321,7 @@ function term(key, words = key, meaning = GLOSSARY[key].means) {
 }
 
 // graph_key.js
-var VERDICT_SIGNS = { right: "✓", reversed: "⇄", false: "✕", missed: "?" };
+var VERDICT_SIGNS = { right: "✓", reversed: "↶", false: "✕", missed: "?" };
 function rolesOf(name, { forced, recommended, chosen, entered = [], left = [] }) {
   return [
     entered.includes(name) && "new",
@@ -324,7 +334,12 @@ function rolesOf(name, { forced, recommended, chosen, entered = [], left = [] })
 
 // graph_edges.js
 var HAIRLINE = 0.25;
-var linked = (edge) => Math.min(1, edge.forward + edge.backward);
+var linked = (edge) => Math.min(1, edge.forward + edge.backward - (edge.feedback ?? 0));
+function arrowsOf(edge) {
+  if (!edge.back) return [edge];
+  const turned = { cause: edge.effect, effect: edge.cause, forward: edge.backward, backward: edge.forward };
+  return [edge, { ...edge, ...turned, ...edge.back, shared: edge.shared && { ...edge.shared, drawn: false } }];
+}
 var isWave = (edge) => Boolean(edge.shared?.drawn) && linked(edge) <= 0.5 && !edge.verdict;
 var hasHead = (edge) => isWave(edge) || edge.oriented || edge.verdict === "missed";
 var verdictOf = (edge) => isWave(edge) ? edge.shared?.verdict : edge.verdict;
@@ -346,6 +361,7 @@ function edgeReadings(edge) {
   return [
     [`${edge.cause} → ${edge.effect}`, edge.forward.toFixed(3)],
     [`${edge.effect} → ${edge.cause}`, edge.backward.toFixed(3)],
+    ...edge.feedback === void 0 ? [] : [["both ways (feedback)", edge.feedback.toFixed(3)]],
     ["no edge", (1 - linked(edge)).toFixed(3)],
     ...edge.shared ? [["hidden common cause", edge.shared.probability.toFixed(3)]] : [],
     ...edge.doubted ? [["checks", "untrustworthy"]] : [],
@@ -449,6 +465,8 @@ function layOut(nodes, frame, letter, fit) {
 
 // graph.js
 var KEY_MOVES = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
+var LANE_GAP = 7;
+var leadsBack = (arcs, cause, effect) => arcs.some(([from, to]) => from === effect && to === cause);
 var GraphDrawing = class {
   /**
    * Draws into the element `stage`.
@@ -495,9 +513,11 @@ var GraphDrawing = class {
     if (!graph || !this.stage.clientWidth) return;
     const boxes = this.placeNodes(graph);
     this.boxes = Object.fromEntries(boxes.map((box) => [box.name, box]));
-    const edges = graph.edges.map((edge) => ({
+    const arrows = graph.edges.flatMap(arrowsOf);
+    const arcs = arrows.map(({ cause, effect }) => [cause, effect]);
+    const edges = arrows.map((edge) => ({
       ...edge,
-      points: this.routeBetween(edge.cause, edge.effect),
+      points: this.routeBetween(edge.cause, edge.effect, arcs),
       classes: edgeClasses(edge, !graph.graded && (edge.cause === graph.target || edge.effect === graph.target))
     })).filter((edge) => edge.points.length > 1).sort((a, b) => belief(a) - belief(b));
     reconcile(
@@ -510,7 +530,8 @@ var GraphDrawing = class {
     reconcile(
       layers.edges,
       edges,
-      (edge) => JSON.stringify([edge.cause, edge.effect].sort()),
+      // A lone arrow keeps its element when it turns round.
+      ({ cause, effect }) => JSON.stringify(leadsBack(arcs, cause, effect) ? [cause, effect] : [cause, effect].sort()),
       () => this.createEdge(),
       (node, edge) => this.updateEdge(node, edge, graph)
     );
@@ -521,7 +542,7 @@ var GraphDrawing = class {
   /** @param {string[][]} arcs */
   drawHiddenArcs(arcs) {
     const drawn = arcs.flatMap(([cause, effect]) => {
-      const points = this.routeBetween(cause, effect);
+      const points = this.routeBetween(cause, effect, arcs);
       if (points.length < 2) return [];
       const { shaft, head } = arrow(points, 12);
       return svg(
@@ -569,11 +590,13 @@ var GraphDrawing = class {
    * Routed in one order, so that an edge keeps its curve when it turns round.
    * @param {string} cause
    * @param {string} effect
+   * @param {string[][]} arcs All that are drawn with it. If one leads back, the two bow apart.
    */
-  routeBetween(cause, effect) {
+  routeBetween(cause, effect, arcs) {
     const [first, second] = [cause, effect].sort();
     const points = route(this.boxes[first], this.boxes[second], Object.values(this.boxes), this.frame);
-    return cause === first ? points : points.reverse();
+    if (cause !== first) points.reverse();
+    return leadsBack(arcs, cause, effect) ? lane(points, LANE_GAP) : points;
   }
   /** @param {string} name */
   createNode(name) {
@@ -1134,7 +1157,7 @@ function render({ model, el }) {
   const seed = html("input", { type: "number", min: 0, step: 1, "aria-label": "Seed", oninput: sendSoon });
   const examples = html("div", { class: "csi-row csi-examples", role: "group", "aria-label": "Start from an example" });
   const code = (text) => html("code", {}, text);
-  const help = html("p", { class: "csi-caption" }, code("rain -> wet"), " is an arrow, and ", code("(sun)"), " a ", term("hidden cause", "hidden"), " variable.");
+  const help = html("p", { class: "csi-caption" }, code("rain -> wet"), " is an arrow, and ", code("(sun)"), " a ", term("hidden cause", "hidden"), " variable. With real numbers, ", code("x -> y -> x"), " is ", term("feedback"), ".");
   const continuous = html("input", { type: "checkbox", onchange: () => send() });
   const kind = html("label", { class: "csi-switch" }, continuous, "Real numbers, in place of no and yes");
   const problem = html("p", { class: "csi-failure", role: "alert", hidden: "" });

@@ -365,26 +365,27 @@ function plotIn(stage, model, onPoint = () => {
 // glossary.js
 var GLOSSARY = {
   target: { means: "The variable whose direct causes and effects the study is looking for." },
-  edge: { also: ["edges"], means: "An arrow from a direct cause to its effect. Each pair of variables has three possibilities: one way, the other way, or no edge." },
+  edge: { also: ["edges"], means: "An arrow from a direct cause to its effect. A pair of variables may have one either way, or none. Where the study allows feedback, it may have both." },
   probability: { also: ["probabilities"], means: "How sure the learner is of an edge, given all rows so far: 0 is ruled out and 1 is certain. Sure is not the same as right." },
   "direction open": { means: "The two variables are probably linked, but the rows so far fit either direction. Forcing one of them can settle it." },
   forced: { also: ["force", "forcing"], means: "Set by the experimenter, whatever its usual causes say. Its effects follow it and its causes do not, which is how an experiment shows direction." },
   observed: { also: ["observing", "observation"], means: "Left alone and only measured. Observed rows show which variables go together, but often not which one drives the other." },
   round: { also: ["rounds"], means: "One experiment: force a variable, collect a batch of rows, and learn again from all rows. Round 0 comes before any experiment." },
-  entropy: { means: "Doubt, as a number. One pair of variables has 1.10 nats when its three possibilities are equally likely, and 0 when one is certain." },
+  entropy: { means: "Doubt, as a number. One pair of variables has 1.10 nats when three possibilities are equally likely, and 0 when one is certain. Hidden causes and feedback add possibilities." },
   "structure entropy": { means: "The doubt left about the whole local graph: the entropy of every pair, added up. It measures how sure the learner is, not how right." },
   "target entropy": { means: "The doubt left about the target's own edges: the entropy of each pair that holds the target, added up." },
   nats: { means: "The unit of entropy. The doubt about one fair coin toss is 0.69 nats." },
   "information gain": { means: "How much an experiment is expected to lower the doubt, averaged over the results that it might give." },
   blanket: { also: ["Markov blanket"], means: "The target's direct causes, its direct effects, and their other direct causes. Once these are known, no other variable says more about the target." },
-  "local set": { means: "The target and the few variables around it. Every possible graph on these is weighed exactly." },
+  "local set": { means: "The target and the few variables around it. On labels or bins, the graphs on these are weighed by an exact sum. On real values they are sampled, so a probability is an estimate." },
   spouse: { also: ["spouses"], means: "Another direct cause of one of the target's effects. It tells about the target only once that shared effect is known." },
   collider: { means: "A variable that two arrows point into. Its causes may be independent, yet become dependent once it is known." },
   "p-value": { means: "How often chance alone would give a dependence this strong. A small one speaks for a real dependence." },
   "separating set": { means: "Variables that, once known, leave two others independent. It shows that no edge joins those two." },
   "hidden cause": { also: ["hidden common cause", "hidden"], means: "A variable that is never measured. If it drives two others, they look linked though neither causes the other. That is written ↔, and drawn as a wave. Forcing one of the two breaks such a link." },
+  feedback: { also: ["feedback loop"], means: "A variable acts on its own causes. Two that each act directly on the other are written ⇄, and drawn as two curved arrows. A longer loop passes through others. It takes experiments to show one." },
   network: { means: "A known causal model that stands in for the laboratory: it makes the rows, and grades the result. The learner sees only the rows." },
-  method: { means: "The paper's method picks the target's neighbourhood once and never looks again. The adaptive one revises it from all rows after every round." },
+  method: { means: "The paper's method picks the target's neighbourhood once and never looks again. The adaptive one revises it from all rows after every round, and allows for hidden causes and feedback." },
   strategy: { also: ["strategies"], means: "The rule that scores each variable as the next experiment. The highest score is recommended." },
   seed: { also: ["seeds"], means: "The number that fixes every random draw. One seed always gives the same study." },
   truth: { means: "The graph that really made the rows. It is used only for grading." },
@@ -400,8 +401,8 @@ var GLOSSARY = {
   bins: { auto: false, means: "Real values are cut into a few ranges. Type their number (4), cut points (1.5, 10 or 10.0), or none for one state per value." },
   "intended level": { auto: false, means: "The state that the experiment was meant to set. It counts instead of the reading, since an inhibitor can block a protein and leave its reading high." },
   "95% interval": { auto: false, means: "The range that holds the true value with probability 0.95, given the rows and the assumptions. It counts the doubt about the graph too." },
-  robust: { auto: false, means: "It passes every check that applies: resampling, leaving out a condition, other bins, and showing within conditions. Unless the study looks for hidden common causes, one would pass too." },
-  fragile: { auto: false, means: "It is lost on resampling, without some condition or with other bins, or it is too faint to show within conditions." },
+  robust: { auto: false, means: "It passes every check that applies: resampling, leaving out a condition, other bins, and showing within conditions. Its direction rests on more than the shape of a fit. Unless the study looks for hidden common causes, one would pass too." },
+  fragile: { auto: false, means: "It is lost on resampling, without some condition or with other bins, or it is too faint to show within conditions, or its direction is open or untested." },
   untrustworthy: { auto: false, means: "It shows only between conditions, as drift between batches would. It may still be true: force the cause to several levels in one batch to find out." },
   required: { auto: false, means: "You said that this edge exists, so the rows had no say." }
 };
@@ -653,6 +654,15 @@ function route(from, to, pills, { width, height }) {
   }
   return best.points;
 }
+function lane(points, gap) {
+  const last = points.length - 1;
+  const bow = Math.min(lengthOf(points) / 9, 2 * gap);
+  return points.map(({ x, y }, i) => {
+    const [before, after] = [points[Math.max(i - 1, 0)], points[Math.min(i + 1, last)]];
+    const aside = (gap + 4 * bow * i * (last - i) / (last ** 2 || 1)) / (distance(before, after) || 1);
+    return { x: x + aside * (after.y - before.y), y: y - aside * (after.x - before.x) };
+  });
+}
 function pathThrough(points) {
   return points.map(({ x, y }, i) => `${i ? "L" : "M"}${x.toFixed(1)},${y.toFixed(1)}`).join("");
 }
@@ -711,7 +721,7 @@ function labelSpot(points, { w, h }, taken, others) {
 }
 
 // graph_key.js
-var VERDICT_SIGNS = { right: "✓", reversed: "⇄", false: "✕", missed: "?" };
+var VERDICT_SIGNS = { right: "✓", reversed: "↶", false: "✕", missed: "?" };
 function rolesOf(name, { forced, recommended, chosen, entered = [], left = [] }) {
   return [
     entered.includes(name) && "new",
@@ -721,7 +731,7 @@ function rolesOf(name, { forced, recommended, chosen, entered = [], left = [] })
     name === recommended && name !== chosen && (chosen ? "advised" : "next")
   ].filter(Boolean);
 }
-function graphLegend(graded, hiddenCauses) {
+function graphLegend(graded, hiddenCauses, feedback) {
   const entry = (picture, words) => html("li", {}, svg("svg", { width: 32, height: 18, "aria-hidden": true }, picture), words);
   const line = (classes, words, pointed = true) => entry(
     svg(
@@ -740,8 +750,15 @@ function graphLegend(graded, hiddenCauses) {
     svg("path", { class: "csi-head", d: "M0,9L8,5V13ZM32,9L24,5V13Z" })
   );
   const shared = hiddenCauses ? [entry(wavy, term("hidden cause"))] : [];
+  const twoArrows = svg(
+    "g",
+    { class: `csi-edge-key is-loop ${graded ? "" : "at-target"}` },
+    svg("path", { class: "csi-shaft", d: "M2,6Q13,0 25,4M30,12Q19,18 7,14" }),
+    svg("path", { class: "csi-head", d: "M32,6.5L25.5,0L23,7.5ZM0,11.5L6.5,18L9,10.5Z" })
+  );
+  const loop = feedback ? [entry(twoArrows, term("feedback"))] : [];
   if (graded) {
-    return [...Object.entries(VERDICT_SIGNS).map(([verdict, sign]) => line(`is-${verdict}`, term(verdict, `${sign} ${verdict}`))), open, ...shared];
+    return [...Object.entries(VERDICT_SIGNS).map(([verdict, sign]) => line(`is-${verdict}`, term(verdict, `${sign} ${verdict}`))), open, ...shared, ...loop];
   }
   const target = svg(
     "g",
@@ -749,12 +766,17 @@ function graphLegend(graded, hiddenCauses) {
     svg("rect", { class: "csi-halo", x: 2, y: 1, width: 28, height: 16, rx: 8 }),
     svg("rect", { class: "csi-pill", x: 6, y: 5, width: 20, height: 8, rx: 4 })
   );
-  return [entry(target, term("target")), line("at-target", term("edge", "cause to effect")), open, ...shared, html("li", {}, html("b", {}, "0.95"), term("probability"))];
+  return [entry(target, term("target")), line("at-target", term("edge", "cause to effect")), open, ...shared, ...loop, html("li", {}, html("b", {}, "0.95"), term("probability"))];
 }
 
 // graph_edges.js
 var HAIRLINE = 0.25;
-var linked = (edge) => Math.min(1, edge.forward + edge.backward);
+var linked = (edge) => Math.min(1, edge.forward + edge.backward - (edge.feedback ?? 0));
+function arrowsOf(edge) {
+  if (!edge.back) return [edge];
+  const turned = { cause: edge.effect, effect: edge.cause, forward: edge.backward, backward: edge.forward };
+  return [edge, { ...edge, ...turned, ...edge.back, shared: edge.shared && { ...edge.shared, drawn: false } }];
+}
 var isWave = (edge) => Boolean(edge.shared?.drawn) && linked(edge) <= 0.5 && !edge.verdict;
 var hasHead = (edge) => isWave(edge) || edge.oriented || edge.verdict === "missed";
 var verdictOf = (edge) => isWave(edge) ? edge.shared?.verdict : edge.verdict;
@@ -776,6 +798,7 @@ function edgeReadings(edge) {
   return [
     [`${edge.cause} → ${edge.effect}`, edge.forward.toFixed(3)],
     [`${edge.effect} → ${edge.cause}`, edge.backward.toFixed(3)],
+    ...edge.feedback === void 0 ? [] : [["both ways (feedback)", edge.feedback.toFixed(3)]],
     ["no edge", (1 - linked(edge)).toFixed(3)],
     ...edge.shared ? [["hidden common cause", edge.shared.probability.toFixed(3)]] : [],
     ...edge.doubted ? [["checks", "untrustworthy"]] : [],
@@ -879,6 +902,8 @@ function layOut(nodes, frame, letter, fit) {
 
 // graph.js
 var KEY_MOVES = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
+var LANE_GAP = 7;
+var leadsBack = (arcs, cause, effect) => arcs.some(([from, to]) => from === effect && to === cause);
 var GraphDrawing = class {
   /**
    * Draws into the element `stage`.
@@ -925,9 +950,11 @@ var GraphDrawing = class {
     if (!graph || !this.stage.clientWidth) return;
     const boxes = this.placeNodes(graph);
     this.boxes = Object.fromEntries(boxes.map((box) => [box.name, box]));
-    const edges = graph.edges.map((edge) => ({
+    const arrows = graph.edges.flatMap(arrowsOf);
+    const arcs = arrows.map(({ cause, effect }) => [cause, effect]);
+    const edges = arrows.map((edge) => ({
       ...edge,
-      points: this.routeBetween(edge.cause, edge.effect),
+      points: this.routeBetween(edge.cause, edge.effect, arcs),
       classes: edgeClasses(edge, !graph.graded && (edge.cause === graph.target || edge.effect === graph.target))
     })).filter((edge) => edge.points.length > 1).sort((a, b) => belief(a) - belief(b));
     reconcile(
@@ -940,7 +967,8 @@ var GraphDrawing = class {
     reconcile(
       layers.edges,
       edges,
-      (edge) => JSON.stringify([edge.cause, edge.effect].sort()),
+      // A lone arrow keeps its element when it turns round.
+      ({ cause, effect }) => JSON.stringify(leadsBack(arcs, cause, effect) ? [cause, effect] : [cause, effect].sort()),
       () => this.createEdge(),
       (node, edge) => this.updateEdge(node, edge, graph)
     );
@@ -951,7 +979,7 @@ var GraphDrawing = class {
   /** @param {string[][]} arcs */
   drawHiddenArcs(arcs) {
     const drawn = arcs.flatMap(([cause, effect]) => {
-      const points = this.routeBetween(cause, effect);
+      const points = this.routeBetween(cause, effect, arcs);
       if (points.length < 2) return [];
       const { shaft, head } = arrow(points, 12);
       return svg(
@@ -999,11 +1027,13 @@ var GraphDrawing = class {
    * Routed in one order, so that an edge keeps its curve when it turns round.
    * @param {string} cause
    * @param {string} effect
+   * @param {string[][]} arcs All that are drawn with it. If one leads back, the two bow apart.
    */
-  routeBetween(cause, effect) {
+  routeBetween(cause, effect, arcs) {
     const [first, second] = [cause, effect].sort();
     const points = route(this.boxes[first], this.boxes[second], Object.values(this.boxes), this.frame);
-    return cause === first ? points : points.reverse();
+    if (cause !== first) points.reverse();
+    return leadsBack(arcs, cause, effect) ? lane(points, LANE_GAP) : points;
   }
   /** @param {string} name */
   createNode(name) {
@@ -1170,20 +1200,21 @@ var GraphDrawing = class {
 };
 
 // pair_table.js
-function grades(verdict, linked2, hidden) {
+function grades(verdict, linked2, hidden, back) {
   const edge = verdict ? `${VERDICT_SIGNS[verdict]} ${verdict}` : linked2 > 0.5 ? "direction open" : "";
-  return [edge, hidden && `↔ ${VERDICT_SIGNS[hidden]} ${hidden}`].filter(Boolean).join(", ") || "rightly apart";
+  return [edge, back && `← ${VERDICT_SIGNS[back]} ${back}`, hidden && `↔ ${VERDICT_SIGNS[hidden]} ${hidden}`].filter(Boolean).join(", ") || "rightly apart";
 }
 function pairTable(graph, onSelect) {
-  const rank = (edge) => 2 * [edge.cause, edge.effect].includes(graph.target) + Math.max(edge.forward + edge.backward, edge.shared?.probability ?? 0);
-  const rows = [...graph.edges, ...graph.faint].sort((a, b) => rank(b) - rank(a)).map(({ cause, effect, forward, backward, verdict, shared }) => [
+  const rank = (edge) => 2 * [edge.cause, edge.effect].includes(graph.target) + Math.max(linked(edge), edge.shared?.probability ?? 0);
+  const rows = [...graph.edges, ...graph.faint].sort((a, b) => rank(b) - rank(a)).map(({ cause, effect, forward, backward, feedback, verdict, back, shared }) => [
     onSelect ? button(`${cause} → ${effect}`, () => onSelect([cause, effect]), null) : `${cause} → ${effect}`,
-    ...[forward, backward, Math.max(0, 1 - forward - backward)].map((p) => p.toFixed(2)),
+    ...[forward, backward, ...graph.feedback ? [feedback] : [], 1 - linked({ forward, backward, feedback })].map((p) => p.toFixed(2)),
     ...shared ? [shared.probability.toFixed(2)] : [],
-    ...graph.graded ? [grades(verdict, forward + backward, shared?.verdict)] : []
+    ...graph.graded ? [grades(verdict, linked({ forward, backward, feedback }), shared?.verdict, back?.verdict)] : []
   ]);
-  const headings = ["Pair", "This way", "Other way", "No edge", ...graph.hidden_causes ? ["↔ Hidden cause"] : [], ...graph.graded ? [`By the ${graph.graded_by}`] : []];
-  return table("The probability of every edge", headings, rows, graph.hidden_causes ? [1, 2, 3, 4] : [1, 2, 3]);
+  const numbers = ["This way", "Other way", ...graph.feedback ? ["⇄ Both"] : [], "No edge", ...graph.hidden_causes ? ["↔ Hidden cause"] : []];
+  const headings = ["Pair", ...numbers, ...graph.graded ? [`By the ${graph.graded_by}`] : []];
+  return table("The probability of every edge", headings, rows, numbers.map((_, i) => i + 1));
 }
 
 // local_graph.js
@@ -1243,9 +1274,9 @@ function renderLocalGraph({ model, el }) {
     footnotes.style.minHeight = `${Math.max(sameView ? footnotes.offsetHeight : 0, graph.adaptive ? 34 : 0)}px`;
     outside.hidden = !drawGuests(guests, graph, onPick);
     notes.textContent = graph.notes.join(" ");
-    if (graph.graded !== before?.graded || graph.graded_by !== before.graded_by || graph.hidden_causes !== before.hidden_causes) {
+    if (graph.graded !== before?.graded || graph.graded_by !== before.graded_by || graph.hidden_causes !== before.hidden_causes || graph.feedback !== before.feedback) {
       const source = html("li", {}, html("span", {}, "By the ", term("reference"), ":"));
-      legend.replaceChildren(...graph.graded && graph.graded_by === "reference" ? [source] : [], ...graphLegend(graph.graded, graph.hidden_causes));
+      legend.replaceChildren(...graph.graded && graph.graded_by === "reference" ? [source] : [], ...graphLegend(graph.graded, graph.hidden_causes, graph.feedback));
     }
     drawing.show(graph);
     drawTable();

@@ -9,15 +9,22 @@ import pandas as pd
 import csilcsl_core as cl
 from csilcsl_core.findings import GRADES, assumptions_of
 from csilcsl_widgets.present.curves import curve_points
-from csilcsl_widgets.present.relations import OTHERS, grouped_pairs, known_sizes, unknown_sizes
+from csilcsl_widgets.present.relations import (
+    OTHERS,
+    VERDICTS,
+    check_of,
+    grouped_pairs,
+    known_sizes,
+    longer_loops,
+    unknown_sizes,
+)
 from csilcsl_widgets.present.responses import what_moved
 
 WIDTH = 100
 MOST_EXPERIMENTS = 5
 MOST_STATES = 12
 SIGNS = {"up": "+", "down": "-", "spread": "~", "still": ".", "unknown": "?"}
-ARROWS = {"→": "->", "—": "--", "↔": "<->"}
-VERDICTS = ("required", "robust", "fragile", "untrustworthy")
+ARROWS = {"⇄": "<=>", "→": "->", "—": "--", "↔": "<->"}
 
 
 def as_text(
@@ -60,20 +67,23 @@ def _heading(study: cl.Study) -> Iterator[str]:
 
 
 def _edge_sections(posterior: cl.Posterior, trust: pd.DataFrame) -> Iterator[list[str]]:
-    checks = {(row["cause"], row["effect"]): row for row in trust.to_dict("records")}
     for title, pairs in grouped_pairs(posterior).items():
         lines = []
-        checked = [(pair, checks[pair.cause, pair.effect]) for pair in pairs]
+        checked = [(pair, check_of(pair, trust, "->")) for pair in pairs]
         for pair, check in sorted(checked, key=lambda each: VERDICTS.index(each[1]["verdict"])):
             line = f"  {pair.belief:.2f}  {pair.cause} {ARROWS[pair.sign]} {pair.effect}"
             if pair.sign == "—":
                 line += f" (-> {pair.forward:.2f}, <- {pair.backward:.2f})"
+            if pair.is_loop:
+                line += f" (feedback: -> {pair.forward:.2f}, <- {pair.backward:.2f})"
             if pair.relation == "both":
                 line += f", and <-> {pair.confounded:.2f}"
             lines.append(f"{line}  [{check['verdict']}]")
             if title != OTHERS or check["verdict"] != "robust":
                 lines.append(wrapped(check["reason"], 8))
         yield [title, *(lines or ["  none found"])]
+    if loops := longer_loops(posterior, "->"):
+        yield ["Longer loops", *map(wrapped, loops)]
 
 
 def _assumptions(study: cl.Study) -> Iterator[str]:
@@ -83,6 +93,8 @@ def _assumptions(study: cl.Study) -> Iterator[str]:
         yield wrapped(
             "If something that you did not measure could drive two of these, add --hidden-causes."
         )
+    if not study.settings.feedback:
+        yield wrapped("If some of these could feed back on their own causes, add --feedback.")
 
 
 def _responses(details: pd.DataFrame, target: str) -> Iterator[str]:
@@ -161,8 +173,10 @@ def _grades(grades: pd.DataFrame) -> Iterator[str]:
     for grade in GRADES:
         edges = [f"{r.cause} -> {r.effect}" for r in grades[grades.grade == grade].itertuples()]
         if "confounded_grade" in grades:
-            shared = grades[grades.confounded_grade == grade]
-            edges += [f"{r.cause} <-> {r.effect}" for r in shared.itertuples()]
+            # A loop has two rows, which say the same of its hidden cause.
+            shared = grades[grades.confounded_grade == grade].itertuples()
+            pairs = {frozenset((r.cause, r.effect)): f"{r.cause} <-> {r.effect}" for r in shared}
+            edges += pairs.values()
         # Textwrap does not break at a no-break space, which keeps each edge on one line.
         listed = ", ".join(edge.replace(" ", "\u00a0") for edge in edges)
         line = f"{len(edges)} {grade}" + (f": {listed}" if edges else "")

@@ -30,14 +30,23 @@ def add_settings(parser: argparse.ArgumentParser, simulation: bool = True) -> No
         placeholder |= {"edges": "EDGES", "tiers": "TIERS", "names": "NAMES", "costs": "COSTS"}
         placeholder["menu"] = "FILE|MENU"
         placeholder["several"] = option.name.upper()
+        flag = option.name.replace("_", "-")
         group.add_argument(
-            "--" + option.name.replace("_", "-"),
+            f"--{flag}",
             metavar=placeholder.get(option.kind, "{" + ",".join(option.choices) + "}"),
             # A flag alone, such as --hidden-causes, means true.
             nargs="?" if option.kind == "bool" else None,
             const="true" if option.kind == "bool" else None,
             help=f"{option.help}{none} ({values})".replace("%", "%%"),
         )
+        if option.kind == "bool":
+            group.add_argument(
+                f"--no-{flag}",
+                dest=option.name,
+                action="store_const",
+                const="false",
+                help=f"The same as --{flag} false.",
+            )
 
 
 def settings(options: argparse.Namespace) -> cl.Settings:

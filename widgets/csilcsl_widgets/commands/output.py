@@ -11,10 +11,12 @@ from typing import Any
 import pandas as pd
 
 import csilcsl_core as cl
+from csilcsl_core.findings import likely_loops
+from csilcsl_widgets.present.relations import longer_loops
 
 SHOWN_PROBABILITY = 0.05
-# Higher, since any edge that no experiment has tested might be a hidden cause.
-SHOWN_HIDDEN_CAUSE = 0.25
+# Higher, since any edge that no experiment has tested might be a hidden cause, or a loop.
+SHOWN_PAIR = 0.25
 # Enough for any use, and few enough to hide a processor's last-bit differences.
 JSON_DECIMALS = 9
 
@@ -44,13 +46,15 @@ def print_notes(study: cl.Study) -> None:
 
 def summary(study: cl.Study) -> dict[str, Any]:
     """The study as plain values."""
-    last, recommendation = study.rounds[-1], study.recommend()
+    last, recommendation, settings = study.rounds[-1], study.recommend(), study.settings
     return {
         "target": study.target,
-        "settings": settings_summary(study.settings),
+        "settings": settings_summary(settings),
         "blanket": last.blanket,
         "edges": _edges(last.posterior),
-        **({"confounded": _confounded(last.posterior)} if study.settings.hidden_causes else {}),
+        **({"confounded": _pairs(last.posterior.confounded)} if settings.hidden_causes else {}),
+        **({"feedback": _pairs(last.posterior.feedback)} if settings.feedback else {}),
+        **({"loops": likely_loops(last.posterior)} if settings.feedback else {}),
         "entropy": last.entropy,
         "rounds": [_round_summary(record) for record in study.rounds],
         "stop_reason": study.stop_reason,
@@ -113,13 +117,11 @@ def as_text(study: cl.Study) -> str:
         ]
         lines += ["", f"{title}, from probability {SHOWN_PROBABILITY}:", *(found or ["  none"])]
     if study.settings.hidden_causes:
-        found = [
-            f"  {each['probability']:.3f}  {each['first']} <-> {each['second']}"
-            for each in _confounded(last.posterior)
-            if each["probability"] >= SHOWN_HIDDEN_CAUSE
-        ]
-        title = f"Hidden common causes, from probability {SHOWN_HIDDEN_CAUSE}:"
-        lines += ["", title, *(found or ["  none"])]
+        lines += _pair_lines("Hidden common causes", "<->", last.posterior.confounded)
+    if study.settings.feedback:
+        lines += _pair_lines("Feedback", "<=>", last.posterior.feedback)
+    if loops := longer_loops(last.posterior, "->"):
+        lines += ["", "Longer loops:", *(f"  {loop}" for loop in loops)]
     if study.stop_reason:
         lines += ["", f"Stopped: {study.stop_reason}"]
     advice = study.recommend()
@@ -136,10 +138,20 @@ def _edges(posterior: cl.Posterior) -> list[dict[str, Any]]:
     return sorted(edges, key=lambda edge: -round(edge["probability"], JSON_DECIMALS))
 
 
-def _confounded(posterior: cl.Posterior) -> list[dict[str, Any]]:
+def _pair_lines(title: str, sign: str, table: pd.DataFrame) -> list[str]:
+    found = [
+        f"  {each['probability']:.3f}  {each['first']} {sign} {each['second']}"
+        for each in _pairs(table)
+        if each["probability"] >= SHOWN_PAIR
+    ]
+    return ["", f"{title}, from probability {SHOWN_PAIR}:", *(found or ["  none"])]
+
+
+def _pairs(table: pd.DataFrame) -> list[dict[str, Any]]:
+    """A symmetric table of probabilities as a list, the most probable first."""
     pairs: list[dict[str, Any]] = [
-        {"first": first, "second": second, "probability": posterior.confounding(first, second)}
-        for first, second in combinations(posterior.nodes, 2)
+        {"first": first, "second": second, "probability": table.at[first, second]}
+        for first, second in combinations(table.index, 2)
     ]
     return sorted(pairs, key=lambda pair: -round(pair["probability"], JSON_DECIMALS))
 

@@ -34,6 +34,8 @@ class OpenedStudy:
     """Its last round when it was last saved to a file, or read from one."""
     compares: bool = True
     """Whether an earlier run of the same question is drawn beside it."""
+    other_method: cl.Settings | None = None
+    """The settings that the last switch of method left behind, for a switch back."""
     was_reset: bool = False
     _longest: cl.Study | None = None
 

@@ -6,6 +6,7 @@ from typing import Any
 import csilcsl_core as cl
 from csilcsl_core.errors import unknown_name
 from csilcsl_core.networks import possible_faults
+from csilcsl_core.study import Option
 
 METHODS: dict[str, Callable[[], cl.Settings]] = {
     "paper": cl.Settings.paper,
@@ -23,10 +24,24 @@ def method_settings(method: str) -> cl.Settings:
     return METHODS[method]()
 
 
-def switched(settings: cl.Settings, method: str) -> cl.Settings:
-    """The settings of `method`, keeping the laboratory and what is known about the variables."""
+def switched(settings: cl.Settings, method: str, earlier: cl.Settings | None = None) -> cl.Settings:
+    """The settings of `method`, keeping the laboratory and what is known about the variables.
+
+    The rest are the method's usual ones, unless the user left it with the `earlier` ones.
+    """
     kept = {"seed": settings.seed, "faults": settings.faults, **_naming_variables(settings)}
-    return method_settings(method).replace(**kept)
+    own = earlier if earlier and method_of(earlier) == method else method_settings(method)
+    return own.replace(**kept)
+
+
+def left_behind(old: cl.Settings, new: cl.Settings) -> list[Option]:
+    """What the user had changed in the method of `old`, and does not hold in `new`."""
+    usual = method_settings(method_of(old))
+    return [
+        option
+        for option in cl.Settings.options()
+        if getattr(old, option.name) not in (getattr(usual, option.name), getattr(new, option.name))
+    ]
 
 
 def without_names(settings: cl.Settings) -> cl.Settings:

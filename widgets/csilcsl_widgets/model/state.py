@@ -162,28 +162,32 @@ class StudyState(traitlets.HasTraits):
     ) -> None:
         """Begin a new study with another bundled network, target, method or settings.
 
-        `method` is "paper" or "adaptive". A study of data keeps all its batches.
+        `method` is "paper" or "adaptive". Each keeps the settings that it was left with, for a
+        switch back. A study of data keeps all its batches.
         """
 
         def begin() -> OpenedStudy:
             old = self.current.live
             source, settings = old.study.given_network, old.study.settings
-            usual_target = old.study.target
+            usual_target, other = old.study.target, old.other_method
+            note = self.note
             if network is not None:
                 source, usual_target = presets.bundled(network)
-                settings = presets.moved_to(source, settings)
+                settings, note = presets.moved_to(source, settings), None
             if method is not None:
-                settings = presets.switched(settings, method)
+                left, settings = settings, presets.switched(settings, method, other)
+                other = other if presets.method_of(left) == method else left
+                if not (note and note.lesson):
+                    note = _switch_note(left, settings.replace(**changes))
             settings = caps.checked(settings.replace(**changes))
             if source is None:
                 study = old.study.relearn(target=target or usual_target, settings=settings)
-                return OpenedStudy(
-                    study, old.reference, None, self.note, self.truth, revises=old.key
-                )
-            study = cl.Study(source, target or usual_target, settings)
-            if network is None:
-                return OpenedStudy(study, None, old.link, self.note, self.truth)
-            return OpenedStudy(study, truth=self.truth)
+                made = OpenedStudy(study, old.reference, revises=old.key)
+            else:
+                study = cl.Study(source, target or usual_target, settings)
+                made = OpenedStudy(study, link=old.link if network is None else None)
+            made.note, made.truth, made.other_method = note, self.truth, other
+            return made
 
         self.open(begin, tab=None)
 
@@ -242,3 +246,11 @@ class StudyState(traitlets.HasTraits):
         if old.own and not new.own and self.note is None:
             words = f"Your study of {old.study.target} is waiting under Your data."
             self.note = Note("Nothing is lost", words)
+
+
+def _switch_note(old: cl.Settings, new: cl.Settings) -> Note | None:
+    """Names the user's choices that a switch of method leaves behind, if there are any."""
+    if not (options := presets.left_behind(old, new)):
+        return None
+    words = f"Your choice of {', '.join(f'“{each.label}”' for each in options)} stays with the"
+    return Note("Each method has its own settings", f"{words} other one. Switch back to get it.")

@@ -1,6 +1,7 @@
 """A study's edges, or its report, as a file. The name's suffix chooses the format."""
 
 import os
+from operator import attrgetter
 from pathlib import PurePath
 
 import networkx as nx
@@ -21,7 +22,6 @@ from csilcsl_widgets.present.picture import draw_svg
 
 SUFFIXES = (".csv", ".graphml", ".dot", ".gv", ".svg", ".html")
 EDGE = ["cause", "effect"]
-_HIDDEN_CAUSE = ["relation", "confounded"]
 
 
 def export(
@@ -128,7 +128,7 @@ def checked_suffix(file_name: str | os.PathLike[str]) -> str:
 def _check_trust(trust: pd.DataFrame, graph: nx.DiGraph) -> None:
     is_table = isinstance(trust, pd.DataFrame) and {*EDGE, "verdict"} <= set(trust.columns)
     if is_table and "relation" in trust:
-        trust = trust[trust.relation.isin(["edge", "both"])]
+        trust = trust[trust.relation.isin(["edge", "both", "feedback"])]
     if not is_table or set(zip(trust.cause, trust.effect, strict=True)) != set(graph.edges):
         raise cl.InputError("trust must be the table that cl.trust(study) gives for this round.")
 
@@ -136,21 +136,25 @@ def _check_trust(trust: pd.DataFrame, graph: nx.DiGraph) -> None:
 def _table(
     posterior: cl.Posterior, trust: pd.DataFrame | None, grades: pd.DataFrame | None
 ) -> pd.DataFrame:
-    """A row for each related pair. One that only a hidden cause joins has no direction."""
+    """A row for each related pair, and two for a loop. A hidden cause alone has no direction."""
     table = trust
     if table is None:
-        found = sorted(related_pairs(posterior), key=lambda pair: posterior.nodes.index(pair.cause))
-        rows = [(p.cause, p.effect, p.forward, p.backward, p.relation, p.confounded) for p in found]
-        table = pd.DataFrame(rows, columns=[*EDGE, "probability", "reverse", *_HIDDEN_CAUSE])
-        table = table.drop(columns=_HIDDEN_CAUSE if posterior.sharing is None else [])
+        found = [arc for pair in related_pairs(posterior) for arc in pair.arcs()]
+        found.sort(key=lambda pair: posterior.nodes.index(pair.cause))
+        weighed = {"confounded": posterior.sharing, "feedback": posterior.mutual}
+        more = [name for name, figures in weighed.items() if figures is not None]
+        more = ["relation", *more] if more else []
+        rows = [attrgetter(*EDGE, "forward", "backward", *more)(pair) for pair in found]
+        table = pd.DataFrame(rows, columns=[*EDGE, "probability", "reverse", *more])
         table = table.round(6).sort_values("probability", ascending=False, kind="stable")
     pairs = [Pair.of(posterior, *names) for names in table[EDGE].to_numpy()]
     if grades is not None:
         # A missed edge is graded the true way round, which need not be the table's.
-        row_of = {frozenset(names): row for row, names in enumerate(grades[EDGE].to_numpy())}
-        graded = grades.reindex([row_of.get(frozenset((p.cause, p.effect)), -1) for p in pairs])
+        row_of = {tuple(names): row for row, names in enumerate(grades[EDGE].to_numpy())}
+        row_of = {names[::-1]: row for names, row in row_of.items()} | row_of
+        graded = grades.reindex([row_of.get((p.cause, p.effect), -1) for p in pairs])
         table = table.assign(
             **{name: graded[name].to_numpy() for name in graded.filter(like="grade")}
         )
-    directions = {"→": "oriented", "—": "open", "↔": "none"}
+    directions = {"→": "oriented", "⇄": "oriented", "—": "open", "↔": "none"}
     return table.assign(direction=[directions[pair.sign] for pair in pairs])

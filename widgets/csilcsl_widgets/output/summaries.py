@@ -10,6 +10,7 @@ import csilcsl_core as cl
 from csilcsl_core.findings import likely_graph, pairs_of, xml_bytes
 from csilcsl_widgets.present.narration import finding
 from csilcsl_widgets.present.picture import draw_svg, draw_true_graph
+from csilcsl_widgets.present.relations import longer_loops
 
 from .pages import render
 
@@ -38,8 +39,8 @@ def _study(study: cl.Study) -> str:
 
 def _posterior(posterior: cl.Posterior) -> str:
     picture = _image(draw_svg(likely_graph(posterior, None), posterior))
-    shared = [pair for pair in pairs_of(posterior) if pair.shares_cause]
-    return render("posterior.html", posterior=posterior, picture=picture, shared=shared)
+    pairs, loops = pairs_of(posterior), longer_loops(posterior)
+    return render("posterior.html", posterior=posterior, picture=picture, pairs=pairs, loops=loops)
 
 
 def _network(network: cl.Network) -> str:

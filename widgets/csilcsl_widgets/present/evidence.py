@@ -9,6 +9,7 @@ import csilcsl_core as cl
 from csilcsl_core.findings import Pair
 
 CLEAR = 0.01
+WORTH_A_WORD = 0.25
 
 
 @dataclass(frozen=True)
@@ -61,16 +62,18 @@ def _reading(observed: cl.Dataset, forced: cl.Dataset) -> str:
 
 
 def conclusion(posterior: cl.Posterior, data: cl.Dataset, first: str, second: str) -> str:
-    """What the pair's hidden cause amounts to, where the study looks for one and it is likely."""
+    """What the pair's feedback or hidden cause amounts to, where the study finds one likely."""
     pair = Pair.of(posterior, first, second)
-    if pair.relation == "both":
-        return "One acts on the other, and something unmeasured also drives both."
-    if pair.relation not in ("hidden cause", "either"):
-        return ""
     free = [name for name in (first, second) if not data.forced_mask([data.index(name)]).any()]
-    if pair.shares_cause and not free:
-        return "Neither follows the other: something unmeasured drives both."
     way_out = (
         f"Force {' and then '.join(free)} to tell." if free else "More forced rows would tell."
     )
+    if pair.is_loop:
+        return "Each acts on the other: a feedback loop. So both arrows can be sure at once."
+    if pair.relation == "both":
+        return "One acts on the other, and something unmeasured also drives both."
+    if pair.relation not in ("hidden cause", "either"):
+        return f"Each may act on the other. {way_out}" if pair.feedback > WORTH_A_WORD else ""
+    if pair.shares_cause and not free:
+        return "Neither follows the other: something unmeasured drives both."
     return f"Something unmeasured may drive both. {way_out}"

@@ -4,11 +4,12 @@ A figure is a plain dict, which `plotly.graph_objects.Figure` accepts: the kerne
 plotly. Text and grid colours are left to the page's theme.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from html import escape
 from typing import Any
 
 import csilcsl_core as cl
+from csilcsl_core.findings import Pair
 
 from .narration import set_change, watched_entropy
 
@@ -17,6 +18,7 @@ Figure = dict[str, Any]
 BLUE = "#0072b2"
 VERMILION = "#d55e00"
 AMBER = "#e69f00"
+GREEN = "#009e73"
 GREY = "#77828f"
 
 
@@ -108,32 +110,29 @@ def entropy_figure(
 def pair_figure(rounds: Sequence[cl.Round], first: str, second: str, shown: int) -> Figure:
     """The probabilities of a pair, with a gap wherever it is not in the local set."""
     inside = [r.posterior if {first, second} <= set(r.posterior.nodes) else None for r in rounds]
-    there = [None if p is None else p.probability(first, second) for p in inside]
-    back = [None if p is None else p.probability(second, first) for p in inside]
-    neither = [
-        None if a is None or b is None else max(0.0, 1 - a - b)
-        for a, b in zip(there, back, strict=True)
-    ]
-    curves = [
-        (f"{first} → {second}", there, BLUE, "solid", "circle"),
-        (f"{second} → {first}", back, AMBER, "solid", "square"),
-        ("no edge", neither, GREY, "dot", "diamond"),
-    ]
+    pairs = [None if p is None else Pair.of(p, first, second) for p in inside]
+    curves: dict[str, tuple[str, Callable[[Pair], float], str, str, str]] = {
+        "there": (f"{first} → {second}", lambda p: p.forward, BLUE, "solid", "circle"),
+        "back": (f"{second} → {first}", lambda p: p.backward, AMBER, "solid", "square"),
+        "neither": ("no edge", lambda p: max(0.0, 1 - p.linked), GREY, "dot", "diamond"),
+    }
     if rounds[-1].posterior.sharing is not None:
-        shared = [None if p is None else p.confounding(first, second) for p in inside]
-        curves.append(("hidden cause", shared, VERMILION, "dash", "triangle-up"))
+        curves["shared"] = "hidden cause", lambda p: p.confounded, VERMILION, "dash", "triangle-up"
+    if any(each.posterior.mutual is not None for each in rounds):
+        curves["loop"] = "feedback", lambda p: p.feedback, GREEN, "dashdot", "star"
     traces = [
         {
             "name": _plain(name),
+            "meta": kind,
             "x": [each.number for each in rounds],
-            "y": values,
+            "y": [None if pair is None else read(pair) for pair in pairs],
             "mode": "lines+markers",
             "line": {"color": colour, "width": 2.5, "dash": dash},
             "marker": {"symbol": symbol, "size": 7},
             "hoverinfo": "none",
             "cliponaxis": False,
         }
-        for name, values, colour, dash, symbol in curves
+        for kind, (name, read, colour, dash, symbol) in curves.items()
     ]
     now = {"type": "line", "x0": shown, "x1": shown, "yref": "paper", "y0": 0, "y1": 1}
     layout = {

@@ -21,6 +21,9 @@ def graph_content(
     nodes = round_.posterior.nodes
     visible = None if truth is None else visible_graph(truth)
     pairs = [_edge(pair, visible) for pair in pairs_of(round_.posterior)]
+    if feedback := round_.posterior.mutual is not None:
+        for edge, pair in zip(pairs, pairs_of(round_.posterior), strict=True):
+            edge["feedback"] = round(pair.feedback, 4)
     if hidden_causes := round_.posterior.sharing is not None:
         # Only a network's graph marks what is hidden. A reference is silent on it.
         knows = truth is not None and "hidden" in truth.nodes[nodes[0]]
@@ -44,11 +47,12 @@ def graph_content(
         "chosen": None,
         "graded": truth is not None,
         "hidden_causes": hidden_causes,
+        "feedback": feedback,
     }
 
 
 def _worth_drawing(edge: dict[str, Any]) -> bool:
-    likely = edge["forward"] + edge["backward"] >= FAINTEST
+    likely = edge["forward"] + edge["backward"] - edge.get("feedback", 0) >= FAINTEST
     return bool(likely or edge["verdict"] or edge.get("shared", {}).get("drawn"))
 
 
@@ -65,19 +69,33 @@ def _shared(pair: Pair, truth: Collection[frozenset[str]] | None, target: str) -
 
 
 def _edge(pair: Pair, truth: nx.DiGraph | None) -> dict[str, Any]:
-    grade = None if truth is None else pair.grade(truth)
-    if grade in ("right", "reversed") and not pair.oriented:
-        grade = None  # A true link at 0.52 against 0.48 has earned neither.
-    if grade == "missed" and truth is not None and truth.has_edge(pair.effect, pair.cause):
-        pair = pair.turned()  # Drawn the true way.
+    """The pair's line. In a loop, learned or true, `back` is a second arrow with its own grade."""
+    along, against = (
+        truth is not None and truth.has_edge(*arc)
+        for arc in ((pair.cause, pair.effect), (pair.effect, pair.cause))
+    )
+    grade = back = None
+    if truth is not None and pair.is_loop:
+        wrong = "reversed" if along or against else "false"
+        grade, back = ("right" if true else wrong for true in (along, against))
+    elif along and against:
+        # An open link leaves room for either arrow, so it has found and missed neither.
+        if pair.oriented or not pair.is_edge:
+            grade, back = "right" if pair.is_edge else "missed", "missed"
+    elif truth is not None:
+        grade = pair.grade(truth)
+        if grade in ("right", "reversed") and not pair.oriented:
+            grade = None  # A true link at 0.52 against 0.48 has earned neither.
+        if grade == "missed" and against:
+            pair = pair.turned()  # Drawn the true way.
     return {
         "cause": pair.cause,
         "effect": pair.effect,
         "forward": round(pair.forward, 4),
         "backward": round(pair.backward, 4),
-        "oriented": pair.oriented or grade == "missed",
+        "oriented": pair.oriented or pair.is_loop or grade == "missed",
         "verdict": grade,
-    }
+    } | ({"back": {"verdict": back}} if pair.is_loop or back else {})
 
 
 def _hidden_part(truth: nx.DiGraph, nodes: tuple[str, ...]) -> tuple[list[str], list[list[str]]]:

@@ -1,4 +1,4 @@
-"""Places for an acyclic graph in rows, each cause above its effects."""
+"""Places for a graph in rows, each cause above its effects, except where a loop leads back up."""
 
 from collections.abc import Mapping
 
@@ -10,6 +10,7 @@ ROW_HEIGHT, GAP, SWEEPS = 74, 26, 12
 
 def layered_places(graph: nx.DiGraph, widths: Mapping[str, float]) -> dict[str, complex]:
     """x + iy for each node, with y downwards. Each node is drawn towards its neighbours."""
+    graph = _without_loops(graph)
     depth = {name: i for i, row in enumerate(nx.topological_generations(graph)) for name in row}
     for name in reversed(list(depth)):
         # As low as its effects allow, or all roots would crowd the first row with long arcs.
@@ -25,6 +26,16 @@ def layered_places(graph: nx.DiGraph, widths: Mapping[str, float]) -> dict[str, 
                 wanted[name] = float(np.mean(placed or [0.0]))
             xs |= _side_by_side(wanted, widths)
     return {name: complex(xs[name], ROW_HEIGHT * depth[name]) for name in graph}
+
+
+def _without_loops(graph: nx.DiGraph) -> nx.DiGraph:
+    """Less the arcs that close a loop, on a walk from the variables with the fewest causes."""
+    walked = nx.DiGraph()
+    walked.add_nodes_from(sorted(graph, key=graph.in_degree))
+    walked.add_edges_from(graph.edges)
+    # A depth-first walk finishes an effect before its cause, unless the arc leads back.
+    finished = {name: i for i, name in enumerate(nx.dfs_postorder_nodes(walked))}
+    return nx.subgraph_view(graph, filter_edge=lambda a, b: finished[a] > finished[b])
 
 
 def _side_by_side(wanted: Mapping[str, float], widths: Mapping[str, float]) -> dict[str, float]:

@@ -9,6 +9,8 @@ from csilcsl_core.findings import Pair, pairs_of
 from csilcsl_core.networks import visible_graph
 from csilcsl_core.planning import find_strategy
 
+from .relations import longer_loops
+
 SETTLED = 0.9
 NOTICEABLE = 0.05
 
@@ -87,7 +89,10 @@ def _moves(before: cl.Posterior, now: cl.Posterior) -> str:
             change = f"{'rises' if new > old else 'falls'} from {old:.2f} to {new:.2f}"
         else:
             size, change = pair.forward, f"comes in at {pair.forward:.2f}"
-        if size >= NOTICEABLE:
+        if (loop := _loop_move(before, pair))[0] >= NOTICEABLE:
+            # It takes the place of its arrows, which say the same.
+            moves.append((max(loop[0], size) * weight, arc, loop[1]))
+        elif size >= NOTICEABLE:
             moves.append((size * weight, arc, f"{arc[0]} → {arc[1]} {change}"))
         if (shared := _shared_move(before, pair))[0] >= NOTICEABLE:
             moves.append((shared[0] * weight, arc, shared[1]))
@@ -97,6 +102,16 @@ def _moves(before: cl.Posterior, now: cl.Posterior) -> str:
         return f"{', and '.join(told[:most]) or f'No edge moves by as much as {NOTICEABLE}'}."
     # One line less, since the local set's change needs the room.
     return f"{told[0] if told else f'No edge inside it moves by as much as {NOTICEABLE}'}."
+
+
+def _loop_move(before: cl.Posterior, pair: Pair) -> tuple[float, str]:
+    """How far the pair's feedback has moved, if it is or was likely, and that in words."""
+    name, new = f"{pair.cause} ⇄ {pair.effect} (feedback)", pair.feedback
+    if not {pair.cause, pair.effect} <= set(before.nodes):
+        return new * pair.is_loop, f"{name} comes in at {new:.2f}"
+    was = Pair.of(before, pair.cause, pair.effect)
+    size, old = abs(new - was.feedback) * (pair.is_loop or was.is_loop), was.feedback
+    return size, f"{name} {'rises' if new > old else 'falls'} from {old:.2f} to {new:.2f}"
 
 
 def _shared_move(before: cl.Posterior, pair: Pair) -> tuple[float, str]:
@@ -112,7 +127,8 @@ def _shared_move(before: cl.Posterior, pair: Pair) -> tuple[float, str]:
 
 def _still_open(posterior: cl.Posterior) -> str:
     def sureness(pair: Pair) -> float:
-        return min(max(pair.forward, 1 - pair.linked), max(pair.confounded, 1 - pair.confounded))
+        likeliest = max(pair.forward - pair.feedback, pair.feedback, 1 - pair.linked)
+        return min(likeliest, max(pair.confounded, 1 - pair.confounded))
 
     pairs = pairs_of(posterior)
     doubtful = [pair for pair in pairs if sureness(pair) < SETTLED]
@@ -123,9 +139,13 @@ def _still_open(posterior: cl.Posterior) -> str:
     target = posterior.nodes[0]
     pair = min(doubtful, key=lambda p: (target not in (p.cause, p.effect), sureness(p)))
     hidden_doubt = min(pair.confounded, 1 - pair.confounded)
-    if hidden_doubt > max(min(pair.forward, pair.backward), min(pair.related, 1 - pair.related)):
+    loop_doubt = min(pair.feedback, pair.linked - pair.feedback)
+    only_back = pair.backward - pair.feedback
+    if hidden_doubt > max(only_back, loop_doubt, min(pair.related, 1 - pair.related)):
         question = f"whether something unmeasured drives both {pair.cause} and {pair.effect}"
-    elif pair.backward > 1 - pair.linked:
+    elif pair.feedback > only_back and loop_doubt > 1 - pair.linked:
+        question = f"whether {pair.effect} also acts back on {pair.cause}"
+    elif only_back > 1 - pair.linked:
         question = f"which of {pair.cause} and {pair.effect} is the cause"
     else:
         question = f"whether {pair.cause} and {pair.effect} are linked"
@@ -154,7 +174,7 @@ def budget(settings: cl.Settings, simulated: bool) -> str:
 
 
 def finding(posterior: cl.Posterior) -> str:
-    """The target's likely causes and effects."""
+    """The target's likely causes and effects, and any longer loop."""
     target, *others = posterior.nodes
     if not others:
         return f"No variable was found to depend on {target}: its blanket is empty."
@@ -166,7 +186,8 @@ def finding(posterior: cl.Posterior) -> str:
     tests: dict[str, Callable[[Pair], bool]] = {
         "Likely causes": lambda p: p.is_edge and p.oriented and p.effect == target,
         "Likely effects": lambda p: p.is_edge and p.oriented and p.cause == target,
-        "Linked, direction open": lambda p: p.is_edge and not p.oriented,
+        "In feedback with": lambda p: p.is_loop,
+        "Linked, direction open": lambda p: p.sign == "—",
         "Shares a hidden cause with": lambda p: p.shares_cause,
         "Linked by an edge or a hidden cause": lambda p: p.relation == "either",
     }
@@ -175,7 +196,10 @@ def finding(posterior: cl.Posterior) -> str:
         for title, fits in tests.items()
     }
     parts = [f"{title}: {_some(names)}." for title, names in groups.items() if names]
-    return " ".join(parts) or f"No edge at {target} is more likely than not."
+    loops = longer_loops(posterior)
+    more = f", and {len(loops) - 1} more" if loops[1:] else ""
+    found = " ".join(parts) or f"No edge at {target} is more likely than not."
+    return f"{found} Feedback loop: {loops[0]}{more}." if loops else found
 
 
 def missed_outside(
@@ -183,7 +207,8 @@ def missed_outside(
 ) -> str | None:
     """The target's true neighbours that the graph cannot show, if there are any."""
     target = posterior.nodes[0]
-    neighbours = nx.all_neighbors(visible_graph(truth), target)
+    # One in a loop with the target is both its cause and its effect, and is named once.
+    neighbours = dict.fromkeys(nx.all_neighbors(visible_graph(truth), target))
     names = [name for name in neighbours if name not in posterior.nodes]
     if not names:
         return None

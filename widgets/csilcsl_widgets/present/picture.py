@@ -17,12 +17,12 @@ from .placement import ring_seats
 INK, SLATE, BLUE, PAPER = "#16222f", "#66768a", "#0072b2", "#ffffff"
 GRADES = {
     "right": ("✓", "#007f5d"),
-    "reversed": ("⇄", "#b87d00"),
+    "reversed": ("↶", "#b87d00"),
     "false": ("✕", "#bf4a00"),
     "missed": ("?", "#a8497e"),
 }
 DOUBTS = {"fragile": "†", "untrustworthy": "‡"}
-FONT, NODE_HEIGHT, MARGIN = 15, 32, 24
+FONT, NODE_HEIGHT, MARGIN, LANE_GAP = 15, 32, 24, 7
 BENDS = (0, 0.1, -0.1, 0.2, -0.2, 0.32, -0.32, 0.46, -0.46, 0.6, -0.6)
 LABEL_STOPS = (0.5, 0.42, 0.58, 0.34, 0.66, 0.26, 0.74, 0.18, 0.82)
 
@@ -53,6 +53,8 @@ def _draw(
     widths = _widths(graph)
     shared = graph.graph.get("confounded", {})
     routes = {(a, b): _route(a, b, places, widths) for a, b in (*graph.edges, *shared)}
+    for a, b in _two_way(graph):
+        routes[a, b], routes[b, a] = _lane(routes[a, b]), _lane(routes[a, b][::-1])
 
     outline = [places[name] + side * (widths[name] / 2 + 16j) for name in graph for side in (-1, 1)]
     drawn = np.concatenate([outline, *routes.values()])
@@ -87,7 +89,8 @@ def _draw(
         if "probability" not in facts:
             _edge(lines, points, {"oriented": True}, 1.0, colour, width=1.75)
             continue
-        belief = facts["probability"] + (0 if facts["oriented"] else facts["reverse"])
+        only_back = facts["reverse"] - facts.get("feedback", 0)
+        belief = facts["probability"] + (0 if facts["oriented"] else only_back)
         _edge(lines, points, facts, belief, colour, width=1 + 2 * belief**1.5)
         label = f"{sign} {belief:.2f}{DOUBTS.get(facts.get('verdict'), '')}".strip()
         number(points, label + (f" · ↔ {shared[edge]:.2f}" if edge in shared else ""), colour)
@@ -109,6 +112,8 @@ def _key(graph: nx.DiGraph) -> Iterator[str]:
     yield "numbers: probability" if edges else "no edge is more likely than not"
     if graph.graph.get("confounded"):
         yield "wavy: hidden common cause"
+    if _two_way(graph):
+        yield "two curved arrows: feedback"
     if not all(facts["oriented"] for facts in edges):
         yield "dashed: direction open"
     for grade, (sign, _) in GRADES.items():
@@ -156,6 +161,19 @@ def _route(
     curves = (start + (end - start) * (t + 2j * bend * t * (1 - t)) for bend in BENDS)
     points = min(curves, key=crowding)
     return points[(clearance(points, cause) > 3) & (clearance(points, effect) > 4)]
+
+
+def _two_way(graph: nx.DiGraph) -> list[tuple[str, str]]:
+    """Each pair with an arrow both ways, once."""
+    return [(a, b) for a, b in graph.edges if a < b and graph.has_edge(b, a)]
+
+
+def _lane(points: Points) -> Points:
+    """A route bowed out to its left, so that the same route backwards is a second arrow."""
+    t = np.linspace(0, 1, len(points))
+    bow = min(np.abs(np.diff(points)).sum() / 9, 2 * LANE_GAP)
+    left = -1j * np.exp(1j * np.angle(np.gradient(points)))
+    return points + left * (LANE_GAP + 4 * bow * t * (1 - t))
 
 
 def _label_spot(

@@ -1,11 +1,14 @@
 """The related pairs under their headings, for the page, the report and the terminal alike."""
 
+from typing import Any
+
 import pandas as pd
 
 import csilcsl_core as cl
-from csilcsl_core.findings import Pair, related_pairs
+from csilcsl_core.findings import Pair, likely_loops, related_pairs
 
 OTHERS = "Other edges"
+VERDICTS = ("required", "robust", "fragile", "untrustworthy")
 
 
 def grouped_pairs(posterior: cl.Posterior) -> dict[str, list[Pair]]:
@@ -13,6 +16,7 @@ def grouped_pairs(posterior: cl.Posterior) -> dict[str, list[Pair]]:
     target = posterior.nodes[0]
     causes, effects = f"Causes of {target}", f"Effects of {target}"
     by_sign = {
+        "⇄": f"Both cause and effect of {target} (feedback)",
         "—": f"Linked to {target}, direction open",
         "↔": f"Linked to {target} by a hidden cause",
     }
@@ -28,7 +32,29 @@ def grouped_pairs(posterior: cl.Posterior) -> dict[str, list[Pair]]:
         else:
             title = by_sign.get(pair.sign, causes if pair.effect == target else effects)
         groups[title].append(pair)
-    return {title: pairs for title, pairs in groups.items() if pairs or title in (causes, effects)}
+    # Beside a loop it would be false to say that no cause, or no effect, was found.
+    always = () if groups[by_sign["⇄"]] else (causes, effects)
+    return {title: pairs for title, pairs in groups.items() if pairs or title in always}
+
+
+def longer_loops(posterior: cl.Posterior, arrow: str = "→") -> list[str]:
+    """The likely loops of three or more variables, written out. The target's come first."""
+    loops = [loop for loop in likely_loops(posterior) if len(loop) > 2]
+    loops.sort(key=lambda loop: posterior.nodes[0] not in loop)
+    return [f" {arrow} ".join((*loop, loop[0])) for loop in loops]
+
+
+def check_of(pair: Pair, trust: pd.DataFrame | None, arrow: str = "→") -> dict[str, Any]:
+    """The pair's `verdict` and `reason`, if known. A loop is as good as its weaker arrow."""
+    if trust is None:
+        return {}
+    ends = [pair.cause, pair.effect]
+    rows = trust[trust.cause.isin(ends) & trust.effect.isin(ends)].to_dict("records")
+    if not rows:
+        return {}
+    row = max(rows, key=lambda row: VERDICTS.index(row["verdict"]))
+    which = f"{row['cause']} {arrow} {row['effect']}: " if pair.is_loop else ""
+    return {"verdict": row["verdict"], "reason": which + row["reason"]}
 
 
 def known_sizes(sizes: pd.DataFrame) -> pd.DataFrame:
@@ -37,7 +63,7 @@ def known_sizes(sizes: pd.DataFrame) -> pd.DataFrame:
 
 
 def unknown_sizes(effects: pd.DataFrame) -> list[str]:
-    """A sentence for each effect that a hidden cause keeps unknown, wholly or for some states."""
+    """A sentence for each effect that the graph cannot give, wholly or for some states."""
     sentences = []
     for (cause, effect), rows in effects.groupby(["cause", "effect"], sort=False):
         unknown = rows.estimate.isna()
@@ -46,7 +72,7 @@ def unknown_sizes(effects: pd.DataFrame) -> list[str]:
                 "" if unknown.all() else f" to {' or '.join(rows.cause_state[unknown].unique())}"
             )
             sentences.append(
-                f"What forcing {cause}{states} does to {effect} is unknown: a hidden cause is in "
-                "the way, so only that experiment can tell."
+                f"What forcing {cause}{states} does to {effect} is unknown: a hidden cause or a "
+                "loop is in the way, so only that experiment can tell."
             )
     return sentences

@@ -19,7 +19,7 @@ function trustTag({ verdict }, checking) {
 function edgeItem(edge, { checking, selected }) {
   const { cause, effect, sign, belief, forward, backward, reason } = edge;
   const probability = html("span", { class: "csi-readout", title: "Probability" }, belief.toFixed(2));
-  const split = sign !== "—" ? "" : `${cause} → ${effect} ${forward.toFixed(2)}, the other way ${backward.toFixed(2)}. `;
+  const split = !["—", "⇄"].includes(sign) ? "" : `${cause} → ${effect} ${forward.toFixed(2)}, the other way ${backward.toFixed(2)}. `;
   return html(
     "li",
     { class: joins(edge, selected) ? "is-selected" : null },
@@ -34,6 +34,10 @@ function edgeSections(content) {
     const list = items.length ? html("ul", {}, ...items.map((edge) => edgeItem(edge, content))) : html("p", { class: "csi-caption" }, "None found.");
     return [html("h3", {}, title), list];
   });
+}
+
+function loopSection({ loops }) {
+  return loops.length ? [html("h3", {}, "Longer loops"), html("ul", {}, ...loops.map((loop) => html("li", {}, html("b", {}, loop))))] : [];
 }
 
 function effectGrids({ effects, edges, checking, target, unknown_sizes }) {
@@ -105,7 +109,7 @@ function render({ model, el }) {
 
   follow(model, (content) => {
     check.hidden = content.checked || content.checking;
-    edges.replaceChildren(...edgeSections(content));
+    edges.replaceChildren(...edgeSections(content), ...loopSection(content));
     const selected = edges.querySelector(".is-selected");
     if (selected) edges.scrollTop = selected.offsetTop - 28;
     grids.replaceChildren(...effectGrids(content));

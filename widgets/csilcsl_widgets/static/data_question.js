@@ -1,7 +1,7 @@
 import { html, reconcile } from "./dom.js";
 import { nameFilter } from "./fields.js";
 import { menuEditor } from "./menu_editor.js";
-import { hiddenCausesQuestion } from "./hidden_causes_question.js";
+import { assumptionQuestions } from "./assumption_questions.js";
 import { act, follow, panel } from "./panel.js";
 import { button, card, fillSelect, labelled, segments } from "./parts.js";
 
@@ -72,12 +72,12 @@ function render({ model, el }) {
   const learn = html("button", { type: "submit", class: "csi-button csi-primary" });
   const promise = html("p", { class: "csi-caption" });
   const [known, can, texts] = [html("div", { class: "csi-known" }), feasibility(model), {}];
-  const unmeasured = hiddenCausesQuestion();
+  const assumed = assumptionQuestions();
   const asking = [
     html("header", {}, html("h2", {}, "What you want to know")),
     labelled("Target", target, "The variable whose direct causes and effects you are after."),
     labelled("Rows per experiment", rows, "About how many rows your next experiment will give."),
-    unmeasured.element,
+    ...assumed.elements,
   ];
   panel(el, "data-question", "What you want to know", ...asking);
   const knowing = card("What you already know", html("p", { class: "csi-caption" }, "Optional. It is taken as certain, so give only what you are sure of."), known);
@@ -86,7 +86,7 @@ function render({ model, el }) {
   form.addEventListener("submit", (event) => {
     event.preventDefault();
     const typed = Object.fromEntries(Object.entries(texts).map(([name, text]) => [name, text.value.trim()]));
-    act(model, "learn", { target: target.value, known: typed, batch_rows: rows.valueAsNumber, hidden_causes: unmeasured.answer(), ...can.values() });
+    act(model, "learn", { target: target.value, known: typed, batch_rows: rows.valueAsNumber, ...assumed.answers(), ...can.values() });
   });
 
   let filled;
@@ -103,7 +103,7 @@ function render({ model, el }) {
     const names = [...content.variables].sort((a, b) => a.localeCompare(b));
     fillSelect(target, [["", "Choose…"], ...names.map((name) => [name, name])], names.includes(wanted) ? wanted : "");
     if (fresh) rows.value = fresh.batch_rows;
-    if (fresh) unmeasured.show(fresh.hidden_causes);
+    if (fresh) assumed.show(fresh);
     can.show(content.variables, fresh, content.example_level);
     learn.textContent = content.again ? "Learn again" : "Learn";
     promise.textContent = content.again ? "Every round is learned again with these answers. No batch is lost." : "You can change all of this later, without losing any rows.";

@@ -90,9 +90,10 @@ function render({ model, el }) {
     // On a phone it opens below the screen, and the tap would seem to do nothing.
     if (title.textContent !== `${first} and ${second}` && el.closest("[data-voila]")) card.scrollIntoView({ block: "nearest" });
     title.textContent = `${first} and ${second}`;
+    const keys = { there: ["●", `${first} → ${second}`], back: ["■", `${second} → ${first}`], neither: ["◆", "no edge"], shared: ["▲", "↔ hidden cause"], loop: ["★", "⇄ both ways"] };
     readings.replaceChildren(
-      ...[`${first} → ${second}`, `${second} → ${first}`, "no edge", "↔ hidden cause"].slice(0, data.length).map((words, i) =>
-        html("li", {}, html("i", { "aria-hidden": true }, "●■◆▲"[i]), html("span", {}, words), html("b", {}, data[i].y[content.shown]?.toFixed(2) ?? "outside")),
+      ...data.map(({ meta, y }) =>
+        html("li", { "data-curve": meta }, html("i", { "aria-hidden": true }, keys[meta][0]), html("span", {}, keys[meta][1]), html("b", {}, y[content.shown]?.toFixed(2) ?? "outside")),
       ),
     );
     // With points it scrolls, and may hold no button for the keyboard to reach.

@@ -134,6 +134,21 @@ export function route(from, to, pills, { width, height }) {
   return best.points;
 }
 
+/**
+ * A route bowed out to its left, so that the same route backwards makes a second arrow beside it.
+ * Its ends move aside by `gap`, and its middle by up to three times that.
+ * @type {(points: Point[], gap: number) => Point[]}
+ */
+export function lane(points, gap) {
+  const last = points.length - 1;
+  const bow = Math.min(lengthOf(points) / 9, 2 * gap);
+  return points.map(({ x, y }, i) => {
+    const [before, after] = [points[Math.max(i - 1, 0)], points[Math.min(i + 1, last)]];
+    const aside = (gap + (4 * bow * i * (last - i)) / (last ** 2 || 1)) / (distance(before, after) || 1);
+    return { x: x + aside * (after.y - before.y), y: y - aside * (after.x - before.x) };
+  });
+}
+
 /** @type {(points: Point[]) => string} */
 export function pathThrough(points) {
   return points.map(({ x, y }, i) => `${i ? "L" : "M"}${x.toFixed(1)},${y.toFixed(1)}`).join("");

@@ -1,7 +1,16 @@
 // Draws a local graph from plain data. It knows nothing of widgets, so any page can use it.
 import { html, onResize, pointIn, reconcile, roving, setAttributes, shorten, svg, textWidth } from "./dom.js";
-import { arrow, clamp, pathThrough, route, walls } from "./geometry.js";
-import { belief, edgeClasses, edgePaths, edgeReadings, placeNumbers, shapeEdge, verdictOf } from "./graph_edges.js";
+import { arrow, clamp, lane, pathThrough, route, walls } from "./geometry.js";
+import {
+  arrowsOf,
+  belief,
+  edgeClasses,
+  edgePaths,
+  edgeReadings,
+  placeNumbers,
+  shapeEdge,
+  verdictOf,
+} from "./graph_edges.js";
 import { rolesOf } from "./graph_key.js";
 import { layOut } from "./graph_layout.js";
 
@@ -29,6 +38,11 @@ import { layOut } from "./graph_layout.js";
 
 /** @type {Record<string, number[]>} */
 const KEY_MOVES = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
+/** Half the room between the two arrows of a loop, at their ends. The widest heads then just miss the other shaft. */
+const LANE_GAP = 7;
+
+/** @type {(arcs: string[][], cause: string, effect: string) => boolean} */
+const leadsBack = (arcs, cause, effect) => arcs.some(([from, to]) => from === effect && to === cause);
 
 export class GraphDrawing {
   /**
@@ -83,10 +97,12 @@ export class GraphDrawing {
     if (!graph || !this.stage.clientWidth) return;
     const boxes = this.placeNodes(graph);
     this.boxes = Object.fromEntries(boxes.map((box) => [box.name, box]));
-    const edges = graph.edges
+    const arrows = graph.edges.flatMap(arrowsOf);
+    const arcs = arrows.map(({ cause, effect }) => [cause, effect]);
+    const edges = arrows
       .map((edge) => ({
         ...edge,
-        points: this.routeBetween(edge.cause, edge.effect),
+        points: this.routeBetween(edge.cause, edge.effect, arcs),
         classes: edgeClasses(edge, !graph.graded && (edge.cause === graph.target || edge.effect === graph.target)),
       }))
       .filter((edge) => edge.points.length > 1)
@@ -101,7 +117,9 @@ export class GraphDrawing {
     reconcile(
       layers.edges,
       edges,
-      (/** @type {Edge} */ edge) => JSON.stringify([edge.cause, edge.effect].sort()),
+      // A lone arrow keeps its element when it turns round.
+      (/** @type {Edge} */ { cause, effect }) =>
+        JSON.stringify(leadsBack(arcs, cause, effect) ? [cause, effect] : [cause, effect].sort()),
       () => this.createEdge(),
       (/** @type {EdgeElement} */ node, /** @type {DrawnEdge} */ edge) => this.updateEdge(node, edge, graph),
     );
@@ -113,7 +131,7 @@ export class GraphDrawing {
   /** @param {string[][]} arcs */
   drawHiddenArcs(arcs) {
     const drawn = arcs.flatMap(([cause, effect]) => {
-      const points = this.routeBetween(cause, effect);
+      const points = this.routeBetween(cause, effect, arcs);
       if (points.length < 2) return [];
       const { shaft, head } = arrow(points, 12);
       return svg(
@@ -166,11 +184,13 @@ export class GraphDrawing {
    * Routed in one order, so that an edge keeps its curve when it turns round.
    * @param {string} cause
    * @param {string} effect
+   * @param {string[][]} arcs All that are drawn with it. If one leads back, the two bow apart.
    */
-  routeBetween(cause, effect) {
+  routeBetween(cause, effect, arcs) {
     const [first, second] = [cause, effect].sort();
     const points = route(this.boxes[first], this.boxes[second], Object.values(this.boxes), this.frame);
-    return cause === first ? points : points.reverse();
+    if (cause !== first) points.reverse();
+    return leadsBack(arcs, cause, effect) ? lane(points, LANE_GAP) : points;
   }
 
   /** @param {string} name */

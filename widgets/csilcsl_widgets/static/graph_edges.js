@@ -11,8 +11,10 @@ import { VERDICT_SIGNS } from "./graph_key.js";
  * @property {string} effect
  * @property {number} forward The probability of cause → effect.
  * @property {number} backward
+ * @property {number} [feedback] That of cause ⇄ effect, which both of those include, if the study looks for it.
  * @property {boolean} oriented
  * @property {keyof typeof VERDICT_SIGNS | null} [verdict] Its grade against the truth. A missed edge points the true way.
+ * @property {Pick<Edge, "verdict" | "doubted">} [back] The arrow effect → cause, where that is drawn too.
  * @property {boolean} [doubted] Whether the checks found it untrustworthy.
  * @property {Shared} [shared] Its hidden common cause, if the study looks for those.
  */
@@ -23,7 +25,17 @@ import { VERDICT_SIGNS } from "./graph_key.js";
 const HAIRLINE = 0.25;
 
 /** @type {(edge: Edge) => number} */
-const linked = (edge) => Math.min(1, edge.forward + edge.backward);
+export const linked = (edge) => Math.min(1, edge.forward + edge.backward - (edge.feedback ?? 0));
+
+/**
+ * What is drawn for a pair: itself, and in a loop also the arrow back, which has a number and a grade of its own.
+ * @type {(edge: Edge) => Edge[]}
+ */
+export function arrowsOf(edge) {
+  if (!edge.back) return [edge];
+  const turned = { cause: edge.effect, effect: edge.cause, forward: edge.backward, backward: edge.forward };
+  return [edge, { ...edge, ...turned, ...edge.back, shared: edge.shared && { ...edge.shared, drawn: false } }];
+}
 
 /**
  * Whether the pair is drawn as its hidden cause alone: a wave with two heads. With an edge, the wave winds round that.
@@ -68,6 +80,7 @@ export function edgeReadings(edge) {
   return [
     [`${edge.cause} → ${edge.effect}`, edge.forward.toFixed(3)],
     [`${edge.effect} → ${edge.cause}`, edge.backward.toFixed(3)],
+    ...(edge.feedback === undefined ? [] : [["both ways (feedback)", edge.feedback.toFixed(3)]]),
     ["no edge", (1 - linked(edge)).toFixed(3)],
     ...(edge.shared ? [["hidden common cause", edge.shared.probability.toFixed(3)]] : []),
     ...(edge.doubted ? [["checks", "untrustworthy"]] : []),

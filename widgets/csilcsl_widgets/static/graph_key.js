@@ -2,7 +2,7 @@
 import { html, svg } from "./dom.js";
 import { term } from "./terms.js";
 
-export const VERDICT_SIGNS = { right: "✓", reversed: "⇄", false: "✕", missed: "?" };
+export const VERDICT_SIGNS = { right: "✓", reversed: "↶", false: "✕", missed: "?" };
 
 /** The words on a variable's tag. */
 export function rolesOf(name, { forced, recommended, chosen, entered = [], left = [] }) {
@@ -16,7 +16,7 @@ export function rolesOf(name, { forced, recommended, chosen, entered = [], left 
 }
 
 /** The entries of the key to a drawing, with or without the truth. */
-export function graphLegend(graded, hiddenCauses) {
+export function graphLegend(graded, hiddenCauses, feedback) {
   const entry = (picture, words) =>
     html("li", {}, svg("svg", { width: 32, height: 18, "aria-hidden": true }, picture), words);
   const line = (classes, words, pointed = true) =>
@@ -37,8 +37,15 @@ export function graphLegend(graded, hiddenCauses) {
     svg("path", { class: "csi-head", d: "M0,9L8,5V13ZM32,9L24,5V13Z" }),
   );
   const shared = hiddenCauses ? [entry(wavy, term("hidden cause"))] : [];
+  const twoArrows = svg(
+    "g",
+    { class: `csi-edge-key is-loop ${graded ? "" : "at-target"}` },
+    svg("path", { class: "csi-shaft", d: "M2,6Q13,0 25,4M30,12Q19,18 7,14" }),
+    svg("path", { class: "csi-head", d: "M32,6.5L25.5,0L23,7.5ZM0,11.5L6.5,18L9,10.5Z" }),
+  );
+  const loop = feedback ? [entry(twoArrows, term("feedback"))] : [];
   if (graded) {
-    return [...Object.entries(VERDICT_SIGNS).map(([verdict, sign]) => line(`is-${verdict}`, term(verdict, `${sign} ${verdict}`))), open, ...shared];
+    return [...Object.entries(VERDICT_SIGNS).map(([verdict, sign]) => line(`is-${verdict}`, term(verdict, `${sign} ${verdict}`))), open, ...shared, ...loop];
   }
   const target = svg(
     "g",
@@ -46,5 +53,5 @@ export function graphLegend(graded, hiddenCauses) {
     svg("rect", { class: "csi-halo", x: 2, y: 1, width: 28, height: 16, rx: 8 }),
     svg("rect", { class: "csi-pill", x: 6, y: 5, width: 20, height: 8, rx: 4 }),
   );
-  return [entry(target, term("target")), line("at-target", term("edge", "cause to effect")), open, ...shared, html("li", {}, html("b", {}, "0.95"), term("probability"))];
+  return [entry(target, term("target")), line("at-target", term("edge", "cause to effect")), open, ...shared, ...loop, html("li", {}, html("b", {}, "0.95"), term("probability"))];
 }

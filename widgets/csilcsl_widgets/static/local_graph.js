@@ -67,9 +67,9 @@ export function renderLocalGraph({ model, el }) {
     footnotes.style.minHeight = `${Math.max(sameView ? footnotes.offsetHeight : 0, graph.adaptive ? 34 : 0)}px`;
     outside.hidden = !drawGuests(guests, graph, onPick);
     notes.textContent = graph.notes.join(" ");
-    if (graph.graded !== before?.graded || graph.graded_by !== before.graded_by || graph.hidden_causes !== before.hidden_causes) {
+    if (graph.graded !== before?.graded || graph.graded_by !== before.graded_by || graph.hidden_causes !== before.hidden_causes || graph.feedback !== before.feedback) {
       const source = html("li", {}, html("span", {}, "By the ", term("reference"), ":"));
-      legend.replaceChildren(...(graph.graded && graph.graded_by === "reference" ? [source] : []), ...graphLegend(graph.graded, graph.hidden_causes));
+      legend.replaceChildren(...(graph.graded && graph.graded_by === "reference" ? [source] : []), ...graphLegend(graph.graded, graph.hidden_causes, graph.feedback));
     }
     drawing.show(graph);
     drawTable();

@@ -1,15 +1,24 @@
 // The map of a whole network, which zooms and pans. Each view paints its own dots on it.
 import { html, onResize, pointIn, setAttributes, shorten, svg, textWidth } from "./dom.js";
-import { arrow, clamp, overlaps, pathThrough } from "./geometry.js";
+import { arrow, clamp, lane, overlaps, pathThrough } from "./geometry.js";
 
 const DEEPEST_ZOOM = 16;
 const PANS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 
 export function drawLinks(arcs, dots, directed, headLength = 6) {
   let [lines, heads] = ["", ""];
+  const drawn = new Set(arcs.map(String));
   for (const [cause, effect] of arcs) {
     const [from, to] = [dots[cause], dots[effect]];
     const length = Math.hypot(to.x - from.x, to.y - from.y);
+    // Without directions a loop is one line like any other, which gives nothing away.
+    if (directed && length >= 14 && drawn.has(String([effect, cause]))) {
+      const stops = Array.from({ length: 13 }, (_, i) => (from.r + (i / 12) * (length - from.r - to.r - 1)) / length);
+      const points = lane(stops.map((t) => ({ x: from.x + t * (to.x - from.x), y: from.y + t * (to.y - from.y) })), headLength / 2);
+      lines += pathThrough(points);
+      heads += arrow(points, headLength).head;
+      continue;
+    }
     lines += pathThrough([from, to]);
     if (!directed || length < 14) continue;
     const reach = 1 - (to.r + 1) / length;

@@ -63,7 +63,7 @@ function render({ model, el }) {
   const seed = html("input", { type: "number", min: 0, step: 1, "aria-label": "Seed", oninput: sendSoon });
   const examples = html("div", { class: "csi-row csi-examples", role: "group", "aria-label": "Start from an example" });
   const code = (text) => html("code", {}, text);
-  const help = html("p", { class: "csi-caption" }, code("rain -> wet"), " is an arrow, and ", code("(sun)"), " a ", term("hidden cause", "hidden"), " variable.");
+  const help = html("p", { class: "csi-caption" }, code("rain -> wet"), " is an arrow, and ", code("(sun)"), " a ", term("hidden cause", "hidden"), " variable. With real numbers, ", code("x -> y -> x"), " is ", term("feedback"), ".");
   const continuous = html("input", { type: "checkbox", onchange: () => send() });
   const kind = html("label", { class: "csi-switch" }, continuous, "Real numbers, in place of no and yes");
   const problem = html("p", { class: "csi-failure", role: "alert", hidden: "" });

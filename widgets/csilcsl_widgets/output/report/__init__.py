@@ -20,7 +20,7 @@ from csilcsl_widgets.output.pages import render
 from csilcsl_widgets.present import plans
 from csilcsl_widgets.present.curves import curve_plots
 from csilcsl_widgets.present.narration import finding
-from csilcsl_widgets.present.relations import known_sizes, unknown_sizes
+from csilcsl_widgets.present.relations import known_sizes, longer_loops, unknown_sizes
 from csilcsl_widgets.present.responses import what_moved
 
 from . import sections
@@ -62,6 +62,7 @@ def report_bytes(
         doubts=sections.doubts(study.target, trust),
         facts=sections.facts(snapshot),
         edge_groups=sections.edge_groups(snapshot, trust),
+        loops=longer_loops(posterior),
         effects=[] if effects is None else sections.effect_tables(known_sizes(effects)),
         unknown_sizes=[] if effects is None else unknown_sizes(effects),
         curves={} if curves is None else curve_plots(known_sizes(curves)),

@@ -12,7 +12,7 @@ from csilcsl_core.findings import Pair
 from csilcsl_core.planning import find_strategy
 from csilcsl_widgets.model.presets import method_of
 from csilcsl_widgets.model.snapshot import Snapshot
-from csilcsl_widgets.present.relations import OTHERS, grouped_pairs
+from csilcsl_widgets.present.relations import OTHERS, check_of, grouped_pairs
 
 Row = dict[str, Any]
 
@@ -33,15 +33,13 @@ def facts(snapshot: Snapshot) -> dict[str, str]:
 
 def edge_groups(snapshot: Snapshot, trust: pd.DataFrame | None) -> dict[str, list[Row]]:
     """The likely edges under their headings, each with its verdict if there is `trust`."""
-    rows = [] if trust is None else trust.to_dict("records")
-    checks = {(row["cause"], row["effect"]): row for row in rows}
 
     def row(pair: Pair, title: str) -> Row:
-        check = checks.get((pair.cause, pair.effect), {})
+        check = check_of(pair, trust)
         verdict = check.get("verdict")
         reason = (title != OTHERS or verdict != "robust") and check.get("reason")
         remarks = [
-            pair.sign == "—" and f"→ {pair.forward:.2f}, ← {pair.backward:.2f}.",
+            pair.sign in ("—", "⇄") and f"→ {pair.forward:.2f}, ← {pair.backward:.2f}.",
             reason or (pair.relation == "both" and f"↔ {pair.confounded:.2f}: a hidden cause too."),
             _against_reference(pair, snapshot),
         ]
@@ -57,16 +55,22 @@ def doubts(target: str, trust: pd.DataFrame | None) -> dict[str, list[str]]:
     for row in [] if trust is None else trust.to_dict("records"):
         if row["verdict"] in found and target in (row["cause"], row["effect"]):
             found[row["verdict"]].append(row["effect" if row["cause"] == target else "cause"])
-    return {verdict: names for verdict, names in found.items() if names}
+    # The two arrows of a loop name one neighbour.
+    return {verdict: [*dict.fromkeys(names)] for verdict, names in found.items() if names}
 
 
 def _against_reference(pair: Pair, snapshot: Snapshot) -> str | None:
     if snapshot.reference is None:
         return None
-    if snapshot.reference.has_edge(pair.cause, pair.effect):
-        return f"The reference has {pair.cause} → {pair.effect}."
-    if snapshot.reference.has_edge(pair.effect, pair.cause):
-        return f"The reference has {'the reverse, ' * pair.is_edge}{pair.effect} → {pair.cause}."
+    along = snapshot.reference.has_edge(pair.cause, pair.effect)
+    against = snapshot.reference.has_edge(pair.effect, pair.cause)
+    if along and against:
+        return f"The reference has {pair.cause} ⇄ {pair.effect}."
+    if along:
+        return f"The reference has {'only ' * pair.is_loop}{pair.cause} → {pair.effect}."
+    if against:
+        how = "only " if pair.is_loop else "the reverse, " * pair.is_edge
+        return f"The reference has {how}{pair.effect} → {pair.cause}."
     return "The reference has no such edge." if pair.is_edge else "The reference has no edge here."
 
 

@@ -34,7 +34,9 @@ def true_roles(truth: nx.DiGraph, target: str) -> dict[str, str]:
     for child in graph.successors(target):
         roles |= {name: "spouse" for name in graph.predecessors(child) if name != target}
     roles |= dict.fromkeys(graph.predecessors(target), "cause")
-    return roles | dict.fromkeys(graph.successors(target), "effect")
+    for child in graph.successors(target):
+        roles[child] = "cause and effect" if graph.has_edge(child, target) else "effect"
+    return roles
 
 
 def grade(members: tuple[str, ...], roles: dict[str, str], graded_by: str) -> str:

@@ -71,9 +71,12 @@ class Game:
         self.level = LEVELS[level]
         self._network = hidden_network(self.level, self.seed)
         # The local set holds every variable, and this score and prior favour no direction.
+        # The networks have no hidden cause and no loop, and the budget is too small to show it.
         self._settings = caps.checked(
             cl.Settings(
                 score="bdeu",
+                hidden_causes=False,
+                feedback=False,
                 prior="uniform",
                 max_parents=3,
                 max_local=self.level.variables,

@@ -9,7 +9,7 @@ import csilcsl_core as cl
 from csilcsl_core.data import forcing_remarks, looks_like_interventions, number_text
 from csilcsl_widgets.output.pages import figure
 from csilcsl_widgets.present.curves import curve_plots
-from csilcsl_widgets.present.relations import grouped_pairs
+from csilcsl_widgets.present.relations import check_of, grouped_pairs
 from csilcsl_widgets.present.responses import what_moved
 
 from .reading import Preview, Reading
@@ -79,7 +79,6 @@ def conditions(data: cl.Dataset) -> list[list[Any]]:
 
 def edges(posterior: cl.Posterior, trust: pd.DataFrame | None) -> list[dict[str, Any]]:
     """The related pairs, each with its heading and, once known, its verdict."""
-    checks = {} if trust is None else trust.set_index(["cause", "effect"]).to_dict("index")
     return [
         {
             "cause": pair.cause,
@@ -89,8 +88,9 @@ def edges(posterior: cl.Posterior, trust: pd.DataFrame | None) -> list[dict[str,
             "belief": round(min(pair.belief, 1), 4),
             "forward": round(pair.forward, 4),
             "backward": round(pair.backward, 4),
-            "verdict": checks.get((pair.cause, pair.effect), {}).get("verdict"),
-            "reason": checks.get((pair.cause, pair.effect), {}).get("reason", ""),
+            "verdict": None,
+            "reason": "",
+            **check_of(pair, trust),
         }
         for heading, pairs in grouped_pairs(posterior).items()
         for pair in pairs

@@ -8,7 +8,12 @@ from csilcsl_core.support import edges_text
 from csilcsl_widgets.assets import script, stylesheet
 from csilcsl_widgets.model.snapshot import Snapshot
 from csilcsl_widgets.model.uploads import Upload
-from csilcsl_widgets.present.relations import grouped_pairs, known_sizes, unknown_sizes
+from csilcsl_widgets.present.relations import (
+    grouped_pairs,
+    known_sizes,
+    longer_loops,
+    unknown_sizes,
+)
 from csilcsl_widgets.views.experiment_bars import ExperimentBars
 from csilcsl_widgets.views.local_graph import LocalGraph
 from csilcsl_widgets.views.view import Content
@@ -41,6 +46,7 @@ class DataFindings(WorkflowView):
             "target": snapshot.target,
             "edges": content.edges(posterior, trust),
             "headings": list(grouped_pairs(posterior)),
+            "loops": longer_loops(posterior),
             "checked": trust is not None,
             "checking": checks.waiting > 0,
             "effects": None
@@ -86,6 +92,8 @@ class CheckedGraph(LocalGraph):
         if doubted and not graph["graded"]:
             for edge in graph["edges"]:
                 edge["doubted"] = (edge["cause"], edge["effect"]) in doubted
+                if "back" in edge:
+                    edge["back"]["doubted"] = (edge["effect"], edge["cause"]) in doubted
             graph["notes"].append("A thin orange edge (!) is untrustworthy, however sure it is.")
         return graph
 
@@ -104,7 +112,9 @@ class NextExperiment(ExperimentBars):
         bars: Content = super()._describe(snapshot) | {"title": "What to run next"}
         posterior = snapshot.rounds[self.state.shown].posterior
         doubted = [edge for edge in self._checks.doubted(posterior) if snapshot.target in edge]
-        if edges := [f" {Pair.of(posterior, *edge).sign} ".join(edge) for edge in doubted]:
+        # Each arrow of a loop is checked alone.
+        signs = [Pair.of(posterior, *edge).sign.replace("⇄", "→") for edge in doubted]
+        if edges := [f" {sign} ".join(edge) for sign, edge in zip(signs, doubted, strict=True)]:
             bars["cautions"].append(
                 f"The ranking takes each probability at its word, even where an edge is "
                 f"untrustworthy: {', '.join(edges)}. Each one's reason says how to test it."

@@ -32,7 +32,7 @@ class DataQuestion(WorkflowView):
         data = draft.data if draft else study.data if study else None
         if data is None:
             return {}
-        settings = study.settings if study else cl.Settings(hidden_causes=True)
+        settings = study.settings if study else cl.Settings()
         first_target = example.TARGET if data.variables == example.VARIABLES else ""
         options = [option for option in cl.Settings.options() if option.name in _KNOWLEDGE]
         return {
@@ -47,6 +47,7 @@ class DataQuestion(WorkflowView):
                 "costs": [list(cost) for cost in dict(settings.costs).items()],
                 "batch_rows": settings.batch_rows,
                 "hidden_causes": settings.hidden_causes,
+                "feedback": settings.feedback,
                 "menu": None if settings.experiments is None else _cells(settings.experiments),
             },
         }
@@ -74,10 +75,11 @@ class DataQuestion(WorkflowView):
         batch_rows: int,
         menu: list[list[str]] | None = None,
         hidden_causes: bool = True,
+        feedback: bool = True,
     ) -> None:
         if menu == []:
             raise cl.InputError("The menu is empty. Add an experiment, or go back to Variables.")
-        knowledge = {name: known[name] for name in _KNOWLEDGE} | {"hidden_causes": hidden_causes}
+        knowledge = {name: known[name] for name in _KNOWLEDGE}
         experiments = None if menu is None else [from_cells(*cells) for cells in menu]
         self.workflow.learn(
             target,
@@ -85,6 +87,8 @@ class DataQuestion(WorkflowView):
             costs=costs,
             experiments=experiments,
             batch_rows=batch_rows,
+            hidden_causes=hidden_causes,
+            feedback=feedback,
             **knowledge,
         )
 

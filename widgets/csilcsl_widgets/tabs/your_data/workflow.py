@@ -198,8 +198,8 @@ class Workflow(traitlets.HasTraits):
         for before, record in pairwise(self.study.rounds):
             if files := self._later_files.get(record.number):
                 study.add(files.read(study.data))
-            else:  # It was added from code.
-                study.add(self.study.data.take(slice(before.rows, record.rows)))
+            else:  # It was added from code, where any repeats were meant.
+                study.add(self.study.data.take(slice(before.rows, record.rows)), repeats=True)
         return study
 
     def _revise(

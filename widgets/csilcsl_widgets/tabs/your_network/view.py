@@ -3,6 +3,7 @@
 import io
 import warnings
 from collections.abc import Callable
+from contextlib import suppress
 from itertools import islice, product
 
 import networkx as nx
@@ -12,6 +13,7 @@ from csilcsl_core.catalogue import TEACHING
 from csilcsl_core.networks import LinearNetwork
 from csilcsl_widgets.assets import script, stylesheet
 from csilcsl_widgets.model import caps, links, presets
+from csilcsl_widgets.model.lessons.opened import Note
 from csilcsl_widgets.model.snapshot import Snapshot
 from csilcsl_widgets.model.state import StudyState
 from csilcsl_widgets.model.typed_network import Draft, first_target, typed_network
@@ -23,6 +25,10 @@ from csilcsl_widgets.views.view import Content
 MOST_DRAWN = 24
 MOST_TABLE_ROWS = 64
 MOST_TABLE_STATES = 12
+_NEEDS_FEEDBACK = Note(
+    "This network has a loop",
+    "To find it, switch to the adaptive method, with Feedback ticked under More settings.",
+)
 
 
 class NetworkEditor(Transfer):
@@ -106,6 +112,9 @@ class NetworkEditor(Transfer):
             self._network = typed_network(self._typed)
         except cl.InputError as error:
             self._problem = error.plain
+            with suppress(cl.InputError):  # A loop is a mistake only among labels.
+                typed_network(self._typed | {"continuous": "true"})
+                self._problem += " Or tick Real numbers, which allows this."
 
     def _aim(self, name: str) -> None:
         self._target = name
@@ -130,7 +139,9 @@ class NetworkEditor(Transfer):
             settings = caps.checked(presets.moved_to(network, state.study.settings))
             return cl.Study(network, target, settings)
 
-        state.open(begin, link=None if self._file else self._typed)
+        blind = not (state.study.settings.feedback or nx.is_directed_acyclic_graph(network.graph))
+        note = _NEEDS_FEEDBACK if blind else None
+        state.open(begin, link=None if self._file else self._typed, note=note)
 
     def _save(self) -> None:
         file = io.BytesIO()
