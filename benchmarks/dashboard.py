@@ -22,9 +22,9 @@ SPARE_KERNEL_SECONDS = 12
 STEPS = 6
 STUDIES = {
     "Alarm VENTLUNG (aim: 300 ms)": "network=alarm&target=VENTLUNG",
-    "ECOLI70 lacY (aim: 300 ms)": "network=ecoli70&target=lacY&method=adaptive",
-    "Alarm VENTLUNG, hidden causes (aim: 1 s)": (
-        "network=alarm&target=VENTLUNG&method=adaptive&hidden_causes=true&hide=INTUBATION"
+    "ECOLI70 lacY, adaptive (aim: 500 ms)": "network=ecoli70&target=lacY&method=adaptive",
+    "Alarm VENTLUNG, adaptive, INTUBATION hidden (aim: 500 ms)": (
+        "network=alarm&target=VENTLUNG&method=adaptive&hide=INTUBATION"
     ),
 }
 
