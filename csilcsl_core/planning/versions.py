@@ -1,35 +1,36 @@
-"""The families that imagined batches are judged by, where a parent may be a stand-in.
+"""The families that imagined batches are judged by, where a parent may be a proxy.
 
 Each family comes in versions, by which of its parents are true causes. A version answers an
-experiment as its whole family does, less the stand-ins that the experiment forces.
+experiment as its whole family does, less the proxies that the experiment forces.
 """
 
+from collections import defaultdict
 from typing import NamedTuple
 
 import numpy as np
 
 from csilcsl_core.scores.components import Floats
 from csilcsl_core.scores.forcings import FREE, Forcings
-from csilcsl_core.scores.keys import PARENTS, Keys, child_of, one_parent_fewer
+from csilcsl_core.scores.keys import PARENTS, Keys, child_of, distinct, one_parent_fewer
 from csilcsl_core.scores.score import Predictive
 from csilcsl_core.search.causes import branch, not_causes
 from csilcsl_core.search.orders import per_child
 from csilcsl_core.search.pool import Pool
-from csilcsl_core.search.stand_ins import StandIns
+from csilcsl_core.search.proxies import Proxies
 
 _FAINTEST = 1e-3
 
 
 class Versions(NamedTuple):
     keys: Keys
-    causes: Keys  # the same keys without their stand-ins
+    causes: Keys  # the same keys without their proxies
     probabilities: Floats  # [order, version]
     predictive: Predictive
 
 
 def versions(pool: Pool, keys: Keys, probabilities: Floats) -> Versions:
     """Of these families. Away from the target's pairs, each parent takes its likelier role."""
-    if not isinstance(pool.scorer, StandIns):
+    if not isinstance(pool.scorer, Proxies):
         return Versions(keys, keys, probabilities, pool.predictive(keys))
     families, parents, idle = not_causes(pool.scorer, keys)
     idle = np.where((child_of(keys)[families] == 0) | (parents == 0), idle, idle.round())
@@ -42,11 +43,11 @@ def versions(pool: Pool, keys: Keys, probabilities: Floats) -> Versions:
 
 
 class _Blind:
-    """A `Predictive` of versions. One that has several stand-ins forced loses all that it has."""
+    """A `Predictive` of versions. One that has several proxies forced loses all that it has."""
 
     def __init__(self, pool: Pool, keys: Keys, causes: Keys) -> None:
-        self._keys, self._stand_ins = keys, (keys ^ causes) & PARENTS
-        origins, fewer = one_parent_fewer(self._stand_ins)
+        self._keys, self._proxies = keys, (keys ^ causes) & PARENTS
+        origins, fewer = one_parent_fewer(self._proxies)
         self._families, first = np.unique(
             np.concatenate([keys, causes, causes[origins] | fewer]), return_index=True
         )
@@ -57,14 +58,16 @@ class _Blind:
         self, graph: Keys, judged: Keys, forcings: Forcings, rng: np.random.Generator
     ) -> Floats:
         forced = (forcings.levels != FREE) @ (1 << np.arange(len(graph)))
-        blind = self._stand_ins & forced[:, None]
-        blind = np.where(np.bitwise_count(blind) > 1, self._stand_ins, blind)
+        blind = self._proxies & forced[:, None]
+        blind = np.where(np.bitwise_count(blind) > 1, self._proxies, blind)
         places = np.searchsorted(self._families, self._keys ^ blind)
-        graphs, graph_of = np.unique(places[:, graph], axis=0, return_inverse=True)
+        graphs = defaultdict(list)
+        for experiment, own in enumerate(places[:, graph]):
+            graphs[own.tobytes()].append(experiment)
         found = np.zeros(places.shape)
-        for number, own in enumerate(graphs):
-            alike = graph_of.ravel() == number
+        for alike in graphs.values():
             some, asked = Forcings(*(each[alike] for each in forcings)), places[alike][:, judged]
-            logs = self._predictive.log_probabilities(own, np.unique(asked), some, rng)
-            found[np.ix_(alike, judged)] = np.take_along_axis(logs, asked, axis=1)
+            own = places[alike[0], graph]
+            logs = self._predictive.log_probabilities(own, distinct(asked.ravel()), some, rng)
+            found[np.array(alike)[:, None], judged] = logs[np.arange(len(alike))[:, None], asked]
         return found

@@ -52,7 +52,7 @@ class BDeu(Score):
     ess: float = 1.0
 
     def scorer(self, data: Dataset, columns: Keys) -> Scorer:
-        def total(counts: NDArray[np.int64]) -> Floats:
+        def total(counts: Floats) -> Floats:
             return np.full((len(counts), 1), self.ess)
 
         return DirichletScorer(self, data, columns, total, per_table=True)

@@ -13,8 +13,9 @@ _IMAGINARY_FAMILIES = 0.5  # for each component, so that none is ever ruled out
 
 def mixed(log_likelihoods: Floats, shares: Floats) -> Floats:
     """The log of each family's average likelihood, from [family, component]."""
-    best = log_likelihoods.max(axis=1)
-    return best + np.log((np.exp(log_likelihoods - best[:, None]) * shares).sum(axis=1))
+    logs = np.ascontiguousarray(log_likelihoods.T)  # NumPy is slow along a short last axis
+    best = logs.max(axis=0)
+    return best + np.log((shares[:, None] * np.exp(logs - best)).sum(axis=0))
 
 
 def learned_shares(log_likelihoods: Floats, weights: Floats) -> Floats:

@@ -10,9 +10,11 @@ Rows where the child was forced are left out of its table.
 import copy
 import math
 from collections.abc import Callable
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from csilcsl_core.data.dataset import Dataset
@@ -26,7 +28,7 @@ from .predictive import CodedRows, DirichletPredictive
 from .score import Predictive, Score, Scorer
 from .tables import list_by_bits, list_by_rows
 
-_MAX_PACKED_STATES = 32
+_MAX_PACKED_STATES, _MOST_BATCHES = 32, 2**15
 _MAX_CELLS_BY_BITS = 4096
 _TABULATED = 48  # counts from here on are large enough for Stirling's series
 _ROWS_PER_JOB = 10_000_000
@@ -74,31 +76,37 @@ class DirichletScorer(Scorer):
         score: Score,
         data: Dataset,
         columns: Keys,
-        cell_priors: Callable[[NDArray[np.int64]], Floats],
+        cell_priors: Callable[[Floats], Floats],
         per_table: bool = False,
     ) -> None:
         super().__init__(score, data, columns)
         self.rows = rows = CodedRows.of(data, columns)
-        packed = np.where(rows.states <= _MAX_PACKED_STATES, rows.states, 0)
+        # The batch comes last, as one more variable that can be a parent.
+        batch, used = pd.factorize(data.condition_of_row % _MOST_BATCHES)
+        states = np.append(rows.states, max(len(used), 1))
+        codes = np.vstack([data.codes[columns], batch], dtype=np.int16)
+        packed = np.where(states <= _MAX_PACKED_STATES, states, 0)
         shows = (
             column == np.arange(r, dtype=np.int16)[:, None]
-            for column, r in zip(data.codes[columns], packed, strict=True)
+            for column, r in zip(codes, packed, strict=True)
         )
         self._unmerged = _Counted(
-            rows.states,
-            rows.codes,
+            states,
+            np.maximum(codes, 0),
             np.empty(0, np.int32),
             np.vstack([_packed(rows.counted), *map(_packed, shows)]),
             np.cumsum([len(columns), *packed], dtype=np.int64),
         )
-        self._count_states()
-        self._cell_priors = [*map(cell_priors, self.counts)]
+        self._symbols = symbols = np.cumsum([0, *rows.states + 1], dtype=np.int64)
+        self._by_condition = np.zeros((len(data.conditions), symbols[-1]))
+        _count_symbols(rows, data.condition_of_row, symbols, self._by_condition)
+        self._count(np.ones(len(data.conditions), np.bool_))
+        self._cell_priors = [cell_priors(self.totals[a : b - 1]) for a, b in pairwise(symbols)]
         alphas = np.vstack([part for a in self._cell_priors for part in (a, a.sum(axis=0))])
         steps = np.log(alphas[:, None, :] + np.arange(_TABULATED)[:, None])
         rising = steps.cumsum(axis=1) - steps
         # ln Γ(a) follows from Γ(a + N) at the last tabulated N.
         log_gammas = _stirling.py_func(alphas + _TABULATED - 1) - rising[:, -1]
-        symbols = np.cumsum([0, *rows.states + 1], dtype=np.int64)
         self.priors = _Priors(per_table, symbols, alphas, log_gammas, rising)
 
     def within(self, conditions: NDArray[np.bool_]) -> Scorer:
@@ -109,35 +117,35 @@ class DirichletScorer(Scorer):
             self.rows._replace(counted=counted),
             self._unmerged._replace(bits=bits),
         )
-        part._count_states()
+        part._count(conditions)
         return part
 
-    def _count_states(self) -> None:
-        self.counts = [
-            np.bincount(column[own], minlength=r)
-            for r, column, _, own in zip(*self.rows, strict=True)
-        ]
+    def _count(self, conditions: NDArray[np.bool_]) -> None:
+        self.totals = self._by_condition[conditions].sum(axis=0)
+        """How often each symbol occurs."""
+        self.batches = int(self._by_condition[conditions].any(axis=1).sum())
 
     def log_likelihoods(self, keys: Keys) -> Floats:
         return self.tables(keys)[0]
 
-    def tables(self, keys: Keys) -> tuple[Floats, Floats]:
+    def tables(self, keys: Keys, by_batch: bool = False) -> tuple[Floats, Floats]:
         """The log likelihoods, and how many ordered pairs of rows share a configuration."""
         found, alike = np.zeros((len(keys), len(self.shares))), np.zeros(len(keys))
-        counted = self._rows_for(keys)
+        counted = self._unmerged if by_batch else self._rows_for(keys)
+        also = by_batch << len(self.columns)
         rows = counted.codes.shape[1]
         step = max(8, _ROWS_PER_JOB // (rows + 1000))
 
         def score(first: int) -> int:
             part = slice(first, first + step)
             scratch = _Scratch(
-                np.empty((WIDTH + 1, counted.bits.shape[1]), np.uint64),
-                np.empty((2, WIDTH), np.int64),
+                np.empty((WIDTH + 2, counted.bits.shape[1]), np.uint64),
+                np.empty((2, WIDTH + 1), np.int64),
                 np.empty((2, rows), np.uint32),
                 np.empty(most_cells(rows), np.int32),
                 np.empty((2 * rows + 2, 2), np.int32),
             )
-            _score_tables(keys[part], counted, self.priors, scratch, found[part], alike[part])
+            _score_tables(keys[part], also, counted, self.priors, scratch, found[part], alike[part])
             return min(first + step, len(keys))
 
         for done in in_threads(score, range(0, len(keys), step)):
@@ -184,8 +192,17 @@ def _packed(rows: NDArray[np.bool_]) -> NDArray[np.uint64]:
 
 
 @kernel
+def _count_symbols(rows: CodedRows, conditions: NDArray, symbols: NDArray, found: NDArray) -> None:
+    for v in range(len(rows.states)):
+        for row in range(len(conditions)):
+            found[conditions[row], symbols[v] + rows.codes[v, row]] += rows.counted[v, row]
+            found[conditions[row], symbols[v + 1] - 1] += rows.counted[v, row]
+
+
+@kernel
 def _score_tables(
     keys: NDArray,
+    also: int,
     rows: _Counted,
     priors: _Priors,
     room: _Scratch,
@@ -202,7 +219,7 @@ def _score_tables(
         for w in range(bits.shape[1]):
             strata[0, w] = bits[child, w]
         for v in range(n):
-            if (keys[f] & PARENTS) >> v & 1:
+            if (keys[f] & PARENTS | also) >> v & 1:
                 lists[0, size] = v
                 size += 1
                 configurations *= states[v]
@@ -227,6 +244,15 @@ def _score_tables(
                 for c in range(components):
                     term = _stirling(alphas[symbol, c] + count) - log_gammas[symbol, c]
                     found[f, c] += sign * term
+
+
+@kernel
+def log_gamma(x: float) -> float:
+    """ln Γ(x), to 1e-11, and a few times faster than `math.lgamma`."""
+    rising = 1.0
+    while x < 13:
+        rising, x = rising * x, x + 1
+    return _stirling(x) if rising == 1 else _stirling(x) - math.log(rising)
 
 
 @kernel

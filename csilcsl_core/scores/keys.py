@@ -71,4 +71,4 @@ def one_parent_fewer(keys: Keys, among: int = PARENTS) -> tuple[Keys, Keys]:
 def distinct(keys: Keys) -> Keys:
     """Sorted, without repeats. Several times faster than `np.unique`, which hashes first."""
     keys = np.sort(keys)
-    return keys[np.diff(keys, prepend=-1) > 0]
+    return np.concatenate([keys[:1], keys[1:][keys[1:] != keys[:-1]]])

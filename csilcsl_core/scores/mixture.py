@@ -29,8 +29,8 @@ from csilcsl_core.support.kernels import kernel
 
 from .bdeu import BDeu
 from .components import Floats
-from .dirichlet import DirichletScorer
-from .keys import PARENTS, Keys, child_of, unpack_masks
+from .dirichlet import DirichletScorer, log_gamma
+from .keys import PARENTS, WIDTH, Keys
 from .score import Score, Scorer
 
 EVEN_PER_CELL = (0.03, 0.25, 1.5)
@@ -47,34 +47,31 @@ class Mixture(Score):
     """The average over eight priors for each table."""
 
     def scorer(self, data: Dataset, columns: Keys) -> Scorer:
-        return _MixtureScorer(self, data, columns, cell_priors)
+        return MixtureScorer(self, data, columns, cell_priors)
 
     def wary(self) -> Score:
         return BDeu(WARY_ESS)
 
 
-class _MixtureScorer(DirichletScorer):
+class MixtureScorer(DirichletScorer):
     shares = np.full(COMPONENTS, 1 / COMPONENTS)
 
     def log_likelihoods(self, keys: Keys) -> Floats:
-        found, alike = self.tables(keys)
-        children, states = child_of(keys), self.rows.states
-        foretold, alone = np.zeros(found.shape), self._alone[children, None]
-        _foretell(children, alike, self.priors.symbols, self._totals, self.priors.alphas, foretold)
-        found -= (foretold - alone).clip(0)
-        configurations = np.exp(unpack_masks(keys, len(states)) @ np.log(states))
-        found -= np.log1p((configurations - 1) * (states[children] - 1) / LARGE_TABLE)[:, None]
-        return np.where((keys & PARENTS == 0)[:, None], alone, found)
+        return self._scores(keys)
 
-    def _count_states(self) -> None:
-        super()._count_states()
-        # How often each symbol occurs: each variable's states, and then their sum.
-        self._totals = np.concatenate([[*own, own.sum()] for own in self.counts], dtype=float)
-        self._alone = np.zeros(len(self.counts))
-        _without_parents(np.cumsum([0, *self.rows.states + 1]), self._totals, self._alone)
+    def _scores(self, keys: Keys, by_batch: bool = False) -> Floats:
+        found, alike = self.tables(keys, by_batch)
+        own = self.rows.states, self._symbols, self.totals, self.priors.alphas, self._alone
+        _amend(keys, max(self.batches * by_batch, 1), alike, *own, found)
+        return found
+
+    def _count(self, conditions: NDArray[np.bool_]) -> None:
+        super()._count(conditions)
+        self._alone = np.zeros(len(self.columns))
+        _without_parents(self._symbols, self.totals, self._alone)
 
 
-def cell_priors(counts: NDArray[np.int64]) -> Floats:
+def cell_priors(counts: NDArray) -> Floats:
     """The imaginary rows of each state as [state, component], for a child with these counts."""
     frequencies = (counts + 0.5) / (counts + 0.5).sum()
     even = np.tile(EVEN_PER_CELL, (len(counts), 1))
@@ -82,23 +79,33 @@ def cell_priors(counts: NDArray[np.int64]) -> Floats:
 
 
 @kernel
-def _foretell(
-    children: NDArray,
+def _amend(
+    keys: NDArray,
+    batches: int,
     alike: NDArray,
+    states: NDArray,
     symbols: NDArray,
     totals: NDArray,
     alphas: NDArray,
+    alone: NDArray,
     found: NDArray,
 ) -> None:
-    """ln P(the child's values) under each family and component, were its parents shuffled."""
-    for f in range(len(children)):
-        first, last = symbols[children[f]], symbols[children[f] + 1] - 1
+    """Take from each table's scores what it would foretell with shuffled parents, and its size."""
+    for f in range(len(keys)):
+        child, configurations = keys[f] >> WIDTH, float(batches)
+        for v in range(len(states)):
+            configurations *= states[v] if keys[f] >> v & 1 else 1
+        size = math.log1p((configurations - 1) * (states[child] - 1) / LARGE_TABLE)
+        first, last = symbols[child], symbols[child + 1] - 1
         share = (alike[f] + 1e-9) / (totals[last] * (totals[last] - 1) + 1e-9)
         for c in range(alphas.shape[1]):
             pooled = min((alphas[last, c] + 1) / share - 1, _MOST_IMAGINARY_ROWS)
-            found[f, c] = -_log_rising(pooled, totals[last])
+            foretold = -_log_rising(pooled, totals[last])
             for k in range(first, last):
-                found[f, c] += _log_rising(pooled * alphas[k, c] / alphas[last, c], totals[k])
+                foretold += _log_rising(pooled * alphas[k, c] / alphas[last, c], totals[k])
+            found[f, c] -= max(foretold - alone[child], 0) + size
+            if batches == 1 and not keys[f] & PARENTS:
+                found[f, c] = alone[child]
 
 
 @kernel
@@ -112,4 +119,4 @@ def _without_parents(symbols: NDArray, totals: NDArray, found: NDArray) -> None:
 
 @kernel
 def _log_rising(imaginary: float, count: float) -> float:
-    return math.lgamma(imaginary + count) - math.lgamma(imaginary)
+    return log_gamma(imaginary + count) - log_gamma(imaginary)

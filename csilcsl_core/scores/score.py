@@ -118,10 +118,6 @@ class Scorer:
 
     shares: Floats = np.ones(1)
     """The prior weights of the models that the score averages over: its components."""
-    settings = 0
-    """The mask of the variables that change only between conditions, as someone set them."""
-    trust_in_changes = 1.0
-    """How far a relation that changes when its cause is forced shows a hidden cause beside it."""
 
     def __init__(self, score: Score, data: Dataset, columns: Keys) -> None:
         self.score, self.data, self.columns = score, data, columns
@@ -148,13 +144,6 @@ class Scorer:
         """
         rows = conditions[self.data.condition_of_row]
         return self.score.scorer(self.data.take(rows), self.columns)
-
-    def second_opinion(self, keys: Keys) -> Floats | None:
-        """What a more doubtful reading of the rows would add to these families' scores, if any.
-
-        A quarter of the posterior comes from that reading, so what it disputes is never sure.
-        """
-        return None
 
     def remarks(self, graph: Keys) -> Iterable[str]:
         """Notes for the round, given each variable's likeliest family. The target's is first."""

@@ -1,4 +1,4 @@
-"""From families whose parents may be stand-ins to sets of true causes, and confounded pairs."""
+"""From families whose parents may be proxies to sets of true causes, and confounded pairs."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -10,9 +10,9 @@ from csilcsl_core.scores.keys import Keys, child_of, unpack_masks
 from csilcsl_core.scores.score import Scorer
 
 from .orders import given_orders
-from .stand_ins import BOTH, CAUSE, ESCORTED, STAND_IN, StandIns
+from .proxies import BOTH, CAUSE, COLLIDER, PROXY, Proxies
 
-_FAINTEST, _SELDOM, _LIKELY = 1e-8, 0.01, 0.3
+_FAINTEST, SELDOM, _LIKELY = 1e-8, 0.01, 0.3
 _BARRED = 1e9  # nats
 
 
@@ -23,33 +23,55 @@ class Causes(NamedTuple):
 
 
 def mean_of(several: Sequence[Causes]) -> Causes:
-    keys, same = np.unique(np.concatenate([each.keys for each in several]), return_inverse=True)
-    probabilities = np.bincount(same, np.concatenate([each.probabilities for each in several]))
+    keys = np.concatenate([each.keys for each in several])
+    keys, probabilities = merged(keys, np.concatenate([each.probabilities for each in several]))
     shared = [each.sharing for each in several if each.sharing is not None]
     return Causes(keys, probabilities / len(several), np.mean(shared, axis=0) if shared else None)
 
 
 def true_causes(scorer: Scorer, keys: Keys, probabilities: Floats) -> Causes:
-    if not isinstance(scorer, StandIns):
+    if not isinstance(scorer, Proxies):
         return Causes(keys, probabilities, None)
     kept, n = probabilities > _FAINTEST, len(scorer.columns)
     keys, probabilities = keys[kept], probabilities[kept]
     roles = scorer.roles(keys)
     chances = roles.probabilities
-    weights = probabilities[roles.families] * (1 - roles.as_escort(len(keys), n))
-    sharing = np.zeros((2, n, n))
-    cells = roles.parents, child_of(keys)[roles.families]
-    np.add.at(sharing[0], cells, weights * (chances[:, STAND_IN] + chances[:, ESCORTED]))
-    np.add.at(sharing[1], cells, weights * chances[:, BOTH])
+    weights = probabilities[roles.families] * roles.in_own_right(len(keys), n)
+    shared = weights * (chances[:, PROXY] + chances[:, COLLIDER])
+    some, effects = np.flatnonzero(shared > _FAINTEST), np.zeros(len(shared))
+    effects[some] = shared[some] * scorer.as_effects(
+        keys[roles.families[some]], roles.parents[some]
+    )
+    cells = roles.parents * n + child_of(keys)[roles.families]
+    parts = shared - effects, weights * chances[:, BOTH], effects
+    *sharing, reverse = (np.bincount(cells, part, n * n).reshape(n, n) for part in parts)
 
     bits = 1 << roles.parents
-    dropped = np.column_stack([0 * bits, bits, bits | roles.escorts])
-    odds = np.column_stack([chances[:, CAUSE] + chances[:, BOTH], chances[:, [STAND_IN, ESCORTED]]])
+    dropped = np.column_stack([0 * bits, bits, bits | roles.spouses])
+    odds = np.column_stack([chances[:, CAUSE] + chances[:, BOTH], chances[:, [PROXY, COLLIDER]]])
     _, keys, probabilities = branch(keys, probabilities, roles.families, dropped, odds)
+    probabilities /= np.bincount(child_of(keys), probabilities)[child_of(keys)]
+    keys, probabilities = merged(keys, probabilities)
+    for child, parent in np.argwhere(reverse > SELDOM**2):
+        lacking = probabilities[(child_of(keys) == child) & (keys >> parent & 1 == 0)].sum()
+        chance = reverse[child, parent] / max(lacking, reverse[child, parent])
+        keys, probabilities = with_edge(keys, probabilities, parent, child, chance)
+    return Causes(keys, probabilities, np.array(sharing))
+
+
+def merged(keys: Keys, probabilities: Floats) -> tuple[Keys, Floats]:
     keys, same = np.unique(keys, return_inverse=True)
-    probabilities = np.bincount(same, probabilities).astype(float)
-    totals = np.bincount(child_of(keys), probabilities)
-    return Causes(keys, probabilities / totals[child_of(keys)], sharing)
+    return keys, np.bincount(same, probabilities).astype(float)
+
+
+def with_edge(
+    keys: Keys, probabilities: Floats, parent: int, child: int, chance: float, held: bool = True
+) -> tuple[Keys, Floats]:
+    """The families after each of the child's has, by this chance, gained the parent or lost it."""
+    own = child_of(keys) == child
+    changed = keys[own] | 1 << parent if held else keys[own] & ~(1 << parent)
+    weights = probabilities * (1 - chance * own), probabilities[own] * chance
+    return merged(np.concatenate([keys, changed]), np.concatenate(weights))
 
 
 def branch(
@@ -78,17 +100,20 @@ def branch(
     return origins, keys, weights
 
 
-def likely_causes(scorer: StandIns, orders: Keys, keys: Keys, log_weights: Floats) -> Keys:
+def likely_causes(scorer: Proxies, orders: Keys, keys: Keys, log_weights: Floats) -> Keys:
     """As [Y, X]: the mask of X's likely true causes, supposing that Y is not its parent.
 
     Were Y its parent, Y's own causes would come along, and pass for causes of X.
     """
     n = orders.shape[1]
     holds = unpack_masks(keys, n)
-    probabilities = np.array(
-        [given_orders(orders, keys, log_weights - _BARRED * own)[0].mean(axis=0) for own in holds.T]
-    )
-    used = np.flatnonzero(probabilities.max(axis=0) > _SELDOM)
+    probabilities = np.tile(given_orders(orders, keys, log_weights)[0].mean(axis=0), (n, 1))
+    for y, own in enumerate(holds.T):
+        # Only the children that may have Y as a parent need weighing again.
+        some = (np.bincount(child_of(keys), probabilities[y] * own) > SELDOM)[child_of(keys)]
+        barred = log_weights[some] - _BARRED * own[some]
+        probabilities[y, some] = given_orders(orders, keys[some], barred)[0].mean(axis=0)
+    used = np.flatnonzero(probabilities.max(axis=0) > SELDOM)
     families, parents, idle = not_causes(scorer, keys[used])
     edges = np.zeros((n, n, n))
     cells = np.arange(n)[:, None], child_of(keys[used])[families], parents
@@ -96,9 +121,9 @@ def likely_causes(scorer: StandIns, orders: Keys, keys: Keys, log_weights: Float
     return (edges > _LIKELY) @ (1 << np.arange(n))
 
 
-def not_causes(scorer: StandIns, keys: Keys) -> tuple[Keys, Keys, Floats]:
+def not_causes(scorer: Proxies, keys: Keys) -> tuple[Keys, Keys, Floats]:
     """Each parent of these families: its family's place, itself, and P(it is no true cause)."""
     roles = scorer.roles(keys)
     acts = roles.probabilities[:, [CAUSE, BOTH]].sum(axis=1)
-    acts *= 1 - roles.as_escort(len(keys), len(scorer.columns))
+    acts *= roles.in_own_right(len(keys), len(scorer.columns))
     return roles.families, roles.parents, (1 - acts).clip(0, 1)

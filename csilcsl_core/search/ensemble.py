@@ -57,6 +57,12 @@ def ensemble(
     return _with_rivals(search) if len(data) > MANY_ROWS and search.n > _FEW_VARIABLES else [search]
 
 
+def in_fixed_order(data: Dataset) -> Dataset:
+    """The rows sorted by what they hold, so that their order has no say in how gaps are filled."""
+    ranks = np.argsort(np.argsort([each.title for each in data.conditions], kind="stable"))
+    return data.take(np.lexsort([*data.codes, ranks[data.condition_of_row]]))
+
+
 def shares_present(data: Dataset, columns: Keys, score: Score) -> NDArray[np.float64]:
     """For each column, the share of rows that the score can use without filling."""
     return np.array([score.rows_for_sum(data, [v]).mean() if len(data) else 1.0 for v in columns])

@@ -35,7 +35,6 @@ from .search import KEPT_SHORTFALL, Search
 
 # The size up to which sets are always listed, and how many families are affordable beyond that.
 _LISTED, _LISTED_WITH_ROLES = (4, 3000), (2, 500)
-SECOND_OPINION = 0.25  # the share of a score's more doubtful reading
 DISPUTED = 0.7  # a gap this wide between two searches' probabilities of an edge
 
 
@@ -97,13 +96,7 @@ def _summed(search: Search, local: list[int], prior: str, max_parents: int) -> C
     ancestors = _inside_ancestors(search, local)
     ancestors, counts = np.unique(ancestors, axis=0, return_counts=True)
     probabilities = np.zeros(len(keys))
-    sums = [
-        (each, weights, share) for each, share in zip(ancestors, counts / counts.sum(), strict=True)
-    ]
-    if (amends := pool.scorer.second_opinion(keys)) is not None:
-        sums = [(each, weights, share * (1 - SECOND_OPINION)) for each, _, share in sums]
-        sums.append((ancestors[counts.argmax()], weights + amends, SECOND_OPINION))
-    for inherited, weights, share in sums:
+    for inherited, share in zip(ancestors, counts / counts.sum(), strict=True):
         before = np.bitwise_or.reduce(np.append(inherited, 0)[parents], axis=1)
         acyclic = before >> children & 1 == 0
         families = Families(offsets, before * acyclic, np.where(acyclic, weights, -np.inf))

@@ -34,29 +34,20 @@ def walk(
 
     def move(some: range) -> None:
         for k in some:
-            _walk(orders[k], offsets, masks, weights, possible_parents, uniforms[k], np.empty(n))
+            _walk(
+                orders[k], offsets, masks, weights, possible_parents, uniforms[k], np.empty((3, n))
+            )
 
     threads = min(thread_count(), chains) if n * len(keys) >= _WORTH_THREADS else 1
     list(in_threads(move, [range(first, chains, threads) for first in range(threads)]))
 
 
-def predecessors(orders: Keys) -> Keys:
-    """The mask of the variables before each variable, as [order, variable]."""
-    bits = 1 << orders
-    masks = np.empty_like(orders)
-    np.put_along_axis(masks, orders, bits.cumsum(axis=1) - bits, axis=1)
-    return masks
-
-
 def given_orders(orders: Keys, keys: Keys, log_weights: Floats) -> tuple[Floats, Floats]:
     """Each family's probability as [order, family], and ln α as [order, child]."""
-    children, starts = child_of(keys), offsets_of(keys, orders.shape[1])[:-1]
-    fits = keys & PARENTS & ~predecessors(orders)[:, children] == 0
-    logs = np.where(fits, log_weights, -np.inf)
-    best = np.maximum.reduceat(logs, starts, axis=1)
-    weights = np.exp(np.maximum(logs - best[:, children], -100)) * fits
-    sums = np.add.reduceat(weights, starts, axis=1)
-    return weights / sums[:, children], best + np.log(sums)
+    probabilities, logs = np.zeros((len(orders), len(keys))), np.zeros(orders.shape)
+    offsets = offsets_of(keys, orders.shape[1])
+    _given(np.ascontiguousarray(orders), offsets, keys & PARENTS, log_weights, probabilities, logs)
+    return probabilities, logs
 
 
 def per_child(weights: Floats, keys: Keys) -> Floats:
@@ -76,6 +67,24 @@ def draw_families(probabilities: Floats, offsets: Keys, uniforms: Floats) -> Key
 
 
 @kernel
+def _given(
+    orders: NDArray, offsets: NDArray, masks: NDArray, logs: NDArray, out: NDArray, alphas: NDArray
+) -> None:
+    for k in range(len(orders)):
+        later = np.int64(-1)
+        for v in orders[k]:
+            best, total, own = -np.inf, 0.0, range(offsets[v], offsets[v + 1])
+            for f in own:
+                best = best if masks[f] & later else max(best, logs[f])
+            for f in own:
+                out[k, f] = 0.0 if masks[f] & later else math.exp(max(logs[f] - best, -100.0))
+                total += out[k, f]
+            for f in own:
+                out[k, f] /= total
+            alphas[k, v], later = best + np.log(total), later ^ 1 << v
+
+
+@kernel
 def _walk(
     order: NDArray,
     offsets: NDArray,
@@ -83,12 +92,17 @@ def _walk(
     weights: NDArray,
     possible_parents: NDArray,
     uniforms: NDArray,
-    places: NDArray,
+    room: NDArray,
 ) -> None:
-    n = len(order)
+    # Each child's ln α as the order stands, and with the moving variable on its other side.
+    n, places, now, passed, before = len(order), room[0], room[1], room[2], np.int64(0)
+    for u in order:
+        now[u] = _log_alpha(masks, weights, offsets[u], offsets[u + 1], before)
+        before |= 1 << u
     for step in range(len(uniforms)):
-        v, kept = step % n, 0
+        v, kept, old = step % n, 0, 0
         for i in range(n):
+            old = i if order[i] == v else old
             order[kept] = order[i]
             kept += order[i] != v
         # places[i] is the log weight with v before order[i], up to a constant.
@@ -97,9 +111,11 @@ def _walk(
         places[0] = top = own
         for i in range(n - 1):
             u = order[i]
+            passed[u] = now[u]
             if possible_parents[u] >> v & 1:
-                others += _log_alpha(masks, weights, offsets[u], offsets[u + 1], before)
-                others -= _log_alpha(masks, weights, offsets[u], offsets[u + 1], before | 1 << v)
+                other = before | 1 << v if i < old else before
+                passed[u] = _log_alpha(masks, weights, offsets[u], offsets[u + 1], other)
+                others += now[u] - passed[u] if i < old else passed[u] - now[u]
             before |= 1 << u
             if possible_parents[v] >> u & 1:
                 own = _log_alpha(masks, weights, offsets[v], offsets[v + 1], before)
@@ -115,8 +131,12 @@ def _walk(
         place = n - 1
         while place and places[place - 1] > uniforms[step] * total:
             order[place] = order[place - 1]
+            before ^= 1 << order[place]
             place -= 1
         order[place] = v
+        now[v] = _log_alpha(masks, weights, offsets[v], offsets[v + 1], before)
+        for i in range(min(old, place), max(old, place) + 1):
+            now[order[i]] = now[v] if i == place else passed[order[i]]
 
 
 @kernel

@@ -33,7 +33,7 @@ from csilcsl_core.scores.score import Score
 from .causes import likely_causes
 from .orders import draw_families, given_orders, per_child, walk
 from .pool import Pool
-from .stand_ins import StandIns
+from .proxies import Proxies
 
 CHAINS, SWEEPS, SAMPLES = 8, 4, 4
 OUTSIDE_PARENTS = 2
@@ -48,7 +48,10 @@ STUCK_NATS = 12.0
 
 
 class Search:
-    """Graphs on `columns`, of which the first is the target. Its variables are places in it."""
+    """Graphs on `columns`, of which the first is the target. Its variables are places in it.
+
+    `as_read` has the rows before their gaps were filled.
+    """
 
     def __init__(
         self,
@@ -60,10 +63,12 @@ class Search:
         memory: Mapping[str, NDArray],
         rng: np.random.Generator,
         hidden_causes: bool = False,
+        as_read: Dataset | None = None,
     ) -> None:
         self.columns, self.n, self.rng = columns, len(columns), rng
         self.names = [data.variables[column] for column in columns]
         self.hidden_causes, self._knowledge = hidden_causes, knowledge
+        self.as_read = data if as_read is None else as_read
         needed, allowed = knowledge.masks(self.names)
         variables = max(int((data.cardinalities > 1).sum()), self.n)
         most = max_parents + OUTSIDE_PARENTS
@@ -72,8 +77,9 @@ class Search:
         scorer = score.scorer(rows, columns)
         pool = Pool(scorer, (needed, allowed), variables, most, memory.get("shares", scorer.shares))
         if hidden_causes:
-            stand_ins = StandIns(scorer, knowledge, pool.shares)
-            pool = Pool(stand_ins, (needed, stand_ins.allowed), variables, most, pool.shares)
+            self._measured = _measured(self.as_read, columns)
+            proxies = Proxies(scorer, knowledge, pool.shares, self._measured)
+            pool = Pool(proxies, (needed, proxies.allowed), variables, most, pool.shares)
         self._begin(pool, memory)
 
     def _begin(self, pool: Pool, memory: Mapping[str, NDArray]) -> None:
@@ -124,9 +130,9 @@ class Search:
     def pool_of_all_rows(self) -> Pool:
         """An empty pool like the search's, which may have had only a sample of the rows."""
         scorer = self.score.scorer(self.data, self.columns)
-        if isinstance(self.pool.scorer, StandIns):
-            stand_ins = StandIns(scorer, self._knowledge, self.pool.shares)
-            scorer = stand_ins.knowing(self._causes, self.pool.shares)
+        if isinstance(self.pool.scorer, Proxies):
+            proxies = Proxies(scorer, self._knowledge, self.pool.shares, self._measured)
+            scorer = proxies.knowing(self._causes, self.pool.shares)
         return self.pool.emptied(scorer)
 
     def contenders(self, shortfall: float) -> tuple[Keys, Floats]:
@@ -156,7 +162,7 @@ class Search:
 
     @cached_property
     def edges(self) -> Floats:
-        """P(row → column), as the search estimates it. A stand-in counts as a parent here."""
+        """P(row → column), as the search estimates it. A proxy counts as a parent here."""
         keys, probabilities = self.belief
         parents = unpack_masks(keys, self.n) * probabilities.mean(axis=0)[:, None]
         return np.add.reduceat(parents, offsets_of(keys, self.n)[:-1]).T.clip(0, 1)
@@ -180,8 +186,8 @@ class Search:
         }
 
     def _cast_anew(self) -> None:
-        """A stand-in's escorts and instruments are its own causes, which are known only now."""
-        if isinstance(scorer := self.pool.scorer, StandIns):
+        """Spouses and instruments are a proxy's own causes, which are known only now."""
+        if isinstance(scorer := self.pool.scorer, Proxies):
             self._causes = likely_causes(scorer, self.chains, *self.contenders(WALK_SHORTFALL))
             kept = self.contenders(KEPT_SHORTFALL)[0]
             self.pool = self.pool.emptied(scorer.knowing(self._causes, self.pool.shares))
@@ -252,6 +258,12 @@ def is_memory(memory: Mapping[str, NDArray], variables: int) -> bool:
         and shares.ndim == 1
         and ((shares > 0) & (shares <= 1)).all()
     )
+
+
+def _measured(data: Dataset, columns: Keys) -> NDArray[np.bool_]:
+    """Whether each column has any value in each condition, as [variable, condition]."""
+    rows = (data.condition_of_row[data.codes[column] >= 0] for column in columns)
+    return np.array([np.bincount(own, minlength=len(data.conditions)) > 0 for own in rows])
 
 
 def _sample(data: Dataset, most: float) -> Keys:

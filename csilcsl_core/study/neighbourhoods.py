@@ -13,7 +13,9 @@ from csilcsl_core.data.dataset import Dataset
 from csilcsl_core.posterior import Posterior, edge_posterior
 from csilcsl_core.scores import Score
 from csilcsl_core.search.copies import forced_alike, spare_copies
-from csilcsl_core.search.ensemble import ensemble, shares_present
+from csilcsl_core.search.ensemble import ensemble, in_fixed_order, shares_present
+from csilcsl_core.search.feedback import with_feedback
+from csilcsl_core.search.forcing import as_taken, failed_forcings
 from csilcsl_core.search.local_set import choose_local_set
 from csilcsl_core.search.local_sum import local_posterior
 from csilcsl_core.search.region import choose_region
@@ -52,7 +54,8 @@ def fixed(
         return _searched(data, [*map(data.index, nodes)], len(nodes), settings, {}, previous)[0]
 
     posterior = _fixed_posterior(data, nodes, settings, previous)
-    return Neighbourhood(posterior, left_out, cache(search), {})
+    notes = tuple(_experiment_notes(data, posterior, settings))
+    return Neighbourhood(posterior, left_out, cache(search), {}, notes)
 
 
 def adaptive(
@@ -69,8 +72,11 @@ def adaptive(
     search = searches[0]
     memory = search.memory()
     local[1:] = sorted(local[1:], key=columns.item)
-    posterior, disputed = local_posterior(searches, local, settings.prior, settings.max_parents)
-    notes = tuple(_notes(data, posterior.nodes, disputed, spares, settings))
+    posterior, disputed = _summed(searches, local, settings)
+    notes = (
+        *_notes(data, posterior.nodes, disputed, spares, settings),
+        *_experiment_notes(data, posterior, settings),
+    )
     return Neighbourhood(
         posterior, tuple(search.names[v] for v in left_out), lambda: search, memory, notes
     )
@@ -93,8 +99,7 @@ def posterior_again(
         columns = choose_region(data, settings._score, columns.tolist(), without)
     memory, brief = _memory_of(record, data), outside is not None
     searches = _searched(data, columns, len(nodes), settings, memory, record, brief)
-    local = list(range(len(nodes)))
-    return local_posterior(searches, local, settings.prior, settings.max_parents)[0]
+    return _summed(searches, [*range(len(nodes))], settings)[0]
 
 
 def search_again(data: Dataset, record: Round, settings: Settings) -> Search:
@@ -132,6 +137,31 @@ def _notes(
             f"{listed(disputed, _MOST_NAMED)}. The probabilities are their mean, and another seed "
             "may move them."
         )
+
+
+def _experiment_notes(data: Dataset, posterior: Posterior, settings: Settings) -> Iterator[str]:
+    for place, name in failed_forcings(data) if settings.hidden_causes else ():
+        if name in posterior.nodes:
+            yield (
+                f"Forcing {name} does not seem to have worked in {data.conditions[place].title}: "
+                "it looks as it does when observed. Those rows test none of its edges."
+            )
+    for pair in np.argwhere(np.triu(posterior.feedback_matrix) > 0.5):
+        one, other = (posterior.nodes[v] for v in pair)
+        yield (
+            f"Forcing {one} moves {other}, and forcing {other} moves {one}. So each seems to "
+            f"cause the other, in a feedback loop: {one} ⇄ {other}."
+        )
+
+
+def _summed(
+    searches: Sequence[Search], local: list[int], settings: Settings
+) -> tuple[Posterior, list[str]]:
+    posterior, disputed = local_posterior(searches, local, settings.prior, settings.max_parents)
+    if settings.feedback:
+        rows = searches[0].as_read, searches[0].data
+        posterior = with_feedback(posterior, *rows, settings._score, settings._knowledge)
+    return posterior, disputed
 
 
 def _spares(
@@ -172,6 +202,9 @@ def _searched(
 ) -> list[Search]:
     rng = Stream.SEARCH.generator(settings.seed, previous.number + 1 if previous else 0)
     region = np.array(columns, np.int64)
+    complete = shares_present(data, region, settings._score).min() == 1
+    data = data if complete else in_fixed_order(data)
+    data = as_taken(data) if settings.hidden_causes else data
 
     def searched(rows: Dataset, score: Score, start: Mapping[str, NDArray]) -> Search:
         search = Search(
@@ -183,11 +216,12 @@ def _searched(
             start,
             rng,
             settings.hidden_causes,
+            data,
         )
         search.run(focus=range(members), passes=(1,) if brief and start else None)
         return search
 
-    if brief and shares_present(data, region, settings._score).min() == 1:
+    if brief and complete:
         return [searched(data, settings._score, memory)]
     return ensemble(data, region, settings._score, searched, memory, rng)
 
@@ -199,10 +233,8 @@ def _fixed_posterior(
         columns = [*map(data.index, nodes)]
         rows = data.take(settings._score.rows_for_sum(data, columns))
         searches = _searched(rows, columns, len(nodes), settings, {}, previous)
-        return local_posterior(
-            searches, [*range(len(nodes))], settings.prior, settings.max_parents
-        )[0]
-    return edge_posterior(
+        return _summed(searches, [*range(len(nodes))], settings)[0]
+    posterior = edge_posterior(
         data,
         nodes,
         settings.prior,
@@ -214,3 +246,6 @@ def _fixed_posterior(
         tiers=settings.tiers,
         randomised=settings.randomised,
     )
+    if settings.feedback:
+        return with_feedback(posterior, data, data, settings._score, settings._knowledge)
+    return posterior

@@ -1,0 +1,132 @@
+"""The changes that the sampler may make to a structure, listed for one node at a time.
+
+A switch frees or fixes some parameters together. A block is a few switches that compete, such as
+→, ← and ↔ of one pair, and the side effects that could pass for the arrow. Its moves are all the
+ways to flip them, so a draw among those is a Gibbs step.
+"""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from csilcsl_core.model.batches import Flags, Ints
+from csilcsl_core.model.parameters import Layout, Structure
+from csilcsl_core.model.system import Fit
+
+INTO, OUT_OF, SHARED = 1, 2, 4
+"""The bits of a pair's case, as seen from the node."""
+_FLIPS = np.arange(1, 16)[:, None] >> np.arange(4) & 1 == 1
+_FEW_BATCHES = 4
+
+
+class Moves(NamedTuple):
+    chosen: Ints  # the parameters that any of them touches
+    switches: Ints  # [switch, place in `chosen`], padded with -1. The last is empty.
+    exchangeable: Flags  # for each switch
+    blocks: Ints  # [block, 4]: switches. The first blocks are the node's pairs.
+    partners: Ints  # the term at the other end of each pair
+    fixed: Ints  # the bits of each pair's case that the user's knowledge sets
+    block: Ints  # of each move
+    bits: Ints
+    places: Ints  # [move, place in `chosen`]
+
+    @classmethod
+    def at(cls, layout: Layout, node: int) -> "Moves":
+        moments, n = layout.moments, layout.nodes
+        contrasts, hits = moments.contrasts, layout.hits[:, node]
+        lists: list[list[int]] = []
+        exchangeable = []
+
+        def switch(*places: int, alone: bool = True) -> int:
+            if not (own := [p for p in places if p >= 0 and not layout.always[p]]):
+                return -1
+            lists.append(own)
+            exchangeable.append(alone)
+            return len(lists) - 1
+
+        def side_effects(altered: Flags) -> int:
+            return switch(*hits[altered], alone=False) if altered.sum() <= _FEW_BATCHES else -1
+
+        partners, blocks, fixed = [], [], []
+        for other in np.unique(moments.variables, return_index=True)[1].tolist():
+            if other < n:
+                ways = [layout.arrows[other, node], layout.arrows[node, other]]
+                own = [*map(switch, (*ways, layout.shared[other, node]))]
+                altered = contrasts.forced[:, other]
+            else:
+                terms = moments.variables[n:] == moments.variables[other]
+                own, ways = (
+                    [switch(*layout.inputs[terms, node]), -1, -1],
+                    [layout.inputs[other - n, node], -1],
+                )
+                altered = contrasts.design[:, terms].any(axis=1)
+            if other != node:
+                partners.append(other)
+                blocks.append([*own, side_effects(altered)])
+                fixed.append(
+                    sum(
+                        bit
+                        for bit, p in zip((INTO, OUT_OF), ways, strict=True)
+                        if p >= 0 and layout.always[p]
+                    )
+                )
+        for place in layout.noises[node], *layout.arrows[n:, node], *hits:
+            if (single := switch(place)) >= 0:
+                blocks.append([single, -1, -1, -1])
+        # A noisy mediator can take the place of an arrow that bypasses it.
+        for place in np.delete(layout.noises, node):
+            switch(place)
+        chosen, table = np.unique(np.concatenate(lists)), np.array(blocks, np.int64)
+        switches = np.full((len(lists) + 1, max(map(len, lists))), -1)
+        for row, own in zip(switches, lists, strict=False):
+            row[: len(own)] = np.searchsorted(chosen, own)
+        block, way = np.nonzero(~(_FLIPS & (table[:, None] < 0)).any(axis=2))
+        places = switches[np.where(_FLIPS[way], table[block], -1)].reshape(len(block), -1)
+        pairs = np.array([partners, fixed], np.int64).reshape(2, -1)
+        return cls(chosen, switches, np.array(exchangeable), table, *pairs, block, way + 1, places)
+
+    def flipped(self, structure: Structure, places: Ints) -> Structure:
+        free = structure.free.copy()
+        free[self.chosen[places[places >= 0]]] ^= True
+        return structure._replace(free=free)
+
+
+def factor_moves(layout: Layout, fit: Fit) -> Iterator[Fit]:
+    """Starting points that trade a noisy cause of several nodes for a factor, or the reverse.
+
+    Until it is forced, such a cause may itself be only a proxy of what drives them all.
+    """
+    n, arrows = layout.nodes, layout.arrows
+    free, values = np.append(fit.structure.free, False), np.append(fit.values, 0)
+    has = free[arrows]
+    spare = [f for f in range(n, layout.size) if arrows[f, 0] >= 0 and not has[f].any()]
+    for node in range(n):
+        noise, variance, factors = (
+            layout.noises[node],
+            layout.variances[node],
+            np.flatnonzero(has[n:, node]),
+        )
+        on, new = free.copy(), values.copy()
+        if len(factors) and not free[noise] and not has[node].any():
+            old = arrows[n + factors[0]]
+            others = has[n + factors[0]] & (np.arange(n) != node)
+            loading = np.copysign(max(abs(values[old[node]]), 0.1), values[old[node]])
+            on[old], on[noise], on[arrows[node, others]] = False, True, True
+            new[arrows[node, others]] = values[old[others]] / loading
+            new[noise], new[variance] = values[variance], loading**2
+            possible = (arrows[node, others] >= 0).all()
+        elif spare and free[noise] and has[node].sum() > 1:
+            children, own = has[node], arrows[spare[0]]
+            spread = max(values[variance], 0.01) ** 0.5
+            on[arrows[node]], on[noise], on[own[children]], on[own[node]] = False, False, True, True
+            new[own[children]], new[own[node]] = spread * values[arrows[node, children]], spread
+            new[variance] = max(values[noise], 0.01)
+            possible = (
+                has[has[:, node]][:, children].all()
+                and not layout.always[arrows[node, children]].any()
+            )
+        else:
+            continue
+        if possible:
+            yield fit._replace(structure=fit.structure._replace(free=on[:-1]), values=new[:-1])
