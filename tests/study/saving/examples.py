@@ -3,6 +3,7 @@
 To write the files of the present format version: python tests/study/saving/examples.py
 Once a version is released, its files never change. knowledge-1 and files-1 hold the rest of
 version 1: hidden variables, prior knowledge, and tables read from files.
+`measured` and `planned` made the files of the versions before 3.
 """
 
 from pathlib import Path
@@ -61,6 +62,15 @@ def planned():
     return study
 
 
+def looped():
+    """What version 3 added: feedback, in the settings, the network and the posteriors."""
+    network = cl.Network.from_edges("a -> b -> c -> b", continuous=True)
+    study = cl.Study(network, "b", cl.Settings(observed_rows=100, batch_rows=50))
+    study.step("b")
+    study.step("c")
+    return study
+
+
 if __name__ == "__main__":
-    for make in (simulated, measured, planned):
+    for make in (simulated, looped):
         make().save(FOLDER / f"{make.__name__}-{VERSION}.csilcsl")

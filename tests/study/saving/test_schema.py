@@ -11,6 +11,7 @@ import pytest
 
 import csilcsl_core as cl
 from csilcsl_core.study.saving import archive, migrations, parts, studies
+from reference.beliefs import posterior_over
 from study.saving import examples
 
 KEPT = sorted(examples.FOLDER.glob("*.csilcsl"))
@@ -72,6 +73,52 @@ def test_a_continuous_study_with_a_menu_continues():
     assert study.data.real.all() and study.settings.faults == ("drift",)
     assert study.settings.hidden_causes and study.rounds[-1].posterior.confounded.any(axis=None)
     assert study.step(study.settings.experiments[0]).rows == 180
+
+
+@pytest.mark.parametrize("file", KEPT, ids=lambda file: file.stem)
+def test_a_kept_file_keeps_its_settings_whatever_the_defaults_are_now(file):
+    old, study = opened(file), cl.Study.load(file)
+    expected = old["version"] >= 3 or file.stem == "planned-2", old["version"] >= 3
+    assert (study.settings.hidden_causes, study.settings.feedback) == expected
+    posterior = study.rounds[-1].posterior
+    assert (posterior.sharing is not None, posterior.mutual is not None) == expected
+
+
+def test_an_older_study_goes_on_without_hidden_causes_or_feedback():
+    posterior = cl.Study.load(examples.FOLDER / "simulated-2.csilcsl").step().posterior
+    assert posterior.sharing is posterior.mutual is None
+
+
+def test_a_study_of_a_loop_continues():
+    study = cl.Study.load(examples.FOLDER / "looped-3.csilcsl")
+    assert set(study.network.graph.edges) == {("a", "b"), ("b", "c"), ("c", "b")}
+    assert study.step("a").rows == 250
+
+
+def saved_again(**changes):
+    """A kept study, saved with these changes to its last round and then opened."""
+    study, file = cl.Study.load(examples.FOLDER / "looped-3.csilcsl"), io.BytesIO()
+    record, extent = study._history[-1]
+    study._history[-1] = dataclasses.replace(record, **changes), extent
+    study.save(file)
+    return cl.Study.load(file).rounds[-1]
+
+
+def test_feedback_is_saved_and_checked():
+    posterior = posterior_over("bc", {"b -> c, c -> b": 0.75, "b -> c": 0.25})
+    assert saved_again(posterior=posterior).posterior.feedback.loc["b", "c"] == 0.75
+    with pytest.raises(cl.InputError, match=r"damaged.*feedback"):
+        saved_again(posterior=dataclasses.replace(posterior, mutual=np.zeros((3, 3))))
+
+
+def test_a_rounds_memory_may_hold_any_numeric_arrays():
+    memory = {
+        "cube": np.arange(24, dtype=np.float32).reshape(2, 3, 4).T,
+        "flags": np.eye(2, dtype=bool),
+        "one": np.array(np.nan),
+        "none": np.empty((0, 3), np.uint64),
+    }
+    assert_holds(dict(saved_again(_memory=memory)._memory), memory)
 
 
 def test_a_renamed_field_keeps_its_key(monkeypatch):
