@@ -34,7 +34,7 @@ from .relearning import Relearned, relearn
 from .showing import Showing, Shown
 
 STABLE_SHARE = 0.75
-# From this probability on, an edge's reason names the hidden cause that it may be.
+# From this probability on, it counts that an edge may be a hidden cause, or the reverse.
 NOTABLE = 0.1
 # With fewer of the rows left than this, losing an edge says nothing about the condition left out.
 LEAST_KEPT = 0.25
@@ -79,7 +79,7 @@ def trust(study: Study) -> pd.DataFrame:
         tested = tested_arrows(showing, study.settings._knowledge)
         for pair in pairs:
             is_tested = pair.sign in "→⇄" and (pair.cause, pair.effect) in tested
-            checks = _Checks(pair, is_settled=is_tested or pair.relation == "hidden cause")
+            checks = _Checks(pair, is_settled=is_tested or pair.linked < NOTABLE)
             checks.in_the_rows(showing.of(pair))
             checks.resampling(again)
             checks.leaving_out(study.data, again)
