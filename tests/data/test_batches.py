@@ -123,7 +123,8 @@ def test_a_batch_column_that_looks_like_an_id_keeps_its_values():
 
 
 def test_a_batch_may_hold_the_bins_themselves():
-    assert_same(DATA.join(cl.Dataset.from_frame(DATA.to_frame())), DATA.join(DATA))
+    bins = cl.Dataset.from_frame(DATA.to_frame())
+    assert_same(DATA.join(bins, repeats=True), DATA.join(DATA, repeats=True))
 
 
 def test_swapped_names_are_swapped_in_a_batch_too():
@@ -134,7 +135,7 @@ def test_swapped_names_are_swapped_in_a_batch_too():
 
 
 def test_each_batch_is_a_condition_but_simulated_rows_need_none():
-    data = DATA.join(read(FIRST, "do")).join(read(FIRST, "do"))
+    data = DATA.join(read(FIRST, "do"), repeats=True).join(read(FIRST, "do"), repeats=True)
     assert [each.label for each in data.conditions] == ["", "cells.csv", "cells.csv (2)"]
     assert len(DATA.take(slice(9)).join(DATA.take(slice(9, None))).conditions) == 1
     asia = cl.load_network("asia")
@@ -144,7 +145,7 @@ def test_each_batch_is_a_condition_but_simulated_rows_need_none():
 def test_simulated_rows_take_a_file_in_another_order():
     sample = cl.load_network("asia").sample(20, do="tub")
     frame = sample.to_frame().iloc[:, ::-1].rename(columns={"lung": "Lung"})
-    data = sample.join(read(frame.to_csv(index=False), "do"))
+    data = sample.join(read(frame.to_csv(index=False), "do"), repeats=True)
     assert np.array_equal(data.codes[:, 20:], sample.codes)
 
 

@@ -274,5 +274,5 @@ def test_the_sachs_files_give_the_published_edges():
     )
     assert (len(table), len(raw), len(raw.conditions)) == (5400, 7466, 9)
     for data, least in (table, 16), (raw, 13):
-        posterior = cl.edge_posterior(data, max_parents=3)
+        posterior = cl.edge_posterior(data, max_parents=3, score="bdeu")
         assert sum(posterior.probability(*edge) > 0.5 for edge in accepted) >= least

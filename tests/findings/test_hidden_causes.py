@@ -126,7 +126,8 @@ def test_a_confounded_curve_has_the_slope_of_the_forced_rows():
 def test_the_assumptions_follow_the_setting():
     labels, numbers = (cl.load_network(name).sample(50) for name in ("asia", "ecoli70"))
     assert assumptions_of(cl.Settings(), labels) == cl.ASSUMPTIONS
-    assert assumptions_of(cl.Settings.paper(), numbers) == cl.ASSUMPTIONS
-    assert "Perfect interventions" not in assumptions_of(cl.Settings(), numbers)
-    assert "No hidden common causes" not in assumptions_of(ON, labels)
-    assert "No cycles" in assumptions_of(ON, numbers)
+    for strict in "No hidden common causes", "No cycles", "Perfect interventions":
+        assert strict in assumptions_of(cl.Settings.paper(), numbers)
+        assert strict not in assumptions_of(cl.Settings(), numbers)
+    assert "No cycles" in assumptions_of(cl.Settings(feedback=False), numbers)
+    assert "No cycles" not in assumptions_of(cl.Settings(hidden_causes=False), numbers)

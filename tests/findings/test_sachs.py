@@ -6,6 +6,7 @@ from findings import sachs
 pytestmark = pytest.mark.skipif(not sachs.FOLDER.is_dir(), reason="needs ../shared/data/sachs")
 
 AT_ERK = {("Mek", "Erk"), ("PKA", "Erk"), ("Erk", "Akt")}
+BINNED = cl.Settings(score="mixture", hidden_causes=False, feedback=False)
 
 
 def likely(posterior):
@@ -16,17 +17,17 @@ def likely(posterior):
 def test_the_accepted_edges_are_found(read, least):
     data = read()
     accepted = set(cl.reference_graph(sachs.ACCEPTED, data.variables).edges)
-    found = likely(cl.edge_posterior(data))
+    found = likely(cl.edge_posterior(data, score="bdeu"))
     assert len(accepted) == 20
     assert len(found & accepted) >= least
     assert found >= AT_ERK
-    assert likely(cl.Study(data, "Erk", cl.Settings(score="mixture")).rounds[0].posterior) >= AT_ERK
+    assert likely(cl.Study(data, "Erk", BINNED).rounds[0].posterior) >= AT_ERK
 
 
 @pytest.mark.slow
 def test_shuffled_files_leave_only_what_the_experiments_moved():
     data = sachs.raw(shuffle_seed=0)
-    table = cl.trust(cl.Study(data, "Erk", cl.Settings(score="mixture")))
+    table = cl.trust(cl.Study(data, "Erk", BINNED))
     assert set(table.verdict) == {"untrustworthy", "fragile"}
     assert table.query("verdict == 'fragile'").reason.str.contains("side effect").all()
 

@@ -10,6 +10,7 @@ from findings.assay import assay
 from findings.batches import as_files
 
 PAPER = cl.Settings.paper()
+PLAIN = cl.Settings(hidden_causes=False, feedback=False)
 
 
 def study_of(target, frame):
@@ -120,7 +121,7 @@ def test_with_gaps_and_no_observed_rows_the_forced_ones_still_speak():
     frame = assay(0, rows=600).assign(do=["ligand", "kinase"] * 300)
     frame.loc[frame.do == "kinase", "ligand"] = assay(1, rows=600).ligand
     frame.loc[::11, "marker"] = np.nan
-    study = cl.Study(cl.Dataset.from_frame(frame, "do"), "kinase")
+    study = cl.Study(cl.Dataset.from_frame(frame, "do"), "kinase", PLAIN)
     assert cl.trust(study).set_index(["cause", "effect"]).verdict["kinase", "marker"] == "robust"
     sizes = cl.effects(study).query("effect == 'marker' and cause_state == effect_state == 'high'")
     assert sizes.low.item() > 0.6

@@ -7,7 +7,8 @@ FUTILE = "No experiment looks worth running"
 
 
 def settled(**settings):
-    study = cl.Study(CHAIN, "b", cl.Settings(score="bdeu", **settings))
+    plain = cl.Settings(score="bdeu", hidden_causes=False, feedback=False)
+    study = cl.Study(CHAIN, "b", plain.replace(**settings))
     study.step("b")
     assert study.rounds[-1].target_entropy < 0.15
     return study.recommend()

@@ -11,10 +11,12 @@ from csilcsl_core import Experiment
 # Two causes that only experiments can orient, far enough apart that neither orients the other.
 PAIR = cl.Network.from_edges("a -> b\nloner")
 FORK = cl.Network.from_edges("t -> x, t -> y, t -> z\nloner")
+# Each pair then has three cases, so that the doubt is known in closed form.
+PLAIN = cl.Settings(hidden_causes=False, feedback=False)
 
 
 def study_of(network, target, *menu, **settings):
-    return cl.Study(network, target, cl.Settings(score="bdeu", experiments=menu, **settings))
+    return cl.Study(network, target, PLAIN.replace(score="bdeu", experiments=menu, **settings))
 
 
 def names(plan):
@@ -146,7 +148,7 @@ def dials(rows, seed, **changed):
 
 
 def test_what_has_never_varied_is_explored_before_a_study_is_settled():
-    settings = cl.Settings(forceable=["lamp", "gain", "paint"], tiers="lamp, gain, paint; sensor")
+    settings = PLAIN.replace(forceable=["lamp", "gain", "paint"], tiers="lamp, gain, paint; sensor")
     study = cl.Study(dials(500, 0), "sensor", settings)
     for seed in 1, 2:
         study.add(dials(100, seed))

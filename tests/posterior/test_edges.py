@@ -28,7 +28,7 @@ def assert_exact(data, max_parents=4, tolerance=1e-10):
     penalised = replace(likelihoods, log_weights=likelihoods.log_weights - penalty)
     for prior, families in ("uniform", likelihoods), ("order", penalised):
         expected = slow.edge_matrix(families, slow.enumerate_graphs(families, prior))
-        found = edge_posterior(data, prior=prior, max_parents=max_parents)
+        found = edge_posterior(data, prior=prior, max_parents=max_parents, score="bdeu")
         np.testing.assert_allclose(found.matrix, expected, rtol=0, atol=tolerance)
         assert found.entropy >= 0
 
@@ -102,9 +102,9 @@ def small_jobs(monkeypatch):
 def test_threads_change_no_bit(prior, small_jobs, monkeypatch):
     data = noise(11)
     with ThreadPoolExecutor(3) as pool:
-        together = list(pool.map(lambda _: edge_posterior(data, prior=prior), range(3)))
+        together = list(pool.map(lambda _: edge_posterior(data, prior=prior, ess=1), range(3)))
     monkeypatch.setenv("NUMBA_NUM_THREADS", "1")
-    assert together == [edge_posterior(data, prior=prior)] * 3
+    assert together == [edge_posterior(data, prior=prior, ess=1)] * 3
 
 
 def test_thread_count_follows_the_environment(monkeypatch):
@@ -120,9 +120,9 @@ def test_thread_count_follows_the_environment(monkeypatch):
 @pytest.mark.parametrize("prior", PRIORS)
 def test_progress_rises_to_one_in_each_task(prior, small_jobs):
     heard, data = {}, noise(10)
-    edge_posterior(data, prior=prior)  # compiles, which has no fraction to report
+    edge_posterior(data, prior=prior, ess=1)  # compiles, which has no fraction to report
     with on_progress(lambda task, fraction: heard.setdefault(task, []).append(fraction)):
-        edge_posterior(data, prior=prior)
+        edge_posterior(data, prior=prior, ess=1)
     assert len(heard) >= 2
     for fractions in heard.values():
         assert fractions == sorted(fractions)
@@ -137,6 +137,13 @@ def test_stopping_leaves_no_thread_running(stopped_task, small_jobs):
 
     before = set(threading.enumerate())
     with pytest.raises(Stopped) as stopped, on_progress(stop):
-        edge_posterior(noise(10))
+        edge_posterior(noise(10), ess=1)
     assert stopped.traceback  # still held, as a notebook would hold it
     assert set(threading.enumerate()) <= before
+
+
+def test_the_score_is_auto_unless_ess_asks_for_bdeu():
+    data = noise(3)
+    auto, by_bdeu = (edge_posterior(data, score=name) for name in ("auto", "bdeu"))
+    assert edge_posterior(data) == auto == edge_posterior(data, ess=1, score="auto")
+    assert edge_posterior(data, ess=1) == edge_posterior(data, None, "order", 1) == by_bdeu != auto

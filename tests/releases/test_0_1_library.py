@@ -146,7 +146,7 @@ def test_a_simulated_study(asia):
 
 
 def test_every_setting(asia):
-    settings = cl.Settings(**SETTINGS)
+    settings = cl.Settings(**SETTINGS, hidden_causes=False, feedback=False)  # the upgrade step
     assert settings == PAPER.replace(**SETTINGS) == cl.Settings.paper(**SETTINGS)
     assert set(SETTINGS) <= {option.name for option in cl.Settings.options()}
     study = cl.Study(asia, "either", settings)

@@ -21,7 +21,7 @@ def test_the_exact_sum_takes_only_the_graphs_that_obey():
         families.log_weights[f] += 0 if obeys else -np.inf
     expected = slow.edge_matrix(families, slow.enumerate_graphs(families, "uniform"))
     rules = {"required": [("D", "B")], "forbidden": "B -> C", "tiers": [["A"], ["B", "C"]]}
-    found = cl.edge_posterior(data, list("ABCD"), "uniform", **rules)
+    found = cl.edge_posterior(data, list("ABCD"), "uniform", score="bdeu", **rules)
     assert found.matrix == pytest.approx(expected, abs=1e-9)
 
 
@@ -102,3 +102,20 @@ def test_it_says_when_no_experiment_is_worth_running():
     assert not study.recommend().cautions
     study.run()
     assert "No experiment looks worth running" in study.recommend().cautions[0]
+
+
+def test_a_required_loop_needs_feedback_and_real_values():
+    loop, network = "a -> b, b -> a", cl.Network.from_edges("a -> b -> a", continuous=True)
+    with pytest.raises(cl.InputError, match=r"cycle: a → b → a.*feedback"):
+        cl.Settings(required=loop, feedback=False)
+    for source, score in (cl.Network.from_edges("a -> b"), "auto"), (network, "mixture"):
+        with pytest.raises(cl.InputError, match=r"cycle.*real values"):
+            cl.Study(source, "a", cl.Settings(required=loop, score=score))
+    with pytest.raises(cl.InputError, match=r"cycle.*without loops"):
+        cl.edge_posterior(network.sample(50), required=loop)
+
+
+def test_a_required_loop_holds():
+    network = cl.Network.from_edges("a -> b -> a", continuous=True)
+    study = cl.Study(network, "a", cl.Settings(required="a -> b, b -> a"))
+    assert study.rounds[0].posterior.feedback.loc["a", "b"] == pytest.approx(1)
