@@ -5,7 +5,7 @@ strict: true
 use_directory_urls: false  # So that the built site also opens from a folder.
 exclude_docs: /site/
 hooks: [docs/site/hooks.py]
-watch: [README.md, CONTRIBUTING.md, csilcsl_core, widgets]
+watch: [README.md, CHANGELOG.md, CONTRIBUTING.md, csilcsl_core, widgets]
 
 validation:
   omitted_files: warn
@@ -70,4 +70,5 @@ nav:
       - paper.md
       - speed.md
   - Host it: serving.md
+  - Upgrade: CHANGELOG.md
   - Contribute: CONTRIBUTING.md

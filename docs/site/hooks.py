@@ -13,7 +13,13 @@ from mkdocs.structure.files import File, Files
 from mkdocs.structure.pages import Page
 
 ROOT = Path(__file__).parents[2]
-LINKED = ("CONTRIBUTING.md", "LICENSE", "csilcsl_core/catalogue/NOTICE.md", "notebooks/**/*.ipynb")
+LINKED = (
+    "CHANGELOG.md",
+    "CONTRIBUTING.md",
+    "LICENSE",
+    "csilcsl_core/catalogue/NOTICE.md",
+    "notebooks/**/*.ipynb",
+)
 PACKAGES = ("csilcsl_core", "csilcsl_widgets")
 
 
