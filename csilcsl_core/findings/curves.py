@@ -27,7 +27,7 @@ from csilcsl_core.blanket.chi_square import upper_tail
 from csilcsl_core.scores import complete_rows
 from csilcsl_core.study.study import Study
 
-from .drift import DRIFT_PRIOR, DRIFTS, Floats
+from csilcsl_core.model.drift import DRIFT_PRIOR, DRIFTS, Floats
 from .effect_sizes import DRAWS, INTERVAL, MOST_STATES
 from .latest import latest_posterior
 from .readings import LOG_NATS, is_numeric, log_offset

@@ -16,7 +16,7 @@ from csilcsl_core.data.dataset import Dataset
 from csilcsl_core.errors import InputError
 from csilcsl_core.study.study import Study
 
-from .drift import Departures, Floats, Means, departures
+from csilcsl_core.model.drift import Departures, Floats, Means, departures
 from .readings import LOG_NATS, is_numeric, log_offset
 
 RESPONSE_COLUMNS = ("condition", "forced", "variable", "shift", "low", "high", "p_value", "q_value")

@@ -18,7 +18,7 @@ from csilcsl_core.scores.components import Floats
 from csilcsl_core.scores.forcings import Forcings
 
 from .evidence import Evidence
-from .gain import WORLDS, Worlds
+from .gain import WORLDS, worlds_of
 from .probing import Probing
 
 LEAST_NATS = 0.001
@@ -58,7 +58,7 @@ class Chooser:
         self.probing = Probing(evidence, experiments, _TARGET_TESTS)
         rows = self.forcings.rows
         rounds = np.clip(_ROWS_IN_ALL_WORLDS // (WORLDS * rows.mean()), 1, MOST_WORLDS // WORLDS)
-        self.worlds = Worlds(search, WORLDS * int(rounds), evidence.rng)
+        self.worlds = worlds_of(search, WORLDS * int(rounds), evidence.rng)
         self.watched = [search.names[v] for v in self.worlds.watched]
         self._seed = int(evidence.rng.integers(2**63))
         fewer = np.minimum(rows, max(_ROWS_OF_FIRST_LOOK // len(rows), _FEWEST_ROWS))

@@ -13,6 +13,7 @@ from csilcsl_core.data.menu import intended_state
 from csilcsl_core.posterior import Posterior
 from csilcsl_core.posterior.result import surprise
 from csilcsl_core.scores.forcings import Forcings
+from csilcsl_core.search.joint import Joint
 from csilcsl_core.search.search import Search
 
 from .gain import expected_gains
@@ -32,7 +33,7 @@ class Evidence:
     target : str
         The variable under study.
     posterior : Posterior
-        The exact posterior over the local set.
+        The posterior over the local set.
     data : Dataset
         All rows so far.
     batch_rows : int
@@ -48,8 +49,8 @@ class Evidence:
         Under the adaptive method, each forceable variable that has never varied, with the prior's
         doubt about whether it acts on the target, in nats.
     edges : pandas.DataFrame
-        P(row → column) over all the variables that were searched, the target first. It is exact
-        within the local set, and estimated beyond it.
+        P(row → column) over all the variables that were searched, the target first. It is the
+        posterior's within the local set, and a rougher estimate beyond it.
     rows_forced : mapping
         For each variable, the number of rows in which it has been forced.
     remarks : dict
@@ -74,7 +75,7 @@ class Evidence:
     costs: Mapping[str, float]
     experiments: tuple[Experiment, ...] | None = None
     remarks: dict[str, str] = field(default_factory=dict, repr=False)
-    _search: Callable[[], Search] = field(repr=False)
+    _search: Callable[[], Search | Joint] = field(repr=False)
     _explores: bool = field(default=False, repr=False)
 
     @cached_property

@@ -16,15 +16,17 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from csilcsl_core.posterior.result import surprise
 from csilcsl_core.progress import report
 from csilcsl_core.scores.components import Floats
 from csilcsl_core.scores.forcings import FREE, Forcings
 from csilcsl_core.scores.keys import Keys, child_of, offsets_of, unpack_masks
+from csilcsl_core.search.joint import Joint
 from csilcsl_core.search.orders import draw_families, per_child
 from csilcsl_core.search.search import Search
 
+from .systems import SystemWorlds
 from .versions import versions
+from .worlds import Worlds
 
 WORLDS = 32
 FAINTEST_AT_TARGET, FAINTEST_ELSEWHERE = 2e-3, 0.03
@@ -40,11 +42,9 @@ class _Block(NamedTuple):
     weights: Floats
 
 
-class Worlds:
-    """Graphs drawn from the search's belief, each of which can answer any experiment.
+class FamilyWorlds(Worlds):
+    """Graphs drawn from the search's belief. Their answers judge families.
 
-    An answer is what one batch says of the families, as log likelihoods on the last axis. The
-    answers of separate calls are independent, so their sum is the answer to running them all.
     A `rough` one leaves out the variables beyond the target's possible neighbours.
     """
 
@@ -81,10 +81,6 @@ class Worlds:
         graphs = draw_families(before[orders], offsets, (strata + rng.random(strata.shape)) / count)
         self._graphs = np.take_along_axis(graphs, search.orders[orders], axis=1)
 
-    def silence(self) -> Floats:
-        """The answer to no experiment, as [world, family]."""
-        return np.zeros((self.count, len(self._judged)))
-
     def answers(
         self, forcings: Forcings, rng: np.random.Generator, count: int | None = None
     ) -> Floats:
@@ -100,27 +96,6 @@ class Worlds:
             logs = self._predictive.log_probabilities(graph, self._judged, forcings, rng)
             found.append(logs[:, self._judged])
         return np.array(found)[:, places.ravel()]
-
-    def cases(self, answers: Floats) -> Floats:
-        """P(cause of the target), P(its effect) and P(neither), as [case, ..., watched].
-
-        With hidden causes, P(only a shared one) comes before the last.
-        """
-        linked = self._updated(answers.reshape(-1, answers.shape[-1])) @ self._cases
-        cases = np.array([*linked, 1 - linked.sum(axis=0)]).clip(1e-12, 1)
-        return cases.reshape(len(cases), *answers.shape[:-1], len(self.watched))
-
-    def doubt(self, answer: Floats) -> Floats:
-        """The entropy that each watched pair is expected to keep after an answer."""
-        return surprise(self.cases(answer)).sum(axis=0).mean(axis=0)
-
-    def gains(self, answers: Floats, known: Floats) -> Floats:
-        """The nats that each experiment adds to the answer `known`: [experiment, watched]."""
-        known = known[: len(answers), None]
-        now, then = self.cases(known), self.cases(known + answers)
-        moved = (then * np.log(then / now)).sum(axis=0).mean(axis=0)
-        # One rare world can weigh too much, but no batch removes more doubt than there is.
-        return moved.clip(0, None if self._rough else surprise(now).sum(axis=0).mean(axis=0))
 
     def _updated(self, evidence: Floats) -> Floats:
         """Bayes's rule for each batch: from its log likelihoods to the families' probabilities.
@@ -144,11 +119,19 @@ class Worlds:
         return after.T
 
 
+def worlds_of(
+    search: Search | Joint, count: int, rng: np.random.Generator, rough: bool = False
+) -> Worlds:
+    if isinstance(search, Joint):
+        return SystemWorlds(search, count, rng)
+    return FamilyWorlds(search, count, rng, rough)
+
+
 def expected_gains(
-    search: Search, forcings: Forcings, rng: np.random.Generator, rough: bool = False
+    search: Search | Joint, forcings: Forcings, rng: np.random.Generator, rough: bool = False
 ) -> Floats:
     """The nats that a batch should teach, as [experiment, other end of the target's pair]."""
-    worlds = Worlds(search, WORLDS, rng, rough)
+    worlds = worlds_of(search, WORLDS, rng, rough)
     gains = np.zeros((len(forcings.rows), search.n))
     gains[:, worlds.watched] = worlds.gains(worlds.answers(forcings, rng), worlds.silence())
     return gains

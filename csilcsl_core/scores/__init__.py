@@ -4,20 +4,14 @@ from collections.abc import Callable
 
 from csilcsl_core.errors import unknown_name
 
-from . import real
-from .batch_effects import BatchMixture
 from .bdeu import BDeu
 from .counting import complete_rows
 from .families import Families
 from .mixture import Mixture
+from .regression import Auto
 from .score import Score
 
 __all__ = ["SCORES", "BDeu", "Families", "Mixture", "Score", "complete_rows", "find_score"]
-
-
-class Auto(real.Auto, BatchMixture):
-    """On a table of labels, the default score is the mixture with batch effects."""
-
 
 SCORES: dict[str, Callable[[float], Score]] = {
     "auto": lambda ess: Auto(),

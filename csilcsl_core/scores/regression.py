@@ -21,9 +21,9 @@ from csilcsl_core.model.moments import Summary
 from csilcsl_core.model.system import effective_rows
 from csilcsl_core.support.kernels import kernel
 
+from .batch_effects import BatchMixture
 from .components import Floats
 from .keys import PARENTS, Keys, child_of, size_of, unpack_masks
-from .mixture import Mixture
 from .score import Score, Scorer
 from .screening import correlations
 
@@ -31,8 +31,8 @@ _RULED_OUT = 1e4  # nats
 
 
 @dataclass(frozen=True)
-class Auto(Mixture):
-    """Regressions for a table with real values, and the mixture score for one of labels alone."""
+class Auto(BatchMixture):
+    """Regressions for a table with real values, and else the mixture with batch effects."""
 
     by_lot: tuple[str, ...] = ()
 

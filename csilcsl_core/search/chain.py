@@ -1,163 +1,168 @@
 """A Markov chain over the structures of the joint system, with their parameters integrated out.
 
-It visits each node in turn. One fit gives the score tests of every change at that node, and only
+It visits one node at a time. One fit gives the score tests of every change at that node, and only
 the changes that these leave a chance are fitted in full. Each Gibbs step adds the probabilities
-that it drew from to a tally, which is far steadier than a count of the draws (Rao–Blackwell).
+that it drew from to a tally, which is far steadier than a count of the draws (Rao–Blackwell). So
+the chain itself need not take faint moves, and keeps to Occam's window (Madigan and Raftery 1994).
 """
 
 import numpy as np
 
-from csilcsl_core.model.batches import Floats, Ints
-from csilcsl_core.model.parameters import Structure
-from csilcsl_core.model.system import Fit, Neighbours, System
+from csilcsl_core.model.batches import Flags, Floats, Ints
+from csilcsl_core.model.likelihood import IMPOSSIBLE
+from csilcsl_core.model.parameters import Layout
+from csilcsl_core.model.score_tests import Tests, rate, tabulate, take
+from csilcsl_core.model.system import Fit, System, refit
 
 from .moves import INTO, OUT_OF, SHARED, Moves, factor_moves
 
-_NOTABLE = 3.5  # nats below the best: a move that fixes a parameter is fitted from here on
+WINDOW = 3.0  # nats: the most that one move may lose
 _REMEMBERED = 200
 
 
 class Chain:
     def __init__(
-        self, system: System, moves: list[Moves], fit: Fit, rng: np.random.Generator
+        self, layout: Layout, system: System, moves: list[Moves], fit: Fit, rng: np.random.Generator
     ) -> None:
-        self.system, self.fit, self._moves, self._rng = system, fit, moves, rng
-        self.tally = np.zeros((len(moves), len(system.layout.moments.variables), 8))
+        self._layout, self._moves, self._rng = layout, moves, rng
+        self._system = system.under(layout, fit.soft)
+        self.fit = self._system.fitted(fit, fit) or fit.copy()
+        self.tally = np.zeros((len(moves), len(layout.moments.variables), 8))
         """As [node, term at the other end, case]."""
         self.visited: list[Fit] = []
+        self.rivals: list[Fit] = []
+        """Fits that differ from a visited one in a pair of the target's."""
+        self._tests: Tests | None = None
         self._fits: dict[bytes, tuple[Fit | None, float]] = {}
-        self._tables: dict[tuple[bytes, int], Neighbours] = {}
+        # The fit that the workspace was left at, with its Cholesky factor.
+        self._last: tuple[Fit | None, Floats] = None, np.empty((0, 0))
 
-    def sweep(self, nodes: Ints, greedy: bool = False) -> None:
-        """A `greedy` one tries each node's best moves first, which is for burning in."""
+    def sweeps(self, nodes: Ints, count: int, greedy: bool) -> float:
+        """Visit `nodes` so many times, and give the score that the chain has come to.
+
+        A `greedy` sweep tries each node's best moves first, and counts nothing: it burns in.
+        """
+        for _ in range(count):
+            self._sweep(nodes, greedy)
+        return float(np.mean([fit.score for fit in self.visited[-1 - len(self.visited) // 4 :]]))
+
+    def _sweep(self, nodes: Ints, greedy: bool) -> None:
+        layout = self._layout
         for node in self._rng.permutation(nodes).tolist():
-            self._exchange(node)
+            self._tests = None
+            self._exchange(self._moves[node])
             self._flip(node, greedy)
             self.visited.append(self.fit)
-        for node in self.system.layout.softenable:
-            soft = self.fit.structure.soft.copy()
-            soft[node] ^= True
-            self._try(self.fit.structure._replace(soft=soft), self.fit, self._rng.logistic())
-        before = self.fit
-        for start in factor_moves(self.system.layout, before):
-            if self.fit is before:
-                self._try(start.structure, start, self._rng.logistic())
+        for node in np.intersect1d(layout.softenable, nodes):
+            soft = self.fit.soft ^ (np.arange(layout.nodes) == node)
+            self._try(self.fit._replace(soft=soft), self._system.under(layout, soft))
+        for start in factor_moves(layout, self.fit):
+            if self._try(start, self._system):
+                break
+
+    def _exchange(self, moves: Moves) -> None:
+        """For each free switch that matters, a draw among the fixed ones that could replace it."""
+        is_free = self.fit.free[moves.chosen[moves.switches[:, 0]]]
+        others, slots = ((own & moves.exchangeable).nonzero()[0] for own in (~is_free, is_free))
+        both = np.full((len(slots), 1 + len(others), 2), -1)
+        both[..., 0], both[:, 1:, 1] = slots[:, None], others
+        places = moves.switches[both].reshape(-1, 2 * moves.switches.shape[1])
+        gains = self._rated(moves, places).reshape(both.shape[:2])
+        luck = self._rng.gumbel(size=gains.shape)
+        luck = np.minimum(luck[:, 1:] - luck[:, :1], WINDOW)
+        # One that hardly matters, and one of the same block, are for the Gibbs step of that block.
+        apart = (moves.owner[slots, None] != moves.owner[others]) & (gains[:, :1] < -WINDOW)
+        hopes = np.where(apart, gains[:, 1:] + luck, IMPOSSIBLE)
+        for slot in self._rng.permutation((hopes.max(axis=1, initial=0) > 0).nonzero()[0]).tolist():
+            other = hopes[slot].argmax()
+            needed = self.fit.score - luck[slot, other]
+            fit = self._moved(places[slot * both.shape[1] + 1 + other], needed)
+            if fit and fit.score > needed:
+                self.fit, self._tests = fit, None
+                return
 
     def _flip(self, node: int, greedy: bool) -> None:
         """A Gibbs step on each block. The best of the scores plus Gumbel noise is such a draw."""
-        moves, layout = self._moves[node], self.system.layout
-        count, pairs = len(moves.blocks), len(moves.partners)
-        luck = self._rng.gumbel(size=len(moves.block)) - self._rng.gumbel(size=count)[moves.block]
-        waiting, is_pair = np.ones(count, np.bool_), moves.block < pairs
+        moves, rng = self._moves[node], self._rng
+        luck = rng.gumbel(size=len(moves.block)) - rng.gumbel(size=len(moves.blocks))[moves.block]
+        luck, waiting = np.minimum(luck, WINDOW), np.ones(len(moves.blocks), np.bool_)
+        counted = (moves.block < len(moves.partners)) & (not greedy)
         while waiting.any():
-            before, neighbours = self.fit, self._neighbours(node)
-            is_free = np.append(neighbours.is_free, False)
-            now = is_free[moves.switches[moves.blocks[:, :3], 0]] @ [INTO, OUT_OF, SHARED]
-            now[:pairs] |= moves.fixed
-            cases, fixes = now[moves.block] ^ moves.bits & 7, is_free[moves.places].any(axis=1)
-            gains = self.system.gains(neighbours, moves.places) + self._loops(
-                node, cases, now, fixes
-            )
-            hopes = np.where(fixes, _hoped(gains), gains)
-            notable = (hopes + luck > 0) | fixes & is_pair & (hopes > -_NOTABLE) & (not greedy)
-            notable = np.flatnonzero(notable & waiting[moves.block])
-            if greedy:
-                notable = notable[np.argsort(-gains[notable], kind="stable")]
+            before, gains = self.fit, self._rated(moves, moves.places)
+            is_free = before.free[moves.chosen[moves.places]] & (moves.places >= 0)
+            # A score test is good for a small step from 0, and overstates what a long one loses.
+            long = is_free.any(axis=1)
+            hopes = np.where(long, np.maximum(gains, 0.6 * gains), gains)
+            wanted = counted & (long | (gains > 0))
+            notable = (hopes > np.where(wanted, -WINDOW, -luck)) & waiting[moves.block]
+            notable = notable.nonzero()[0]
+            notable = notable[np.argsort(-gains[notable])]
+            order = [*dict.fromkeys(moves.block[notable].tolist())] if greedy else np.unique(moves.block[notable]).tolist()
             done = waiting.copy()
-            order = [*dict.fromkeys(moves.block[notable].tolist())]
             for turn, block in enumerate(order):
-                own, best, highest = notable[moves.block[notable] == block], 0.0, 0.0
-                for m in own[np.argsort(-hopes[own] - luck[own])].tolist():
-                    needed = min(
-                        best - luck[m], highest - _NOTABLE if fixes[m] and not greedy else np.inf
-                    )
+                winning = highest = 0.0
+                for m in notable[moves.block[notable] == block].tolist():
+                    needed = highest - WINDOW if wanted[m] else winning - luck[m]
                     if hopes[m] > needed:
-                        structure = moves.flipped(before.structure, moves.places[m])
-                        fit = self._fitted(structure, before, before.score + needed)
-                        gains[m] = fit.score - before.score if fit else -np.inf
+                        fit = self._moved(moves.places[m], before.score + needed, before)
+                        gains[m] = fit.score - before.score if fit else IMPOSSIBLE
                         highest = max(highest, gains[m])
-                        if fit and gains[m] + luck[m] > best:
-                            self.fit, best = fit, gains[m] + luck[m]
+                        if fit and wanted[m] and self._is_the_targets(node, block):
+                            self.rivals.append(fit)
+                        if fit and gains[m] + luck[m] > winning:
+                            self.fit, winning = fit, gains[m] + luck[m]
                 if self.fit is not before:
                     done[order[turn + 1 :] if greedy else slice(block + 1, None)] = False
+                    self._tests = None
                     break
             waiting &= ~done
             if not greedy:
-                self._count(node, done[:pairs], now[:pairs], cases[is_pair], gains[is_pair])
+                self._count(node, before, done[: len(moves.partners)], gains[counted])
 
-    def _count(self, node: int, done: np.ndarray, now: Ints, cases: Ints, gains: Floats) -> None:
-        moves, layout, pairs = self._moves[node], self.system.layout, len(now)
-        block = np.append(np.arange(pairs), moves.block[: len(cases)])
-        weights = np.exp(np.append(np.zeros(pairs), gains).clip(max=50))
-        found = np.bincount(block * 8 + np.append(now, cases), weights, pairs * 8).reshape(pairs, 8)
-        found /= found.sum(axis=1, keepdims=True)
-        loadings = np.append(self.fit.structure.free, False)[layout.arrows[layout.nodes :]]
-        if loadings[:, node].any():
-            mates = np.isin(moves.partners, np.nonzero(loadings[loadings[:, node]])[1])
+    def _is_the_targets(self, node: int, block: int) -> bool:
+        return 0 in self._layout.moments.variables[[node, self._moves[node].partners[block]]]
+
+    def _count(self, node: int, fit: Fit, done: Flags, gains: Floats) -> None:
+        moves, layout, pairs, free = self._moves[node], self._layout, len(done), fit.free
+        places, block = moves.switches[moves.blocks[:pairs, :3], 0], moves.block[: len(gains)]
+        now = (free[moves.chosen[places]] & (places >= 0)) @ [INTO, OUT_OF, SHARED] | moves.fixed
+        cases = 8 * block + (now[block] ^ moves.bits[: len(gains)] & 7)
+        found = np.bincount(cases, np.exp(gains.clip(-100, 100)), 8 * pairs).reshape(pairs, 8) * 1.0
+        found[np.arange(pairs), now] += 1
+        loaded = free[layout.arrows[layout.nodes :]] & layout.has_factors
+        if loaded[:, node].any():
+            mates = np.isin(moves.partners, loaded[loaded[:, node]].nonzero()[1])
             found[mates, SHARED:7] += found[mates, :3]
             found[mates, :3] = 0
-        self.tally[node, moves.partners[done]] += found[done]
+        self.tally[node, moves.partners] += found * (done / found.sum(axis=1))[:, None]
 
-    def _loops(self, node: int, cases: Ints, now: Ints, fixes: np.ndarray) -> Floats:
-        """What the prior adds to each move for closing a loop, as far as that is easy to see."""
-        moves, totals = self._moves[node], self.fit.totals
-        partners = np.append(moves.partners, node).clip(max=len(totals) - 1)
-        partners = partners[moves.block.clip(max=len(moves.partners))]
-        leads = (totals[node, partners] != 0) * INTO + (totals[partners, node] != 0) * OUT_OF
-        closes = (cases & ~now[moves.block] & leads > 0) & ~fixes & (leads < 3) | (
-            cases & 3 == 3
-        ) & (now[moves.block] & 3 < 3)
-        return np.where(cases == 7, -np.inf, np.where(closes, self.system.layout.loop, 0))
+    def _rated(self, moves: Moves, places: Ints) -> Floats:
+        if self._tests is None:
+            last, factor = self._last
+            self._tests = tabulate(self.fit, moves.chosen, self._system, factor, last is self.fit)
+            self._last = self.fit, self._tests.factor
+        return rate(places, self.fit, self._tests, self._system)
 
-    def _exchange(self, node: int) -> None:
-        """For each free switch, a draw among all the fixed ones that could take its place."""
-        moves, slots = self._moves[node], None
-        while slots is None or len(slots):
-            before, neighbours = self.fit, self._neighbours(node)
-            is_free = neighbours.is_free[moves.switches[:-1, 0]]
-            others = np.flatnonzero(~is_free & moves.exchangeable)
-            if slots is None:
-                slots = self._rng.permutation(np.flatnonzero(is_free & moves.exchangeable))
-            if not len(slots) or not len(others):
-                return
-            both = np.stack(np.broadcast_arrays(slots[:, None], others), axis=2)
-            places = moves.switches[both].reshape(len(slots), len(others), -1)
-            gains = self.system.gains(neighbours, places.reshape(-1, places.shape[2]))
-            luck = self._rng.gumbel(size=both.shape[:2]) - self._rng.gumbel(size=(len(slots), 1))
-            hopes = gains.reshape(luck.shape) + luck
-            rest = slots[:0]
-            for slot in np.flatnonzero(hopes.max(axis=1) > -1).tolist():
-                other = hopes[slot].argmax()
-                self._try(
-                    moves.flipped(before.structure, places[slot, other]), before, -luck[slot, other]
-                )
-                if self.fit is not before:
-                    rest = slots[slot + 1 :]
-                    break
-            slots = rest
-
-    def _try(self, structure: Structure, like: Fit, gain: float) -> None:
-        fit = self._fitted(structure, like, self.fit.score + gain)
-        if fit and fit.score > self.fit.score + gain:
-            self.fit = fit
-
-    def _fitted(self, structure: Structure, like: Fit, needed: float) -> Fit | None:
-        key = structure.key()
-        fit, asked = self._fits.get(key, (None, np.inf))
-        if needed < asked and not (fit and fit.score > asked):
+    def _moved(self, places: Ints, needed: float, like: Fit | None = None) -> Fit | None:
+        like = like or self.fit
+        free, chosen = like.free.copy(), self._tests.chosen
+        free[chosen[places[places >= 0]]] ^= True
+        fit, asked = self._fits.get(key := free.tobytes(), (None, np.inf))
+        if fit is None and needed < asked - 1:
+            fit, size = like.copy(), np.count_nonzero(free)
+            take(places, like, self._tests, fit)
+            factor = np.empty((size, size))
+            fit = fit if refit(fit, like, needed, self._system, factor) else None
             if len(self._fits) > _REMEMBERED:
                 self._fits.clear()
-            fit, _ = self._fits[key] = self.system.fit(structure, like, needed), needed
+            self._fits[key], self._last = (fit, needed), (fit, factor)
         return fit
 
-    def _neighbours(self, node: int) -> Neighbours:
-        if (key := (self.fit.structure.key(), node)) not in self._tables:
-            if len(self._tables) * len(self._moves) > 4 * _REMEMBERED:
-                self._tables.clear()
-            self._tables[key] = self.system.around(self.fit, self._moves[node].chosen)
-        return self._tables[key]
-
-
-def _hoped(gains: Floats) -> Floats:
-    """A score test overstates what a long step loses."""
-    return np.where(gains < 0, 0.6 * gains, gains) + 0.5
+    def _try(self, start: Fit, system: System) -> bool:
+        needed = self.fit.score - min(self._rng.logistic(), WINDOW)
+        fit, self._last = system.fitted(start, self.fit, needed), (None, self._last[1])
+        if fit and fit.score > needed:
+            if system is not self._system:
+                self._fits.clear()
+            self.fit, self._system = fit, system
+        return fit is self.fit

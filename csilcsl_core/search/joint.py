@@ -1,37 +1,46 @@
 """The posterior of the joint system around the target, from a few Markov chains.
 
-The search over acyclic graphs says which variables matter, and gives each chain its start.
+The search over acyclic graphs says which variables matter, and gives the chains their start. They
+burn in by stages. After each, the model's misfit is measured anew, and a chain that is stuck far
+below the others gives way to a copy of one of them. Chains that disagree and fit alike count alike.
 """
 
-import os
-from functools import cached_property
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from functools import cached_property, partial
+from typing import cast
 
 import numpy as np
+from numpy.typing import NDArray
 
-from csilcsl_core.model.batches import Floats, Ints
+from csilcsl_core.data.dataset import Dataset
+from csilcsl_core.model.batches import Flags, Floats, Ints
 from csilcsl_core.model.moments import Moments, Summary
-from csilcsl_core.model.parameters import Layout, Rules, Structure
-from csilcsl_core.model.system import Fit, System
+from csilcsl_core.model.parameters import NOISE, Layout, Rules
+from csilcsl_core.model.remarks import remarks
+from csilcsl_core.model.system import Fit, System, unfitted, usual_effect
 from csilcsl_core.posterior import Posterior
 from csilcsl_core.posterior.knowledge import Knowledge
 from csilcsl_core.progress import report
 from csilcsl_core.scores.families import members
 from csilcsl_core.scores.keys import unpack_masks
+from csilcsl_core.scores.regression import Auto, RegressionScorer
 from csilcsl_core.support.kernels import in_threads
 
 from .chain import Chain
 from .moves import INTO, OUT_OF, SHARED, Moves
 from .search import Search
 
-MOST_NODES = int(os.environ.get("NODES", 20))
+import os
+USUAL_NODES, ALL_NODES, MOST_NODES = int(os.environ.get("NODES", 16)), 20, 30
 CHAINS, STAGES = int(os.environ.get("CHAINS", 4)), int(os.environ.get("STAGES", 2))
-SWEEPS = int(os.environ.get("SWEEPS", 3))
+WORK = float(os.environ.get("WORK", 50))
 STUCK = float(os.environ.get("STUCK", 15))
-_DRAWS = 1000
+_DRAWS, _MOST_PARENTS = 1000, 10
 
 
 class Joint:
-    """Its variables are those of `search`, as places in its columns. The target is the first."""
+    """Its variables are those of `search`, by their places. The first `kept` are in the system."""
 
     def __init__(
         self,
@@ -41,62 +50,58 @@ class Joint:
         kept: int,
         hidden_causes: bool,
         feedback: bool,
+        memory: Mapping[str, NDArray],
     ) -> None:
         self.search, self.summary, self.names, self.n = search, summary, search.names, search.n
-        self.hidden_causes, self.feedback = hidden_causes, feedback
+        self.data, self.hidden_causes, self.feedback = search.data, hidden_causes, feedback
         needed, allowed = (unpack_masks(each, self.n).T for each in knowledge.masks(self.names))
+        self.required = needed
         self.nodes = _nearest(search, summary.moments, needed, kept)
         moments = summary.moments.among(self.nodes)
         self.variables = moments.variables
-        cells = np.ix_(self.variables, self.variables[: moments.nodes])
-        count = max(int((search.data.cardinalities > 1).sum()), self.n)
-        self.layout = Layout(
-            moments, Rules(needed[cells], allowed[cells], hidden_causes, feedback, count)
-        )
-        self.fits: list[Fit] = []
-        self.cases = np.zeros((8, self.n, self.n))
-        """As [case, other, node]: bit 1 is other → node, bit 2 node → other, and bit 4 ↔."""
-        if moments.nodes:
-            self._sample()
+        self.inside = np.isin(np.arange(self.n), self.variables) | summary.columns.settings
+        self._cells = np.ix_(self.variables, self.variables[: moments.nodes])
+        count = max(int((self.data.cardinalities > 1).sum()), self.n)
+        rules = Rules(needed[self._cells], allowed[self._cells], hidden_causes, feedback, count)
+        self.layout = Layout(moments, rules)
+        self.chains = self._sampled(memory) if moments.nodes else []
+        self.fits = [fit for chain in self.chains for fit in chain.visited]
+        tally = np.zeros((self.n, self.n, 8))
+        for chain in self.chains:
+            np.add.at(tally, self._cells, chain.tally.swapaxes(0, 1))
+        tally += tally.swapaxes(0, 1)[:, :, [0, 2, 1, 3, 4, 6, 5, 7]]
+        self.cases = np.moveaxis(tally / tally.sum(axis=2, keepdims=True).clip(1e-9), 2, 0)
+        """As [case, row, column]. Its bits are row → column, column → row, and ↔."""
 
     @cached_property
     def edges(self) -> Floats:
-        """P(row → column). Beyond the system's nodes, it is the search's estimate."""
-        inside = np.isin(np.arange(self.n), self.variables) | self.summary.columns.settings
-        found = np.where(np.outer(inside, inside), self._chance(INTO), self.search.edges)
-        found[0, ~inside] = found[~inside, 0] = 0
-        return found
+        """P(row → column)."""
+        return self._chance(INTO)
 
     @cached_property
-    def confounded(self) -> Floats:
-        return self._chance(SHARED)
+    def spouses(self) -> Floats:
+        """How many children each variable is expected to share with the target."""
+        return self.edges @ self.edges[0] + self._chance(SHARED)[0]
+
+    def arrows(self, fits: list[Fit]) -> Flags:
+        """As [fit, cause, effect]."""
+        layout, found = self.layout, np.zeros((len(fits), self.n, self.n), np.bool_)
+        places = np.vstack([layout.arrows[: layout.nodes], layout.inputs])
+        for graph, fit in zip(found, fits, strict=True):
+            graph[self._cells] = fit.free[places] & (places >= 0)
+        return found
 
     def posterior(self, local: list[int]) -> Posterior:
         """The chains' parent sets, each changed by as few parents as make them fit the tally."""
-        layout, edges, rng = self.layout, self._chance(INTO), np.random.default_rng(0)
-        drawn = np.zeros((_DRAWS, self.n, self.n), np.bool_)
-        if self.fits:
-            places = np.vstack([layout.arrows[: layout.nodes], layout.inputs])
-            graphs = np.array([np.append(fit.structure.free, False)[places] for fit in self.fits])
-            drawn[:, self.variables[:, None], self.variables[: layout.nodes]] = graphs[
-                np.arange(_DRAWS) % len(graphs)
-            ]
-        drawn, wanted = drawn[:, :, local], np.rint(edges[:, local] * _DRAWS)
-        some = wanted > 0
-        ranks = np.argsort(
-            np.argsort(rng.random((_DRAWS, some.sum())) - drawn[:, some], axis=0), axis=0
-        )
-        drawn[:] = False
-        drawn[:, some] = ranks < wanted[some]
-        outside = [
-            v
-            for v in np.flatnonzero(
-                some.any(axis=1) | (self.confounded[:, local] > 0.01).any(axis=1)
-            ).tolist()
-            if v not in local
-        ]
-        masks = drawn[:, local + outside].swapaxes(1, 2) @ (1 << np.arange(len(local + outside)))
-        sets = [np.unique(own, return_counts=True) for own in masks.T]
+        rng, graphs = np.random.default_rng(0), self.arrows(self.fits)[:, :, local]
+        wanted, drawn = np.rint(self.edges[:, local] * _DRAWS), np.zeros((_DRAWS, self.n, len(local)), np.bool_)
+        if (some := wanted > 0).any():
+            had = graphs[:, some][np.arange(_DRAWS) * len(graphs) // _DRAWS]
+            drawn[:, some] = (rng.random(had.shape) - had).argsort(axis=0).argsort(axis=0) < wanted[some]
+        related = some | (self._chance(SHARED)[:, local] * _DRAWS > 1)
+        outside = [v for v in related.any(axis=1).nonzero()[0].tolist() if v not in local]
+        named = local + outside
+        sets = [np.unique(own, return_counts=True) for own in (1 << np.arange(len(named))) @ drawn[:, named].T]
         sharing = np.array([self.cases[SHARED] / 2, self.cases[SHARED | INTO]])
         sharing[0, outside] = 2 * sharing[0, outside] + self.cases[SHARED | OUT_OF][outside]
         return Posterior.from_families(
@@ -104,98 +109,117 @@ class Joint:
             np.cumsum([0, *(len(own) for own, _ in sets)]),
             members(np.concatenate([own for own, _ in sets])),
             np.concatenate([counts for _, counts in sets]) / _DRAWS,
-            len(self.search.data),
+            len(self.data),
             [self.names[v] for v in outside],
-            sharing[:, local + outside][:, :, local] if self.hidden_causes else None,
+            sharing[:, named][:, :, local] if self.hidden_causes else None,
             self.cases[INTO | OUT_OF][np.ix_(local, local)] if self.feedback else None,
         )
+
+    def memory(self) -> dict[str, NDArray]:
+        """The search's, and where each chain ended: its links as (chain, kind, column, column)."""
+        places, names = self._links
+        rows = [
+            np.column_stack([np.full(own.sum(), k), names[own], chain.fit.values[places[own]]])
+            for k, chain in enumerate(self.chains)
+            for own in [chain.fit.free[places]]
+        ]
+        return self.search.memory() | {"links": np.vstack([np.zeros((0, 5)), *rows])}
+
+    def remarks(self) -> Iterable[str]:
+        return remarks(self.data, self.names, self.summary, self.nodes, self.layout, self.fits)
 
     def _chance(self, bit: int) -> Floats:
         return self.cases[np.arange(8) & bit > 0].sum(axis=0).clip(0, 1)
 
-    def _sample(self) -> None:
-        layout, rng = self.layout, self.search.rng
-        moves, everyone = (
-            [Moves.at(layout, node) for node in range(layout.nodes)],
-            np.arange(layout.nodes),
-        )
-        system = System(layout)
-        fits = [self._start(system) for _ in range(CHAINS)]
-        sweeps = max(SWEEPS, min(30, 60 // layout.nodes))
-        near = np.flatnonzero(self.variables[: layout.nodes] == 0)
-        for stage in range(STAGES + 1):
-            report("Weighing loops and hidden causes", stage / (STAGES + 1))
-            self.dispersions = system.dispersions(max(fits, key=lambda fit: fit.score))
+    @cached_property
+    def _links(self) -> tuple[Ints, Ints]:
+        """The parameters that outlast a round, and their kinds and ends as columns of the table."""
+        kind, first, second = self.layout.parameters[:3]
+        columns = np.append(self.search.columns[self.variables[: self.layout.nodes]], [-1, -2])
+        places = np.flatnonzero(kind <= NOISE)
+        return places, np.column_stack([kind[places], columns[first[places]], columns[second[places]]])
 
-            def run(job: tuple[Fit, np.random.Generator]) -> Chain:
-                own = System(layout, self.dispersions)
-                chain = Chain(own, moves, own.fit(job[0].structure, job[0]) or job[0], job[1])
-                for _ in range(sweeps if stage == STAGES else 1):
-                    chain.sweep(np.concatenate([everyone, near, near]), greedy=stage < STAGES)
-                return chain
-
-            chains = [*in_threads(run, [*zip(fits, rng.spawn(CHAINS), strict=True)])]
-            heights = np.array(
-                [np.mean([fit.score for fit in c.visited[-layout.nodes // 2 :]]) for c in chains]
-            )
-            if os.environ.get("TRACE"):
-                print(stage, heights.round(0), self.dispersions.round(1))
-            chains = [
-                c
-                for c, height in zip(chains, heights, strict=True)
-                if height > heights.max() - STUCK or stage == 0
-            ]
+    def _sampled(self, memory: Mapping[str, NDArray]) -> list[Chain]:
+        layout, system = self.layout, System.of(self.layout)
+        moves = [Moves.at(layout, node) for node in range(layout.nodes)]
+        links = memory.get("links", np.zeros((0, 5)))
+        fits = [self._start(system, links[links[:, 0] == k, 1:]) for k in range(CHAINS)]
+        own = self.variables[: layout.nodes]
+        linked = (self.search.edges[0] + self.search.edges[:, 0])[own] > 0.5
+        everyone, target = np.arange(layout.nodes), np.flatnonzero(own == 0)
+        sweep = np.concatenate([everyone, target, target, everyone[linked]])
+        sweeps = int(np.clip(WORK * (16 / layout.nodes) ** 0.5 / len(sweep), 1, 12))
+        stages = range(int(len(links) > 0), STAGES + 1)
+        for stage in stages:
+            report("Weighing loops and hidden causes", stages.index(stage) / len(stages))
+            best = max(fits, key=lambda fit: fit.score)
+            self.dispersions = system.dispersions(layout, best)
+            system = System.of(layout, self.dispersions, usual_effect(layout, best))
+            rngs = self.search.rng.spawn(CHAINS)
+            chains = [Chain(layout, system, moves, *each) for each in zip(fits, rngs, strict=True)]
+            burning = stage < STAGES
+            run = partial(Chain.sweeps, nodes=everyone if burning else sweep, count=1 if burning else sweeps, greedy=burning)
+            heights = np.array([*in_threads(run, chains)])
+            if os.environ.get("TRACE"): print(stage, heights.round(0), self.dispersions.round(1))
+            chains = [chains[k] for k in np.flatnonzero((heights > heights.max() - STUCK) | (stage == 0))]
             fits = [chains[k % len(chains)].fit for k in range(CHAINS)]
-        self.fits = [fit for chain in chains for fit in chain.visited]
-        tally = np.zeros((self.n, self.n, 8))
-        np.add.at(
-            tally,
-            np.ix_(self.variables[: layout.nodes], self.variables),
-            sum(c.tally for c in chains),
-        )
-        tally += tally.swapaxes(0, 1)[:, :, [0, 2, 1, 3, 4, 6, 5, 7]]
-        self.cases = (tally / tally.sum(axis=2, keepdims=True).clip(1e-9)).T
+        return chains
 
-    def _start(self, system: System) -> Fit:
-        layout = self.layout
-        graph = unpack_masks(self.search.graph(), self.n).T
-        places = np.vstack([layout.arrows[: layout.nodes], layout.inputs])
-        drawn = places[
-            graph[np.ix_(self.variables, self.variables[: layout.nodes])] & (places >= 0)
-        ]
-        free, soft = layout.always.copy(), np.zeros(layout.nodes, np.bool_)
-        free[drawn] = True
-        fit = system.fit(Structure(free, soft), None) or system.fit(
-            Structure(layout.always, soft), None
-        )
-        assert fit, "With only the required arrows, a system is always at rest."
-        return fit
+    def _start(self, system: System, links: Floats) -> Fit:
+        """Where a chain ended last round, with a graph from the search for whatever is new."""
+        layout, (places, names) = self.layout, self._links
+        known = np.isin(self.search.columns[self.variables], links[:, 1])
+        arrows = np.vstack([layout.arrows[: layout.nodes], layout.inputs])
+        graph = unpack_masks(self.search.graph(), self.n).T[self._cells] & (arrows >= 0)
+        fresh, resumed = layout.always.copy(), layout.always.copy()
+        fresh[arrows[graph]] = resumed[arrows[graph & ~np.outer(known, known[: layout.nodes])]] = True
+        had = {tuple(row[:3]): row[3] for row in links.tolist()}
+        values = np.array([had.get(tuple(row), np.nan) for row in names.tolist()] if had else [])
+        old = places[: len(values)][np.isfinite(values)]
+        resumed[old] = True
+        start, like = unfitted(layout, resumed)
+        start.values[old] = values[np.isfinite(values)]
+        starts = (start, like), unfitted(layout, fresh), unfitted(layout, layout.always)
+        return next(filter(None, (system.fitted(*each) for each in starts)))
 
 
-def _nearest(search: Search, moments: Moments, needed: np.ndarray, kept: int) -> Ints:
+def joint_system(
+    data: Dataset,
+    columns: Ints,
+    kept: int,
+    knowledge: Knowledge,
+    hidden_causes: bool,
+    feedback: bool,
+    memory: Mapping[str, NDArray],
+    rng: np.random.Generator,
+    brief: bool = False,
+) -> Joint:
+    """Around the first of `columns`."""
+    acyclic = replace(knowledge, required=()) if knowledge.cycle else knowledge
+    search = Search(data, columns, Auto(knowledge.randomised), _MOST_PARENTS, acyclic, memory, rng)
+    search.run(range(kept), (1, 1) if memory else None)
+    summary = cast(RegressionScorer, search.pool.scorer).summary
+    return Joint(search, summary, knowledge, kept, hidden_causes, feedback, memory)
+
+
+def _nearest(search: Search, moments: Moments, needed: Flags, kept: int) -> Ints:
     """The nodes of the joint system: the target's likely neighbours, and then theirs."""
-    linked = np.minimum(search.edges + search.edges.T + needed + needed.T, 1)
+    near = np.minimum(search.edges + search.edges.T + needed + needed.T, 1)[0]
     variables, contrasts = moments.variables[: moments.nodes], moments.contrasts
-    near = linked[0].copy()
-    if moments.nodes and variables[0] == 0:
-        spreads = np.sqrt(np.diag(moments.covariance))
-        moved = (
-            contrasts.shifts**2 / (np.outer(contrasts.shared, spreads**2) + contrasts.own) / 25
-        ).clip(max=1)
-        responses = contrasts.forced.T[:, :, None] * moved * ~contrasts.forced
-        responses = np.maximum(
-            responses[0].max(axis=0, initial=0), responses[:, :, 0].max(axis=1, initial=0)
-        )
-        near[variables] += (
-            0.3 * responses**2 + 0.1 * abs(moments.covariance[0]) / spreads / spreads[0]
-        )
+    if moments.nodes <= ALL_NODES:
+        return np.arange(moments.nodes)
+    if variables[0] == 0:
+        # What moves the target or is moved by it may be next to it, whatever the search made of it.
+        variances = np.diag(moments.covariance)
+        squares = contrasts.shifts**2 / (np.outer(contrasts.shared, variances) + contrasts.own)
+        moved = np.minimum(squares / 25, 1) ** 2 * ~contrasts.forced
+        responses = np.vstack([moved[contrasts.forced[:, 0]], moved[:, :1] * contrasts.forced])
+        near[variables] += 0.3 * responses.max(axis=0, initial=0)
+        near[variables] += 0.1 * abs(moments.covariance[0]) / np.sqrt(variances * variances[0])
     near[0] = 2
     # A neighbour's causes tell more than its effects: they are instruments, or confounders.
-    steps = search.edges + 0.5 * search.edges.T
-    claims = (
-        near
-        + 0.2 * (steps @ near).clip(max=1.5)
-        + 0.02 * (steps @ steps @ near).clip(max=2)
-        + 0.1 * (np.arange(search.n) < kept)
-    )
-    return np.sort(np.argsort(-claims[variables], kind="stable")[:MOST_NODES])
+    steps = search.edges + search.edges.T / 2
+    claims = near + 0.2 * np.minimum(steps @ near, 1.5) + 0.02 * np.minimum(steps @ steps @ near, 2)
+    sure = ((near > 0.5) | (np.arange(search.n) < kept))[variables]
+    size = np.clip(sure.sum() + 3, USUAL_NODES, MOST_NODES)
+    return np.sort(np.argsort(-claims[variables] - 10 * (variables < kept), kind="stable")[:size])

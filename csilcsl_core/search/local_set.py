@@ -1,12 +1,10 @@
-"""Which variables get the exact sum: likely neighbours, then spouses and near misses."""
+"""Which variables make the local set: likely neighbours, then spouses and near misses."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
-from csilcsl_core.scores.components import Floats
-from csilcsl_core.scores.keys import unpack_masks
-
+from .joint import Joint
 from .search import Search
 
 USUAL_SIZE, DOUBTFUL_SIZE = 9, 12
@@ -18,18 +16,17 @@ INCUMBENCY = 3
 
 
 def choose_local_set(
-    searches: Sequence[Search], members: int, largest: int
+    searches: Sequence[Search | Joint], members: int, largest: int
 ) -> tuple[list[int], list[int]]:
     """The new local set, and the likely neighbours that found no room in it.
 
     The search's first `members` variables are the old local set.
     """
     search = searches[0]
-    spouses = np.mean([*map(_spouses, searches)], axis=0)
+    spouses = np.mean([each.spouses for each in searches], axis=0)
     linked = np.mean([each.edges + each.edges.T for each in searches], axis=0)
     claims = linked[0] + SPOUSE * spouses.clip(0, 1) + TWO_STEPS * (linked @ linked[0]).clip(0, 1)
-    needed = unpack_masks(search.pool.needed, search.n)
-    claims += needed[0] | needed[:, 0]
+    claims += search.required[0] | search.required[:, 0]
     claims[0] = np.inf
     # Members are favoured, so that the set changes only for a reason.
     member = np.arange(search.n) < members
@@ -43,9 +40,3 @@ def choose_local_set(
     possible = int((favoured >= POSSIBLE).sum())
     size = min(largest, max(likely, min(max(possible, members), DOUBTFUL_SIZE), USUAL_SIZE))
     return sorted(ranked[:size]), ranked[size:likely]
-
-
-def _spouses(search: Search) -> Floats:
-    """How many children each variable is expected to share with the target."""
-    keys, given = search.belief
-    return (given.mean(axis=0) * (keys & 1)) @ unpack_masks(keys, search.n)

@@ -6,12 +6,13 @@ ways to flip them, so a draw among those is a Gibbs step.
 """
 
 from collections.abc import Iterator
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 
 from csilcsl_core.model.batches import Flags, Ints
-from csilcsl_core.model.parameters import Layout, Structure
+from csilcsl_core.model.parameters import Layout
 from csilcsl_core.model.system import Fit
 
 INTO, OUT_OF, SHARED = 1, 2, 4
@@ -24,11 +25,12 @@ class Moves(NamedTuple):
     chosen: Ints  # the parameters that any of them touches
     switches: Ints  # [switch, place in `chosen`], padded with -1. The last is empty.
     exchangeable: Flags  # for each switch
+    owner: Ints  # each switch's block, or -1
     blocks: Ints  # [block, 4]: switches. The first blocks are the node's pairs.
     partners: Ints  # the term at the other end of each pair
     fixed: Ints  # the bits of each pair's case that the user's knowledge sets
     block: Ints  # of each move
-    bits: Ints
+    bits: Ints  # which of its block's switches each move flips
     places: Ints  # [move, place in `chosen`]
 
     @classmethod
@@ -46,7 +48,8 @@ class Moves(NamedTuple):
             return len(lists) - 1
 
         def side_effects(altered: Flags) -> int:
-            return switch(*hits[altered], alone=False) if altered.sum() <= _FEW_BATCHES else -1
+            own = hits[altered].tolist()
+            return switch(*own, alone=False) if len(own) <= _FEW_BATCHES else -1
 
         partners, blocks, fixed = [], [], []
         for other in np.unique(moments.variables, return_index=True)[1].tolist():
@@ -77,19 +80,17 @@ class Moves(NamedTuple):
         # A noisy mediator can take the place of an arrow that bypasses it.
         for place in np.delete(layout.noises, node):
             switch(place)
-        chosen, table = np.unique(np.concatenate(lists)), np.array(blocks, np.int64)
+        chosen, places = np.unique([*chain(*lists)], return_inverse=True)
+        table = np.array(blocks, np.int64)
         switches = np.full((len(lists) + 1, max(map(len, lists))), -1)
-        for row, own in zip(switches, lists, strict=False):
-            row[: len(own)] = np.searchsorted(chosen, own)
+        filled = np.arange(switches.shape[1]) < np.array([*map(len, lists), 0])[:, None]
+        switches[filled] = places
         block, way = np.nonzero(~(_FLIPS & (table[:, None] < 0)).any(axis=2))
         places = switches[np.where(_FLIPS[way], table[block], -1)].reshape(len(block), -1)
         pairs = np.array([partners, fixed], np.int64).reshape(2, -1)
-        return cls(chosen, switches, np.array(exchangeable), table, *pairs, block, way + 1, places)
-
-    def flipped(self, structure: Structure, places: Ints) -> Structure:
-        free = structure.free.copy()
-        free[self.chosen[places[places >= 0]]] ^= True
-        return structure._replace(free=free)
+        owner = np.full(len(switches), -1)
+        owner[table] = np.arange(len(table))[:, None]
+        return cls(chosen, switches, np.array([*exchangeable, False]), owner, table, *pairs, block, way + 1, places)
 
 
 def factor_moves(layout: Layout, fit: Fit) -> Iterator[Fit]:
@@ -98,7 +99,7 @@ def factor_moves(layout: Layout, fit: Fit) -> Iterator[Fit]:
     Until it is forced, such a cause may itself be only a proxy of what drives them all.
     """
     n, arrows = layout.nodes, layout.arrows
-    free, values = np.append(fit.structure.free, False), np.append(fit.values, 0)
+    free, values = np.append(fit.free, False), np.append(fit.values, 0)
     has = free[arrows]
     spare = [f for f in range(n, layout.size) if arrows[f, 0] >= 0 and not has[f].any()]
     for node in range(n):
@@ -129,4 +130,4 @@ def factor_moves(layout: Layout, fit: Fit) -> Iterator[Fit]:
         else:
             continue
         if possible:
-            yield fit._replace(structure=fit.structure._replace(free=on[:-1]), values=new[:-1])
+            yield fit._replace(free=on[:-1], values=(new * on)[:-1])

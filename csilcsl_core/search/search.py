@@ -7,7 +7,7 @@ cool from flattened weights to the true ones, which lets a chain leave a poor op
 
 import copy
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 
 import networkx as nx
@@ -70,6 +70,7 @@ class Search:
         self.hidden_causes, self._knowledge = hidden_causes, knowledge
         self.as_read = data if as_read is None else as_read
         needed, allowed = knowledge.masks(self.names)
+        self.required = unpack_masks(needed, self.n).T
         variables = max(int((data.cardinalities > 1).sum()), self.n)
         most = max_parents + OUTSIDE_PARENTS
         self.data, self.score, self.sampled = data, score, len(data) > score.rows_for_search(data)
@@ -100,17 +101,18 @@ class Search:
             keys, weights = self.contenders(WALK_SHORTFALL)
             walk(self.chains, keys, heat * weights, SWEEPS, self.rng)
             probabilities = given_orders(self.chains, keys, weights)[0]
-            self.expand(keys[probabilities.max(axis=0) > IN_USE], focus)
+            new = self._neighbours(keys[probabilities.max(axis=0) > IN_USE], focus)
             if heat == 1:
                 uniforms = self.rng.random(self.chains.shape)
                 graphs = keys[draw_families(probabilities, offsets_of(keys, self.n), uniforms)]
-                self.pool.add(_with_an_edge_reversed(graphs & PARENTS))
+                new = np.concatenate([new, _with_an_edge_reversed(graphs & PARENTS)])
+            self.pool.add(new)
         self.pool.learn_shares(self.pool.find(keys), probabilities.mean(axis=0))
         self._cast_anew()
         keys, weights = self.contenders(WALK_SHORTFALL)
         samples = []
         for _ in range(SAMPLES):
-            walk(self.chains, keys, weights, SWEEPS, self.rng)
+            walk(self.chains, keys, weights, SWEEPS // 2, self.rng)
             heights = given_orders(self.chains, keys, weights)[1].sum(axis=1)
             self._cull(heights)
             samples.append(self.chains.copy())
@@ -132,7 +134,7 @@ class Search:
         scorer = self.score.scorer(self.data, self.columns)
         if isinstance(self.pool.scorer, Proxies):
             proxies = Proxies(scorer, self._knowledge, self.pool.shares, self._measured)
-            scorer = proxies.knowing(self._causes, self.pool.shares)
+            scorer = proxies.knowing(self._causes)
         return self.pool.emptied(scorer)
 
     def contenders(self, shortfall: float) -> tuple[Keys, Floats]:
@@ -140,8 +142,8 @@ class Search:
         kept = self.pool.shortfalls() < shortfall
         return self.pool.keys[kept], self.pool.log_weights[kept]
 
-    def expand(self, keys: Keys, focus: Sequence[int]) -> None:
-        """Score the families with one parent more, fewer or exchanged."""
+    def _neighbours(self, keys: Keys, focus: Sequence[int]) -> Keys:
+        """The families with one parent more, fewer or exchanged."""
         keys = keys[~np.isin(keys, self._expanded)]
         self._expanded = np.concatenate([self._expanded, keys])
         fewer = one_parent_fewer(keys)[1]
@@ -150,7 +152,7 @@ class Search:
         bases = np.concatenate([keys, fewer])
         additions = np.concatenate([additions, self._promising[child_of(fewer)]])
         base, added = np.nonzero(unpack_masks(additions & ~bases, self.n))
-        self.pool.add(np.concatenate([fewer, bases[base] | 1 << added]))
+        return np.concatenate([fewer, bases[base] | 1 << added])
 
     @cached_property
     def belief(self) -> tuple[Keys, Floats]:
@@ -166,6 +168,17 @@ class Search:
         keys, probabilities = self.belief
         parents = unpack_masks(keys, self.n) * probabilities.mean(axis=0)[:, None]
         return np.add.reduceat(parents, offsets_of(keys, self.n)[:-1]).T.clip(0, 1)
+
+    @property
+    def spouses(self) -> Floats:
+        """How many children each variable is expected to share with the target."""
+        keys, given = self.belief
+        return (given.mean(axis=0) * (keys & 1)) @ unpack_masks(keys, self.n)
+
+    def remarks(self) -> Iterable[str]:
+        keys, given = self.belief
+        ranked = keys[np.lexsort((-given.mean(axis=0), child_of(keys)))]
+        return self.pool.scorer.remarks(ranked[offsets_of(keys, self.n)[:-1]])
 
     def graph(self) -> Keys:
         """One graph drawn from the belief: a family for each variable."""
@@ -190,7 +203,7 @@ class Search:
         if isinstance(scorer := self.pool.scorer, Proxies):
             self._causes = likely_causes(scorer, self.chains, *self.contenders(WALK_SHORTFALL))
             kept = self.contenders(KEPT_SHORTFALL)[0]
-            self.pool = self.pool.emptied(scorer.knowing(self._causes, self.pool.shares))
+            self.pool = self.pool.emptied(scorer.knowing(self._causes))
             self.pool.add(kept)
 
     def _best_single_parents(self) -> Keys:
@@ -216,7 +229,7 @@ class Search:
             self.pool.add(np.concatenate([keys, one_parent_fewer(keys)[1]]))
         if not self.pool.needed.any():
             return np.argsort(ranks, axis=1, kind="stable")
-        required = nx.DiGraph(unpack_masks(self.pool.needed, self.n).T)
+        required = nx.DiGraph(self.required)
         return np.array([[*nx.lexicographical_topological_sort(required, r.item)] for r in ranks])
 
     def _cull(self, log_weights: Floats) -> None:
@@ -245,7 +258,9 @@ def _with_an_edge_reversed(graphs: Keys) -> Keys:
 
 def is_memory(memory: Mapping[str, NDArray], variables: int) -> bool:
     """Whether a search on this many variables can start from these arrays."""
-    if set(memory) != {"columns", "chains", "keys", "shares"}:
+    if set(memory) - {"links"} != {"columns", "chains", "keys", "shares"}:
+        return False
+    if "links" in memory and memory["links"].shape[1:] != (5,):
         return False
     columns, chains, keys, shares = (memory[k] for k in ("columns", "chains", "keys", "shares"))
     return bool(

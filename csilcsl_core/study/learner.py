@@ -11,7 +11,7 @@ from csilcsl_core.planning.evidence import Evidence
 from csilcsl_core.planning.recommendation import Recommendation, recommend
 from csilcsl_core.planning.strategies import find_strategy
 from csilcsl_core.posterior import Posterior
-from csilcsl_core.scores.keys import child_of, offsets_of
+from csilcsl_core.search.joint import Joint
 from csilcsl_core.search.search import Search
 from csilcsl_core.support.streams import Stream
 
@@ -71,7 +71,7 @@ def evidence_again(data: Dataset, record: Round, settings: Settings) -> Evidence
 def _evidence(
     data: Dataset,
     posterior: Posterior,
-    search: Callable[[], Search],
+    search: Callable[[], Search | Joint],
     settings: Settings,
     rng: np.random.Generator,
 ) -> Evidence:
@@ -124,10 +124,7 @@ def _notes(data: Dataset, found: Neighbourhood, settings: Settings) -> Iterator[
         )
     yield from found.notes
     if settings.neighbourhood == "adaptive":
-        search = found.search()
-        keys, given = search.belief
-        ranked = keys[np.lexsort((-given.mean(axis=0), child_of(keys)))]
-        yield from search.pool.scorer.remarks(ranked[offsets_of(keys, search.n)[:-1]])
+        yield from found.search().remarks()
     if rows < len(data):
         yield (
             f"{len(data) - rows:,} of {len(data):,} rows lack a value in the local set "

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,6 +16,7 @@ from csilcsl_core.search.copies import forced_alike, spare_copies
 from csilcsl_core.search.ensemble import ensemble, in_fixed_order, shares_present
 from csilcsl_core.search.feedback import with_feedback
 from csilcsl_core.search.forcing import as_taken, failed_forcings
+from csilcsl_core.search.joint import Joint, joint_system
 from csilcsl_core.search.local_set import choose_local_set
 from csilcsl_core.search.local_sum import local_posterior
 from csilcsl_core.search.region import choose_region
@@ -33,7 +34,7 @@ _MOST_NAMED = 5
 class Neighbourhood(NamedTuple):
     posterior: Posterior
     left_out: tuple[str, ...]
-    search: Callable[[], Search]
+    search: Callable[[], Search | Joint]
     memory: Mapping[str, NDArray]
     notes: tuple[str, ...] = ()
 
@@ -50,7 +51,7 @@ def fixed(
         room = settings.max_local - 1
         nodes, left_out = (target, *sorted(ranked[:room], key=data.index)), tuple(ranked[room:])
 
-    def search() -> Search:  # only for the strategies that ask
+    def search() -> Search | Joint:  # only for the strategies that ask
         return _searched(data, [*map(data.index, nodes)], len(nodes), settings, {}, previous)[0]
 
     posterior = _fixed_posterior(data, nodes, settings, previous)
@@ -102,7 +103,7 @@ def posterior_again(
     return _summed(searches, [*range(len(nodes))], settings)[0]
 
 
-def search_again(data: Dataset, record: Round, settings: Settings) -> Search:
+def search_again(data: Dataset, record: Round, settings: Settings) -> Search | Joint:
     """The search around the local set of `record`, taken up where that round left it."""
     nodes, adapts = record.posterior.nodes, settings.neighbourhood == "adaptive"
     spares = _spares(data, nodes, settings, kept=nodes) if adapts else {}
@@ -140,7 +141,8 @@ def _notes(
 
 
 def _experiment_notes(data: Dataset, posterior: Posterior, settings: Settings) -> Iterator[str]:
-    for place, name in failed_forcings(data) if settings.hidden_causes else ():
+    checked = settings.hidden_causes and not settings._reads_values(data)
+    for place, name in failed_forcings(data) if checked else ():
         if name in posterior.nodes:
             yield (
                 f"Forcing {name} does not seem to have worked in {data.conditions[place].title}: "
@@ -149,14 +151,19 @@ def _experiment_notes(data: Dataset, posterior: Posterior, settings: Settings) -
     for pair in np.argwhere(np.triu(posterior.feedback_matrix) > 0.5):
         one, other = (posterior.nodes[v] for v in pair)
         yield (
-            f"Forcing {one} moves {other}, and forcing {other} moves {one}. So each seems to "
+            f"{one} and {other} each seem to cause the other, in a feedback loop: {one} ⇄ {other}."
+            if settings._reads_values(data)
+            else f"Forcing {one} moves {other}, and forcing {other} moves {one}. So each seems to "
             f"cause the other, in a feedback loop: {one} ⇄ {other}."
         )
 
 
 def _summed(
-    searches: Sequence[Search], local: list[int], settings: Settings
+    found: Sequence[Search | Joint], local: list[int], settings: Settings
 ) -> tuple[Posterior, list[str]]:
+    if isinstance(found[0], Joint):
+        return found[0].posterior(local), []
+    searches = cast(Sequence[Search], found)
     posterior, disputed = local_posterior(searches, local, settings.prior, settings.max_parents)
     if settings.feedback:
         rows = searches[0].as_read, searches[0].data
@@ -199,9 +206,12 @@ def _searched(
     memory: Mapping[str, NDArray],
     previous: Round | None,
     brief: bool = False,
-) -> list[Search]:
+) -> Sequence[Search | Joint]:
     rng = Stream.SEARCH.generator(settings.seed, previous.number + 1 if previous else 0)
     region = np.array(columns, np.int64)
+    if settings._reads_values(data):
+        allowed = settings.hidden_causes, settings.feedback
+        return [joint_system(data, region, members, settings._knowledge, *allowed, memory, rng, brief)]
     complete = shares_present(data, region, settings._score).min() == 1
     data = data if complete else in_fixed_order(data)
     data = as_taken(data) if settings.hidden_causes else data
@@ -229,7 +239,7 @@ def _searched(
 def _fixed_posterior(
     data: Dataset, nodes: Sequence[str], settings: Settings, previous: Round | None
 ) -> Posterior:
-    if settings.hidden_causes:  # the roles of parents take a first look at the graph
+    if settings.hidden_causes or settings._reads_values(data):  # these take a search
         columns = [*map(data.index, nodes)]
         rows = data.take(settings._score.rows_for_sum(data, columns))
         searches = _searched(rows, columns, len(nodes), settings, {}, previous)

@@ -21,15 +21,10 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import erfc, logsumexp, softmax
 
-Floats = NDArray[np.float64]
+from . import priors
+from .batches import Floats
 
 DRIFTS = np.concatenate([[0, 0.002, 0.005, 0.009, 0.014], np.geomspace(0.02, 30, 48)])
-# The prior of the shared level: no drift at all, or a log-normal size.
-NO_DRIFT, USUAL_DRIFT, USUAL_LOG_WIDTH = 0.6, 0.12, 0.8
-# A variable's own drift lies near that level, or else follows a wide prior of its own.
-NEAR_LOG_WIDTH, APART, APART_LOG_WIDTH = 0.4, 0.02, 1.3
-# The chance that a condition moves a variable: at first, at most, and where nothing was forced.
-MOVED, MOST_MOVED, MOVED_UNFORCED = 0.3, 0.5, 0.03
 LEVEL = 0.05
 _STEPS = 5
 _CELLS_AT_ONCE = 20_000
@@ -68,7 +63,25 @@ def departures(means: Means, treatments: NDArray[np.int64]) -> Departures:
     return Departures(*map(np.hstack, zip(*parts, strict=True)))
 
 
-def _departures(means: Means, treatments: NDArray[np.int64]) -> Departures:
+def drift_sizes(means: Means, treatments: NDArray[np.int64]) -> Floats:
+    """Each variable's expected drift, as a standard deviation."""
+    return _fitted(means, treatments).belief @ DRIFTS
+
+
+class _Fit(NamedTuple):
+    """The last axis of each is the drift."""
+
+    belief: Floats
+    without: Floats  # the belief that is left without each condition and its like
+    shift: Floats
+    variance: Floats
+    df: Floats
+    own: Floats
+    unmoved: Floats
+    anchor: NDArray[np.bool_]
+
+
+def _fitted(means: Means, treatments: NDArray[np.int64]) -> _Fit:
     present, observed = ~np.isnan(means.value), treatments < 0
     free = present & ~means.forced
     anchor = _anchors(means, free, observed)
@@ -83,7 +96,7 @@ def _departures(means: Means, treatments: NDArray[np.int64]) -> Departures:
     counting = (telling / np.bincount(groups)[groups, None])[..., None]
 
     unmoved = np.broadcast_to(anchor[..., None], own.shape).astype(np.float64)
-    moved = np.where(observed, MOVED_UNFORCED, MOVED)[:, None, None]
+    moved = np.where(observed, priors.RESPONDS_UNFORCED, priors.RESPONDS)[:, None, None]
     for _ in range(_STEPS):
         shift, variance = _against_the_others(value, own, unmoved)
         df = np.minimum(own_df * (own / error) ** 2, 1e6)
@@ -98,13 +111,18 @@ def _departures(means: Means, treatments: NDArray[np.int64]) -> Departures:
     of_group = np.zeros((groups.max() + 1, *evidence.shape[1:]))
     np.add.at(of_group, groups, evidence)
     weights = softmax(prior + evidence.sum(axis=0) - of_group[groups], axis=-1)
+    return _Fit(belief, weights, shift, variance, df, own, unmoved, anchor)
+
+
+def _departures(means: Means, treatments: NDArray[np.int64]) -> Departures:
+    belief, weights, shift, variance, df, own, unmoved, anchor = _fitted(means, treatments)
     # Unless two other conditions agree with the anchor, it is the baseline itself.
     alone = anchor & ((unmoved * weights).sum(axis=(0, 2)) < 2.5)
     shift[alone], variance[alone] = 0.0, own[alone]
     p_value = _tail(shift, variance, df, weights).clip(np.finfo(float).tiny, 1)
     weight = (unmoved / own * belief).sum(axis=-1)
     found = (shift * weights).sum(axis=-1), _margin(variance, df, weights), p_value, weight
-    return Departures(*(np.where(present, each, np.nan) for each in found))
+    return Departures(*(np.where(np.isnan(means.value), np.nan, each) for each in found))
 
 
 def _anchors(means: Means, free: NDArray[np.bool_], observed: NDArray[np.bool_]) -> NDArray:
@@ -129,9 +147,9 @@ def _against_the_others(value: Floats, own: Floats, unmoved: Floats) -> tuple[Fl
 def _chances_of_moving(moved: Floats, telling: NDArray, observed: NDArray[np.bool_]) -> Floats:
     """Each condition's share of moved variables, drawn towards that of all conditions."""
     counts, totals = (moved * telling).sum(axis=1), telling.sum(axis=1)
-    usual = (counts[~observed].sum() + 10 * MOVED) / (totals[~observed].sum() + 10)
-    chances = np.minimum((counts + 10 * usual) / (totals + 10), MOST_MOVED)
-    return np.where(observed, MOVED_UNFORCED, chances)[:, None, None]
+    usual = (counts[~observed].sum() + 10 * priors.RESPONDS) / (totals[~observed].sum() + 10)
+    chances = np.minimum((counts + 10 * usual) / (totals + 10), 0.5)
+    return np.where(observed, priors.RESPONDS_UNFORCED, chances)[:, None, None]
 
 
 def _log_normal_on_grid(median: Floats | float, log_width: float) -> Floats:
@@ -140,11 +158,11 @@ def _log_normal_on_grid(median: Floats | float, log_width: float) -> Floats:
     return density / density.sum(axis=-1, keepdims=True)
 
 
-_WIDE_PRIOR = _log_normal_on_grid(USUAL_DRIFT, APART_LOG_WIDTH)
-_LEVEL_PRIOR = (_log_normal_on_grid(USUAL_DRIFT, USUAL_LOG_WIDTH) + _WIDE_PRIOR) / 2
-_LEVEL_PRIOR = (1 - NO_DRIFT) * _LEVEL_PRIOR + NO_DRIFT * (DRIFTS == 0)
-_NEAR_LEVEL = _log_normal_on_grid(DRIFTS.clip(min=1e-3)[:, None], NEAR_LOG_WIDTH)
-_DRIFT_GIVEN_LEVEL = (1 - APART) * _NEAR_LEVEL + APART * _WIDE_PRIOR
+_WIDE_PRIOR = _log_normal_on_grid(priors.DRIFT, priors.OWN_DRIFT_RANGE)
+_LEVEL_PRIOR = (_log_normal_on_grid(priors.DRIFT, priors.DRIFT_RANGE) + _WIDE_PRIOR) / 2
+_LEVEL_PRIOR = (1 - priors.NO_DRIFT) * _LEVEL_PRIOR + priors.NO_DRIFT * (DRIFTS == 0)
+_NEAR_LEVEL = _log_normal_on_grid(DRIFTS.clip(min=1e-3)[:, None], priors.DRIFT_RANGE / 2)
+_DRIFT_GIVEN_LEVEL = (1 - priors.OWN_DRIFT) * _NEAR_LEVEL + priors.OWN_DRIFT * _WIDE_PRIOR
 DRIFT_PRIOR = _LEVEL_PRIOR @ _DRIFT_GIVEN_LEVEL
 
 

@@ -1,0 +1,48 @@
+"""Rows that follow each other in time may share slow trends, and so go together by accident.
+
+A cosine transform turns a batch's rows into frequencies and keeps every linear relation. Each band
+of frequencies is then weighed by the inverse of its noise (Whittle 1953). That is the power which
+two variables or more have there, given all the others. One alone cannot fake a link, and so a
+table that is merely sorted by a column is left as it is.
+"""
+
+import numpy as np
+from scipy.fft import dct
+
+from .batches import Floats
+
+_FEWEST_ROWS = 32
+
+
+def frequency_weights(centred: Floats) -> Floats | None:
+    """For a batch's values as [variable, row]. None where the rows look independent."""
+    centred = centred[centred.any(axis=1)]
+    count, rows = centred.shape
+    if count < 2 or rows < max(_FEWEST_ROWS, 3 * count):
+        return None
+    lagged = (centred[:, 1:] * centred[:, :-1]).sum(axis=1) / (centred**2).sum(axis=1)
+    if np.sort(lagged)[-2] < 3.5 / rows**0.5:
+        return None
+    waves = dct(centred, norm="ortho")
+    starts = np.unique(np.append(1, np.geomspace(4, rows, int(np.log2(rows)))[:-1]).astype(int))
+    sizes, weights = np.diff(starts, append=rows), np.ones(len(starts))
+    for _ in range(4):
+        weighed = waves[:, 1:] * np.repeat(weights, sizes)
+        gram = weighed @ waves[:, 1:].T
+        left = np.linalg.solve(gram + 1e-6 * np.diag(np.diag(gram)), waves)
+        power = np.add.reduceat(left**2, starts, axis=1) / sizes
+        excess = np.sort(power / power[:, -1:].clip(1e-300), axis=0)[-2]
+        # Less than four standard errors is chance.
+        weights = np.where(np.log(excess.clip(1)) > 4 * np.sqrt(2 / sizes), 1 / excess.clip(1), 1)
+        weights = np.minimum.accumulate(weights[::-1])[::-1]
+    return None if weights.min() == 1 else np.append(0, np.repeat(weights, sizes))
+
+
+def weighed(centred: Floats, weights: Floats | None) -> Floats:
+    """Rows whose sums of products are those of the weighed frequencies."""
+    return centred if weights is None else dct(centred, norm="ortho") * np.sqrt(weights)
+
+
+def inflation(weights: Floats | None) -> float:
+    """How many of the rows, unweighed, are worth one independent row (Bartlett 1935)."""
+    return 1.0 if weights is None else float(np.mean(weights[1:] ** -2) / np.mean(1 / weights[1:]) ** 2)

@@ -1,0 +1,151 @@
+"""The design of some columns: their rows in batches, what each batch forced, and the settings.
+
+A batch is the rows of one condition in one file or round. They share their drift. A setting is a
+variable that the experimenter chose, whether constant within a batch, drawn by lot or unbalanced.
+It has no causes. Every other variable is a node of the system.
+"""
+
+from collections.abc import Collection
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from csilcsl_core.data.coding.binning import height
+from csilcsl_core.data.coding.numerals import number
+from csilcsl_core.data.dataset import Dataset
+
+Floats = NDArray[np.float64]
+Ints = NDArray[np.int64]
+Flags = NDArray[np.bool_]
+
+FEW_ROWS = 4  # a condition with fewer has nothing to compare within, and joins its like
+_MOST_ROWS = 200_000
+
+
+class Batches(NamedTuple):
+    """Batch b has the columns `starts[b]:starts[b + 1]` of any array of values."""
+
+    starts: Ints
+    condition: Ints  # one of the dataset's conditions that each batch is drawn from
+    forced: Flags  # [variable, batch]
+    levels: Floats  # [variable, batch]: a stated label of a real variable, from -1 (low) to 1
+
+    @property
+    def sizes(self) -> Ints:
+        return np.diff(self.starts)
+
+    @property
+    def of_row(self) -> Ints:
+        return self.spread(np.arange(len(self.sizes)))
+
+    def rows(self, batch: int) -> slice:
+        return slice(self.starts[batch], self.starts[batch + 1])
+
+    def sums(self, values: NDArray) -> Floats:
+        return np.add.reduceat(values, self.starts[:-1], axis=-1, dtype=np.float64)
+
+    def means(self, values: Floats) -> Floats:
+        """As [variable, batch], over the values that are there."""
+        gaps = np.isnan(values)
+        counts = self.sums(~gaps)
+        return self.sums(np.where(gaps, 0, values)) / np.where(counts > 0, counts, np.nan)
+
+    def spread(self, per_batch: NDArray) -> NDArray:
+        """From a value for each batch to one for each row."""
+        return np.repeat(per_batch, self.sizes, axis=-1)
+
+    def centred(self, values: Floats) -> Floats:
+        return values - self.spread(self.means(values))
+
+    def varies(self, values: Floats) -> Flags:
+        """As [variable, batch]."""
+        ends = self.starts[:-1]
+        return np.fmax.reduceat(values, ends, axis=1) > np.fmin.reduceat(values, ends, axis=1)
+
+    def sample(self, sizes: NDArray, values: Floats | None = None) -> tuple["Batches", Ints]:
+        """At most these numbers of rows, evenly spaced, and their places.
+
+        Given `values`, the spacing follows those, so that the rows' order does not matter.
+        """
+        kept = np.minimum(np.ceil(sizes), self.sizes).astype(np.int64)
+        starts, batch = np.append(0, kept.cumsum()), np.repeat(np.arange(len(kept)), kept)
+        steps = (np.arange(starts[-1]) - starts[batch] + 0.5) * self.sizes[batch] / kept[batch]
+        places, some = self.starts[batch] + steps.astype(np.int64), kept > 0
+        if values is not None and len(places) < values.shape[1]:
+            places = np.lexsort((np.sin(np.nansum(values, axis=0) * 1e3), self.of_row))[places]
+        return Batches(np.unique(starts), *(each[..., some] for each in self[1:])), places
+
+
+def design(data: Dataset, columns: Ints, by_lot: Collection[str]) -> tuple[Batches, Floats, Flags]:
+    """The batches, the values in their order, and which of `columns` are settings."""
+    names, values = [data.variables[column] for column in columns], data.values(columns)
+    place = {name: v for v, name in enumerate(names)}
+    table = data._as_read()[0]  # Three doses may fall in one bin, and only this has them apart.
+    typed, typed_of_row = table.conditions, table.condition_of_row
+    pairs = data.condition_of_row.astype(np.int64) * len(typed) + typed_of_row
+    pairs, of_row = np.unique(pairs, return_inverse=True)
+    forced, stated = np.zeros((len(names), len(pairs)), np.bool_), {}
+    levels = np.full(forced.shape, np.nan)
+    for b, (coded, read) in enumerate(zip(*np.divmod(pairs, len(typed)), strict=True)):
+        for name, state in (pair for pair in data.conditions[coded].do if pair[0] in place):
+            forced[place[name], b] = True
+            if state and data.real[data.index(name)]:
+                if np.isfinite(value := number(dict(typed[read].do).get(name) or "")):
+                    stated[place[name], b] = value  # a stated number is the value
+                else:
+                    levels[place[name], b] = 2 * (height(state) or 0) - 1
+    order = np.argsort(of_row, kind="stable")
+    batches = Batches(np.append(0, np.bincount(of_row).cumsum()), pairs // len(typed), forced, levels)
+    values = values[:, order]
+    for (v, b), value in stated.items():
+        values[v, batches.rows(b)] = value
+    settings = _settings(batches, values) | np.isin(names, [*by_lot])
+    batches, order = _pooled(batches._replace(forced=forced & ~settings[:, None]), settings)
+    batches, places = batches.sample(levelled(batches.sizes, _MOST_ROWS))
+    return batches, values[:, order[places]], settings
+
+
+def _settings(batches: Batches, values: Floats) -> Flags:
+    """Those that keep one value unless they are forced, or one value in each batch."""
+    free = np.where(batches.spread(batches.forced), np.nan, values)
+    one_value = ~(np.fmax.reduce(free, axis=1) > np.fmin.reduce(free, axis=1))
+    freedom = (batches.sums(~np.isnan(values)) - 1).clip(0).sum(axis=1)
+    return one_value | ~batches.varies(values).any(axis=1) & (freedom > FEW_ROWS)
+
+
+def _pooled(batches: Batches, settings: Flags) -> tuple[Batches, Ints]:
+    """With the small batches joined that force the same nodes alike, and the rows' new order."""
+    alone = np.where(batches.sizes < FEW_ROWS, -1, np.arange(len(batches.sizes)))
+    kinds = np.vstack([alone, batches.forced, np.nan_to_num(batches.levels[~settings], nan=2)])
+    _, first, joined = np.unique(kinds, axis=1, return_index=True, return_inverse=True)
+    of_row = batches.spread(joined.ravel())
+    starts = np.append(0, np.bincount(of_row).cumsum())
+    pooled = Batches(starts, *(each[..., first] for each in batches[1:]))
+    return pooled, np.argsort(of_row, kind="stable")
+
+
+def levelled(sizes: NDArray, total: float) -> Floats:
+    """`sizes` with the largest cut to one level, so that they sum to `total`.
+
+    >>> levelled(np.array([10, 100, 50]), 90).tolist()
+    [10.0, 40.0, 40.0]
+    """
+    ascending = np.sort(sizes)
+    below = ascending.cumsum() - ascending
+    return np.minimum(sizes, ((total - below) / np.arange(len(sizes), 0, -1)).max())
+
+
+def quantiles(values: Floats, shares: Collection[float]) -> Floats:
+    """As [share, variable, 1], over the values that are there. Far faster than `nanquantile`."""
+    ordered = np.sort(values, axis=1)
+    last = np.maximum((~np.isnan(ordered)).sum(axis=1) - 1, 0)
+    places = np.rint(np.outer(last, [*shares])).astype(int)
+    return np.nan_to_num(np.take_along_axis(ordered, places, axis=1)).T[:, :, None]
+
+
+def robust_scores(values: Floats) -> Floats:
+    """Each variable less its median, in units that outliers do not stretch."""
+    lowest, low, median, high, highest = quantiles(values, [0, 0.16, 0.5, 0.84, 1])
+    scale = np.where(high > low, (high - low) / 2, (highest - lowest) / 2)
+    return (values - median) / np.where(scale > 0, scale, 1)

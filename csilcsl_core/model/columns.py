@@ -1,0 +1,133 @@
+"""Some columns of a table as the model's numbers: on their scales, in spreads, and complete."""
+
+from collections.abc import Collection
+from typing import NamedTuple
+
+import numpy as np
+
+from csilcsl_core.data.coding.numerals import number
+from csilcsl_core.data.dataset import Dataset
+
+from .batches import Batches, Flags, Floats, Ints, design, levelled, robust_scores
+from .gaps import completed
+from .mechanisms import Mechanism
+from .mechanisms.label import MOST_STATES, Label, common_states
+from .mechanisms.real import AS_READ, Real, best_scales, codes_for_missing, outliers
+
+_ROWS_TO_CHOOSE = 3000  # scales and shapes are chosen on so many
+_ROWS_FOR_A_SPREAD = 20
+
+
+class Columns(NamedTuple):
+    """A node is one term. A setting has a term for each level but its commonest, if it has few."""
+
+    batches: Batches
+    settings: Flags
+    variable: Ints  # of each term. The nodes come first.
+    terms: Floats  # [term, row], with each gap's expectation in its place
+    gaps: Flags
+    doubt: dict[int, Floats]  # by batch: what the gaps add to the terms' sums of products
+    mechanisms: list[Mechanism]  # of each term
+    origins: Floats  # a term is (score − origin) / unit
+    units: Floats
+    reference: int  # the batch that the others are set against
+
+    @classmethod
+    def of(cls, data: Dataset, columns: Ints, by_lot: Collection[str] = ()) -> "Columns":
+        batches, values, settings = design(data, columns, by_lot)
+        numbers = np.array([is_numeric(data, column) for column in columns])
+        measured = data.real[columns] & ~settings
+        values[measured] = np.where(codes_for_missing(values[measured]), np.nan, values[measured])
+        reference = int(np.lexsort((-batches.sizes, batches.forced.any(axis=0)))[0])
+        nodes = np.flatnonzero(~settings)
+        given = [
+            (v, mechanism)
+            for v in np.flatnonzero(settings)
+            for mechanism in _setting(values[v], numbers[v])
+        ]
+        terms = np.array([each.scores(values[v]) for v, each in given]).reshape(-1, values.shape[1])
+        own = _mechanisms(values[nodes], numbers[nodes], measured[nodes], terms, batches)
+        scores = [each.scores(values[v]) for v, each in zip(nodes, own, strict=True)]
+        terms, variable = np.vstack([*scores, terms]), np.append(nodes, [v for v, _ in given])
+        real = np.flatnonzero(measured[nodes])
+        terms[real] = np.where(outliers(terms[real], batches), np.nan, terms[real])
+        origins, units = _standards(terms, len(nodes), batches, reference)
+        terms = (terms - origins[:, None]) / units[:, None]
+        filled, doubt = completed(terms, batches)
+        mechanisms = [*own, *(each for _, each in given)]
+        return cls(
+            batches, settings, variable.astype(np.int64), filled, np.isnan(terms), doubt,
+            mechanisms, origins, units, reference,
+        )  # fmt: skip
+
+    @property
+    def nodes(self) -> int:
+        return int((~self.settings).sum())
+
+    def readings(self, term: int, values: Floats) -> Floats:
+        """A term's values in the column's own units. Labels are the numbers of their states."""
+        return self.mechanisms[term].readings(self.origins[term] + self.units[term] * values)
+
+    def bends(self, term: int, rows: Ints | slice) -> Floats:
+        return self.mechanisms[term].bends(self.readings(term, self.terms[term, rows]))
+
+    def sample(self) -> tuple[Batches, Ints]:
+        return self.batches.sample(levelled(self.batches.sizes, _ROWS_TO_CHOOSE), self.terms)
+
+
+def is_numeric(data: Dataset, column: int) -> bool:
+    """Whether a variable's values are numbers, whether binned or few enough to be its states."""
+    states = data.states[data.variables[column]]
+    return bool(data.real[column] or np.isfinite([*map(number, states)]).all())
+
+
+def _setting(values: Floats, is_number: bool) -> list[Mechanism]:
+    if is_number and len(np.unique(values)) > MOST_STATES / 2:
+        return [Real.forms(values)[AS_READ]]
+    states = common_states(values)
+    return [Label(np.array([states[0], state]), np.arange(2.0)) for state in states[1:]]
+
+
+def _mechanisms(
+    values: Floats, numbers: Flags, real: Flags, given: Floats, batches: Batches
+) -> list[Mechanism]:
+    # Forcing changes how the variables go together, so calm batches choose where there are any.
+    calm = batches.sizes * ~batches.forced.any(axis=0)
+    sizes = calm if 10 * calm.sum() > _ROWS_TO_CHOOSE else batches.sizes
+    some, rows = batches.sample(levelled(sizes, _ROWS_TO_CHOOSE), values)
+    forms = [Real.forms(x) for x in values[real]]
+    scaled = iter(best_scales(forms, values[real][:, rows], given[:, rows], some))
+    few = [x == common_states(x)[:, None] for x in values[~real][:, rows]]
+    others = [np.arcsinh(robust_scores(values[real][:, rows])), given[:, rows], *few]
+    owner = np.repeat([-1, -1, *np.flatnonzero(~real)], [*map(len, others)])
+    centred = np.nan_to_num(some.centred(np.vstack(others)))
+    centred /= centred.std(axis=1, keepdims=True) + 1e-9
+
+    def mechanism(v: int) -> Mechanism:
+        if real[v]:
+            return next(scaled)
+        if numbers[v] and len(np.unique(values[v])) > MOST_STATES / 2:
+            return Real.forms(values[v])[AS_READ]
+        return Label.fitted(values[v], rows, centred[owner != v])
+
+    return [*map(mechanism, range(len(values)))]
+
+
+def _standards(terms: Floats, nodes: int, batches: Batches, reference: int) -> tuple[Floats, Floats]:
+    """Each term's origin and unit. A node's unit is its spread where the settings stay put."""
+    means = batches.means(terms)
+    first = np.where(np.isnan(means), -1, batches.sizes + (np.arange(means.shape[1]) == reference) * 1e9)
+    origins = np.nan_to_num(np.take_along_axis(means, first.argmax(axis=1)[:, None], 1)[:, 0])
+    there, centred = ~np.isnan(terms), np.nan_to_num(batches.centred(terms))
+    if (given := centred[nodes:]).any():
+        centred[:nodes] -= centred[:nodes] @ given.T @ np.linalg.pinv(given @ given.T) @ given
+    freedom = (batches.sums(there) - 1).clip(0)
+    # Another batch may have had the gain turned up.
+    trusted = (freedom[:, [reference]] < _ROWS_FOR_A_SPREAD) | (np.arange(means.shape[1]) == reference)
+    weights = np.where(trusted, 1, 1e-6) * batches.varies(terms)
+    within = (batches.sums(centred**2) * weights).sum(axis=1)
+    within /= (freedom * weights).sum(axis=1) + 1e-300
+    overall = np.nansum((terms - origins[:, None]) ** 2, axis=1) / there.sum(axis=1).clip(1)
+    units = np.sqrt(np.where(within > 1e-12 * overall, within, overall))
+    units[nodes:] = np.sqrt(np.maximum(overall[nodes:], 1))
+    return origins, np.where(units > 0, units, 1)

@@ -1,0 +1,149 @@
+"""What the batches show when they are set side by side: their drift, and whether forcing took.
+
+A forcing took if the variable moved, or changed its spread or its ties to the others. One that did
+not is a failure, and its batch counts as observed. A stated label, as in `Mek=low`, is an activity
+that the reading need not show: an inhibitor can block a protein and leave its reading high.
+"""
+
+from collections.abc import Hashable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from . import priors
+from .batches import Flags, Floats
+from .columns import Columns
+from .drift import Means, drift_sizes
+
+_CLEAR = 3.0  # standard errors
+_LEAST_DRIFT = 0.02
+_BATCHES_FOR_DRIFT = 60
+
+
+class Forcing(NamedTuple):
+    """Arrays of [node, batch], but for the drift of each node."""
+
+    took: Flags
+    held: Flags  # to one value
+    seen: Flags  # its readings say how it varied
+    unshown: Flags  # its readings do not show the stated level
+    means: Floats
+    errors: Floats  # of the means, beyond those of complete rows
+    drift: Floats
+
+    @classmethod
+    def of(cls, columns: Columns, treatments: Sequence[Hashable]) -> "Forcing":
+        """`treatments` says what each batch's condition forced, also beyond these columns."""
+        batches, nodes = columns.batches, columns.variable[: columns.nodes]
+        read = np.where(columns.gaps, np.nan, columns.terms)[: len(nodes)]
+        counts, forced, levels = batches.sums(~np.isnan(read)), batches.forced[nodes], batches.levels[nodes]
+        means = np.where(counts > 0, batches.means(columns.terms[: len(nodes)]), np.nan)
+        drift = _drift(columns, means, counts, forced, treatments)
+
+        free = np.where(forced, 0, counts)
+        usual = np.take_along_axis(means, free.argmax(axis=1)[:, None], axis=1)
+        rows = 1 / counts.clip(1) + 1 / free.max(axis=1, keepdims=True).clip(1e-9)
+        moved = (means - usual) / np.sqrt(rows + 2 * drift[:, None] ** 2)
+        spreads = log_variances(columns)
+        usual_spreads = np.take_along_axis(spreads, free.argmax(axis=1)[None, :, None], axis=2)
+        changed = abs(spreads - usual_spreads).max(axis=0) / np.sqrt(4 * rows + priors.MISFIT_SHARE**2)
+        held = forced & ~batches.varies(read) & (counts > 1)
+        took = forced & (held | (abs(moved) > _CLEAR) | (changed > _CLEAR) & (counts > 1))
+        took |= forced & (free.max(axis=1, keepdims=True) < 2)
+        unshown = forced & (abs(levels) > 0) & ~(moved * np.sign(levels) > _CLEAR)
+        unshown &= free.max(axis=1, keepdims=True) > 1
+        took |= unshown | forced & (counts == 0)
+        errors = np.sqrt(1 / counts.clip(1e-9) - 1 / batches.sizes)
+        return cls(
+            took,
+            held & ~unshown,
+            (counts > 0) & ~held & ~unshown,
+            unshown,
+            np.where(unshown, usual + priors.SHIFT * levels, means),
+            np.where(unshown, priors.SHIFT / 2, errors),
+            drift,
+        )
+
+
+def log_variances(columns: Columns, refit: bool = False) -> Floats:
+    """As [(by itself, given the other nodes), node, batch].
+
+    The slopes are those of the reference, or with `refit` each batch's own, which takes many rows.
+    """
+    batches, nodes = columns.batches, columns.nodes
+    x = batches.centred(columns.terms[:nodes])
+    freedom = np.maximum(batches.sizes - 1, 1)
+    alone = batches.sums(x**2) / freedom
+
+    def precision(b: int) -> Floats:
+        own = x[:, batches.rows(b)]
+        return np.linalg.inv(own @ own.T + 1e-3 * np.eye(nodes)) * (own.shape[1] - nodes)
+
+    enough, given = batches.sizes > 5 * nodes + 10, alone.copy()
+    if refit:
+        for b in np.flatnonzero(enough):
+            given[:, b] = 1 / np.diag(precision(b))
+    elif enough[columns.reference]:
+        given = batches.sums((precision(columns.reference) @ x) ** 2) / freedom
+    found = np.log(np.array([alone, given]) + 1e-12)
+    return np.where(enough | (not refit), found, np.nan)
+
+
+def spread_changes(columns: Columns, forcing: Forcing) -> Floats:
+    """As [term, node]: the nats for a setting's changing a node's gain or its noise.
+
+    The node's spread must change by itself, which that of its causes does not, and also given the
+    other nodes, which that of its effects does not.
+    """
+    nodes, batches = columns.nodes, columns.batches
+    found = np.zeros((len(columns.terms), nodes))
+    steady = nodes + np.flatnonzero(~batches.varies(columns.terms[nodes:]).any(axis=1))
+    if not len(steady) or not nodes:
+        return found
+    spreads = log_variances(columns, refit=True)
+    used = ~np.isnan(spreads[0, 0]) & ~forcing.took.any(axis=0) & forcing.seen.all(axis=0)
+    if used.sum() < 2:
+        return found
+    design = np.column_stack([np.ones(used.sum()), batches.means(columns.terms[steady]).T[used]])
+    errors = np.sqrt(4 / batches.sizes[used] + (priors.MISFIT_SHARE / 2) ** 2)
+    x, y = design / errors[:, None], spreads[:, :, used] / errors
+    covariance = np.linalg.inv(x.T @ x + np.diag([1e-6, *[priors.SHIFT**-2] * len(steady)]))
+    slopes = y @ x @ covariance
+    misfit = ((y - slopes @ x.T) ** 2).sum(axis=2) / max(len(x) - len(covariance), 1)
+    for setting in np.unique(columns.variable[steady]):
+        own = 1 + np.flatnonzero(columns.variable[steady] == setting)
+        block = covariance[np.ix_(own, own)]
+        squares = np.einsum("kni,ij,knj->kn", slopes[..., own], np.linalg.inv(block), slopes[..., own])
+        nats = (squares / misfit.clip(1)).min(axis=0) + np.linalg.slogdet(block / priors.SHIFT**2)[1]
+        # Each batch that changes the setting might have been an odd one instead.
+        changed = (design[:, own] != np.median(design[:, own], axis=0)).any(axis=1).sum()
+        odd = changed * np.log(priors.ODD_BATCH / nodes)
+        found[steady[own[0] - 1]] = np.logaddexp(0, nats / 2) - np.logaddexp(0, nats / 2 + odd)
+    return found
+
+
+def _drift(
+    columns: Columns, means: Floats, counts: Floats, forced: Flags, treatments: Sequence[Hashable]
+) -> Floats:
+    """Of what the settings leave of the means. A batch with a setting of its own says nothing."""
+    batches = columns.batches
+    design = batches.means(columns.terms[columns.nodes :]).T
+    design -= design[columns.reference]
+    altered = (abs(design) > 1e-9).any(axis=1)
+    kinds = pd.factorize(pd.Series([tuple(name for name, _ in do) or None for do in treatments]))[0]
+    used, errors = np.ones(len(design), np.bool_), 1 / counts.clip(1)
+    if altered.any():
+        weights = np.where(forced.any(axis=0), 1e-3, 1)[:, None]
+        design = np.column_stack([np.ones(len(design)), design])
+        hat = design @ np.linalg.pinv(design * weights, 1e-9) * weights.T
+        free = np.where(altered, 1 - np.diag(hat), 1)
+        means = (means - np.nan_to_num(means) @ hat.T) / np.sqrt(free.clip(1e-9))
+        used, kinds = free > 0.1, np.where(altered, -1, kinds)
+    used = np.flatnonzero(used)
+    used = used[np.argsort(-batches.sizes[used], kind="stable")[:_BATCHES_FOR_DRIFT]]
+    if not len(means) or len(batches.sizes) < 2:
+        return np.zeros(len(means))
+    df, votes = np.full(means.shape, np.inf), np.ones((1, len(means)))
+    found = Means(*(each.T[used] for each in (means, errors, df, forced)), votes)
+    return np.maximum(drift_sizes(found, kinds[used]), _LEAST_DRIFT)

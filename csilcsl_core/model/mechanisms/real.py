@@ -1,0 +1,127 @@
+"""A column of numbers: its scale, which can be undone, and the spline through which it may act.
+
+The scale that makes a column look normal need not be the one on which it adds up with others: a
+sum of three lamps is skewed, and still a sum. So the scales are chosen together, by the normal
+likelihood of all columns (Box and Cox 1964, Velilla 1993).
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from csilcsl_core.model import priors
+from csilcsl_core.model.batches import Batches, Flags, Floats, quantiles, robust_scores
+
+AS_READ, ROOT, LOGARITHM, TAILS_DRAWN_IN = SCALES = range(4)
+_KNOTS = 5
+_WILD = 10  # robust standard deviations
+
+
+class Real(NamedTuple):
+    scale: int
+    origin: float  # where a root or a logarithm starts, or else the median
+    width: float
+    knots: Floats
+
+    @classmethod
+    def forms(cls, values: Floats, knots: int = _KNOTS) -> list["Real"]:
+        """The column on each of the scales."""
+        shares = [0, 0.16, 0.5, 0.84, 1, *np.linspace(0.02, 0.98, knots)]
+        lowest, low, median, high, highest, *at = quantiles(values[None], shares).ravel()
+        width = (high - low or highest - lowest or 2) / 2
+        start = -log_offset(values) if lowest >= 0 < highest else lowest - width / 10
+        origins = median, start, start, median
+        plain = (cls(scale, origins[scale], width, np.zeros(0)) for scale in SCALES)
+        return [each._replace(knots=np.unique(each.scores(np.array(at)))) for each in plain]
+
+    def scores(self, values: Floats) -> Floats:
+        x = (values - self.origin) / self.width
+        if self.scale in (ROOT, LOGARITHM):
+            return (np.sqrt if self.scale == ROOT else np.log)(np.maximum(x, 1e-300))
+        return np.arcsinh(x) if self.scale == TAILS_DRAWN_IN else x
+
+    def readings(self, scores: Floats) -> Floats:
+        undone = (np.positive, lambda x: x.clip(0) ** 2, np.exp, np.sinh)[self.scale]
+        return self.origin + self.width * undone(scores)
+
+    def log_slopes(self, scores: Floats) -> Floats:
+        """The Jacobian, at these scores."""
+        if self.scale == ROOT:
+            return -np.log(2 * scores * self.width)
+        found = (0 * scores, 0, scores, np.log(np.cosh(scores)))[self.scale]
+        return -found - np.log(self.width)
+
+    def bends(self, values: Floats) -> Floats:
+        """A natural cubic spline of the scores, less its straight term."""
+        if len(self.knots) < 3:
+            return np.zeros((0, len(values)))
+        knots = self.knots[:, None]
+        beyond = np.maximum(self.scores(values) - knots, 0) / np.ptp(knots)
+        cubes = beyond * beyond * beyond
+        pieces = (cubes[:-1] - cubes[-1]) / (knots[-1] - knots[:-1]) * np.ptp(knots)
+        return pieces[:-1] - pieces[-1]
+
+
+def log_offset(values: Floats) -> float:
+    """What to add so that every value has a logarithm, or NaN if some are negative."""
+    positive = values[values > 0]
+    if (values < 0).any() or not len(positive):
+        return np.nan
+    return float(np.quantile(positive, 0.02)) if (values == 0).any() else 0.0
+
+
+def best_scales(forms: list[list[Real]], values: Floats, given: Floats, batches: Batches) -> list[Real]:
+    """Of each column's `forms`, the likeliest beside the other columns and the terms `given`."""
+    count, freedom = len(forms), values.shape[1] - len(batches.sizes) - len(given)
+    if freedom < 3 * len(SCALES) or not count:
+        return [each[AS_READ] for each in forms]
+    scores = np.array([[f.scores(x) for f in each] for each, x in zip(forms, values, strict=True)])
+    slopes = [map(Real.log_slopes, each, x) for each, x in zip(forms, scores, strict=True)]
+    present = np.maximum((~np.isnan(values)).sum(axis=1, keepdims=True), 1)
+    centred = np.nan_to_num(batches.centred(scores)).reshape(-1, values.shape[1])
+    if len(given):
+        given = np.nan_to_num(batches.centred(given))
+        centred -= centred @ given.T @ np.linalg.pinv(given @ given.T, hermitian=True) @ given
+    spreads = np.sqrt((centred**2).sum(axis=1)).clip(1e-150)
+    alone = np.nansum([[*each] for each in slopes], axis=2) / present
+    alone -= np.log(spreads).reshape(count, -1)
+    alone[:, 1:] -= priors.OTHER_SCALE + np.log(present) / present
+    # Few rows cannot tell how the columns go together, and each is then judged by itself.
+    shrunk = max(min(count / freedom, 1) ** 2, 1e-4)
+    correlations = (1 - shrunk) * (centred @ centred.T) / np.outer(spreads, spreads)
+    np.fill_diagonal(correlations, 1)
+    everyone, tried = np.arange(count), {}
+    for chosen in alone.argmax(axis=1), 0 * everyone, 0 * everyone + LOGARITHM:
+        while (key := tuple(chosen.tolist())) not in tried and len(tried) < 20:
+            own = everyone * len(SCALES) + chosen
+            precision = np.linalg.inv(correlations[np.ix_(own, own)])
+            tried[key] = alone.flat[own].sum() + np.linalg.slogdet(precision)[1] / 2
+            weights = correlations[:, own] @ precision
+            # What the other columns leave of each form, without the column's own present one.
+            left = (1 - (weights * correlations[:, own]).sum(axis=1)).reshape(count, -1)
+            itself = weights.reshape(count, -1, count)[everyone, :, everyone]
+            left += itself**2 / np.diag(precision)[:, None]
+            chosen = (alone - np.log(left.clip(1e-9)) / 2).argmax(axis=1)
+    return [each[k] for each, k in zip(forms, max(tried, key=tried.__getitem__), strict=True)]
+
+
+def codes_for_missing(values: Floats) -> Flags:
+    """A pile of one value at an extreme, far from all others, as -999 is. It is no reading."""
+    found = np.zeros(values.shape, np.bool_)
+    for extreme in np.fmin, np.fmax:
+        end = extreme.reduce(values, axis=1, keepdims=True, initial=np.nan)
+        at = values == end
+        for v in np.flatnonzero(at.sum(axis=1) > 1):
+            rest = values[v, ~at[v] & ~np.isnan(values[v])]
+            if len(np.unique(rest)) > _WILD:
+                found[v] |= at[v] & (abs(rest - end[v]).min() > np.ptp(rest) / 2)
+    return found
+
+
+def outliers(scores: Floats, batches: Batches) -> Flags:
+    """Lone values far from the rest of their batch. Many such are a tail, or an effect."""
+    found = np.zeros(scores.shape, np.bool_)
+    for b in np.flatnonzero(batches.sizes >= 5 * _WILD):
+        far = abs(robust_scores(scores[:, batches.rows(b)])) > _WILD
+        found[:, batches.rows(b)] = far & (far.mean(axis=1, keepdims=True) <= 0.02)
+    return found

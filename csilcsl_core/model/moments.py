@@ -1,0 +1,226 @@
+"""All that the likelihood needs of the rows: covariances within batches, and contrasts of means."""
+
+from collections.abc import Collection
+from typing import NamedTuple
+
+import numpy as np
+
+from csilcsl_core.data.dataset import Dataset
+
+from . import priors
+from .autocorrelation import frequency_weights, inflation, weighed
+from .batches import Flags, Floats, Ints
+from .columns import Columns
+from .forcing import Forcing, spread_changes
+from .shapes import Shape, find_shapes, terms_of, without_sources
+
+_TIERS = 0.8, 0.5, 0.2, 0.0  # shares of a variable's values that are there
+_MOST_BATCHES = 150
+
+
+class Groups(NamedTuple):
+    """Batches that force the same nodes, pooled. Each array starts with the group."""
+
+    rows: Floats
+    covariance: Floats
+    forced: Flags
+    held: Flags  # forced to one value
+    seen: Flags
+
+    def among(self, nodes: Ints) -> "Groups":
+        covariance = self.covariance[:, nodes][:, :, nodes]
+        return Groups(self.rows, covariance, *(each[:, nodes] for each in self[2:])).pooled()
+
+    def pooled(self) -> "Groups":
+        kinds = np.hstack([self.forced, self.held, self.seen])
+        _, first, same = np.unique(kinds, axis=0, return_index=True, return_inverse=True)
+        weights = (same.ravel() == np.arange(len(first))[:, None]) * self.rows
+        rows = weights.sum(axis=1)
+        covariance = np.tensordot(weights / rows[:, None], self.covariance, 1)
+        return Groups(rows, covariance, *(each[first] for each in self[2:]))
+
+
+class Contrasts(NamedTuple):
+    """A batch's means, or the slopes on a setting within batches. Arrays start with the contrast.
+
+    The covariance of a contrast is `shared` times that of the rows, with `own` on its diagonal.
+    """
+
+    shifts: Floats
+    shared: Floats
+    own: Floats
+    design: Floats  # [contrast, term of a setting]
+    forced: Flags
+    batch: Ints  # or -1 for slopes
+    elsewhere: Flags  # it forces something that is not among the nodes
+
+    def among(self, nodes: Ints) -> "Contrasts":
+        shifts, own, forced = (each[:, nodes] for each in (self.shifts, self.own, self.forced))
+        elsewhere = self.elsewhere | (self.forced.sum(axis=1) > forced.sum(axis=1))
+        return self._replace(shifts=shifts, own=own, forced=forced, elsewhere=elsewhere)
+
+
+class Moments(NamedTuple):
+    variables: Ints  # the place among the columns of each node, and then of each setting's terms
+    groups: Groups
+    contrasts: Contrasts
+    covariance: Floats  # of the rows
+    links: Floats  # [term, node]: see `Shapes`
+    arrows: Floats
+
+    @property
+    def nodes(self) -> int:
+        return len(self.covariance)
+
+    def among(self, nodes: Ints) -> "Moments":
+        """For some of the nodes, and all settings."""
+        terms = np.append(nodes, np.arange(self.nodes, len(self.variables)))
+        return Moments(
+            self.variables[terms],
+            self.groups.among(nodes),
+            self.contrasts.among(nodes),
+            self.covariance[np.ix_(nodes, nodes)],
+            *(each[np.ix_(terms, nodes)] for each in (self.links, self.arrows)),
+        )
+
+
+class Summary:
+    """The rows of some columns, reduced to their `moments`, with what was learned on the way."""
+
+    def __init__(self, data: Dataset, columns: Ints, by_lot: Collection[str] = ()) -> None:
+        self.columns = own = Columns.of(data, columns, by_lot)
+        batches, nodes = own.batches, own.nodes
+        self._centred = batches.centred(own.terms)
+        each = [*map(batches.rows, range(len(batches.sizes)))]
+        self._weights = [frequency_weights(self._centred[:, rows]) for rows in each]
+        self.worth = (batches.sizes / [*map(inflation, self._weights)]).sum() / batches.starts[-1]
+        """The share of the rows that count as independent."""
+        shapes = find_shapes(own, self.worth)
+        self.forcing = forcing = Forcing.of(own, [data.conditions[c].do for c in batches.condition])
+        kinds = np.vstack([forcing.took, forcing.held, forcing.seen]).T
+        _, kind = np.unique(kinds, axis=0, return_inverse=True)
+        alike = [np.flatnonzero(kind.ravel() == k) for k in range(kind.max() + 1)]
+        parts = [self._group(members, shapes.chosen) for members in alike]
+        groups = Groups(*map(np.concatenate, zip(*(part for part, _ in parts), strict=True)))
+        groups = Groups(*(each[groups.rows > 0] for each in groups))
+        contrasts = zip(self._means(data), *(part for _, part in parts), strict=True)
+        self.moments = Moments(
+            own.variable,
+            groups.pooled(),
+            Contrasts(*map(np.concatenate, contrasts)),
+            _usual_covariance(groups, nodes),
+            shapes.links,
+            shapes.arrows + spread_changes(own, forcing),
+        )
+
+    def _group(self, members: Ints, shapes: list[Shape]) -> tuple[Groups, Contrasts]:
+        columns, nodes, first = self.columns, self.columns.nodes, members[0]
+        batches, count = columns.batches, len(columns.terms)
+        rows = np.concatenate([np.arange(*batches.starts[b : b + 2]) for b in members])
+        pooled = batches._replace(starts=np.append(0, batches.sizes[members].cumsum()))
+        x = self._centred[:, rows]
+        bent = [
+            without_sources(pooled.centred(terms_of(columns, shape, rows)), x[[*shape]])
+            for shape in shapes
+        ]
+        x, grams = np.vstack([x, *bent]), []
+        for k, b in enumerate(members.tolist()):
+            own = weighed(x[:, pooled.rows(k)], self._weights[b])
+            grams.append(own @ own.T)
+            grams[-1][:count, :count] += columns.doubt.get(b, 0)
+        weights = _agreement(np.array(grams)[:, :nodes, :nodes], pooled.sizes - 1.0)
+        gram, freedom = np.tensordot(weights, grams, 1), weights @ (pooled.sizes - 1)
+        gram, _, lost = _regressed(gram, count)
+        gram, root, given = _regressed(whole := gram, nodes)
+        freedom -= lost + given
+        took, held, seen = (each[:, first] for each in self.forcing[:3])
+        present = np.where(seen, 1 - columns.gaps[:nodes, rows].mean(axis=1), 0)
+        tiers, worth = _tiers(present)
+        groups = Groups(
+            max(freedom, 0) * worth,
+            np.tile(gram / max(freedom, 1e-9), (len(tiers), 1, 1)),
+            *np.tile([took, held], (len(tiers), 1, 1)).swapaxes(0, 1),
+            tiers,
+        )
+        # The slopes on each setting that varies here, in directions that are independent.
+        root = root[root.any(axis=1)]
+        scale = 1 / np.linalg.norm(root, axis=1, keepdims=True)
+        shifts = root @ np.linalg.pinv(whole[nodes:, nodes:], 1e-9) @ whole[nodes:, :nodes] * scale
+        own = (priors.MISFIT_SHARE * shifts) ** 2 + scale**2 * (1 / present.clip(1e-9) - 1)
+        forced, none = np.tile(took, (len(root), 1)), np.zeros(len(root), np.bool_)
+        return groups, Contrasts(shifts, scale[:, 0] ** 2, own, root * scale, forced, none - 1, none)
+
+    def _means(self, data: Dataset) -> Contrasts:
+        columns, forcing, nodes = self.columns, self.forcing, self.columns.nodes
+        means, sizes = columns.batches.means(columns.terms).T, columns.batches.sizes
+        design = means[:, nodes:] - means[columns.reference, nodes:]
+        design *= abs(design) > 1e-9
+        shifts, sizes = np.nan_to_num(forcing.means.T), sizes / [*map(inflation, self._weights)]
+        own = forcing.errors.T**2 + forcing.drift**2 + (priors.MISFIT_SHARE * shifts) ** 2
+        # Part of the drift may come from the system's own inputs, and so follow its covariance.
+        shared = 1 / sizes + np.median(forcing.drift if nodes else 0) ** 2 / 2
+        known = columns.batches.forced.sum(axis=0) + design.any(axis=1)
+        elsewhere = np.array([len(data.conditions[c].do) for c in columns.batches.condition])
+        elsewhere = (elsewhere > 0) & (known == 0)
+        batch = np.arange(len(sizes))
+        found = Contrasts(shifts, shared, own, design, forcing.took.T, batch, elsewhere)
+        # Of very many batches, those that matter least go: they force nothing here, and are small.
+        matter = np.lexsort((-sizes, ~design.any(axis=1), ~found.forced.any(axis=1), batch != columns.reference))
+        most = max(_MOST_BATCHES * design.any(), (known > 0).sum() + _MOST_BATCHES // 10)
+        kept = np.sort(matter[: min(most, _MOST_BATCHES) * (len(sizes) > 1)])
+        return Contrasts(*(each[kept] for each in found))
+
+
+def dispersion(sample: Floats, expected: Floats, rows: Floats) -> Floats:
+    """How many times further covariances lie from `expected` than chance puts them (Nagao 1973).
+
+    It is 1 unless that is more than chance too. Arrays may start with further axes.
+    """
+    size = sample.shape[-1]
+    gap = np.linalg.solve(expected, sample) - np.eye(size)
+    freedom = np.maximum(size * (size + 1) / 2, 1)
+    ratio = rows * np.einsum("...ij,...ji->...", gap, gap) / 2 / freedom
+    return np.maximum(ratio - 2 * np.sqrt(2 / freedom), 1)
+
+
+def _agreement(grams: Floats, freedom: Floats) -> Floats:
+    """The weight of each batch in a pool. One that is unlike the largest counts for less."""
+    weights, size = (freedom == freedom.max()) * 1.0, grams.shape[-1]
+    for _ in range(3 * (len(grams) > 1)):
+        total = weights @ freedom
+        usual = (np.tensordot(weights, grams, 1) + np.eye(size) * size**2 / (total + 1)) / (total + 1)
+        rows = 1 / (1 / freedom.clip(1) + 1 / (total + 1))
+        weights = 1 / dispersion(grams / freedom.clip(1)[:, None, None], usual, rows)
+    return weights
+
+
+def _regressed(gram: Floats, kept: int) -> tuple[Floats, Floats, int]:
+    """The first terms' sums of products given the others; the others' square root; its rank."""
+    sizes, directions = np.linalg.eigh(gram[kept:, kept:])
+    real = sizes > 1e-9 * sizes.max(initial=1)
+    sizes, directions = np.sqrt(sizes[real]), directions[:, real]
+    part = gram[:kept, kept:] @ directions / sizes
+    root = directions * sizes @ directions.T
+    return gram[:kept, :kept] - part @ part.T, root * (abs(root) > 1e-6), len(sizes)
+
+
+def _tiers(present: Floats) -> tuple[Flags, Floats]:
+    """Nested sets of variables, each with the share of the rows that speak of it alone.
+
+    So a column that is mostly missing costs the others nothing.
+    """
+    tiers = np.unique(present > np.array(_TIERS)[:, None], axis=0)
+    tiers = tiers[tiers.any(axis=1)]
+    worth = [present[each].min() * present[each].mean() ** 2 for each in tiers]
+    return tiers, -np.diff(worth, append=0)
+
+
+def _usual_covariance(groups: Groups, nodes: int) -> Floats:
+    """Of the rows, drawn towards its diagonal by as many rows as there are variables."""
+    free = groups.seen & ~groups.forced
+    both = (free[:, :, None] & free[:, None]) * groups.rows[:, None, None]
+    pooled = (both * groups.covariance).sum(axis=0) / (both.sum(axis=0) + 1e-9)
+    variances = np.diag((np.diag(pooled) * np.diag(both.sum(axis=0)) + 1) / (np.diag(both.sum(axis=0)) + 1))
+    share = nodes / (nodes + groups.rows.sum() + 1e-9)
+    sizes, directions = np.linalg.eigh(pooled - np.diag(np.diag(pooled)) + variances)
+    return (1 - share) * (directions * sizes.clip(0) @ directions.T) + share * variances

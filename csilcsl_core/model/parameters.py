@@ -1,0 +1,116 @@
+"""Every parameter that the system may have, in one flat list.
+
+A structure says which parameters are free. The others are 0.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from . import priors
+from .batches import Flags, Floats, Ints
+from .moments import Moments
+
+ARROW, SHARED, VARIANCE, NOISE, FORCED, INPUT, OFFSET = range(7)
+FACTORS = 2
+"""Room for hidden causes of many variables. They follow the measured nodes."""
+
+
+class Parameters(NamedTuple):
+    """By kind, `first` and `second` are:
+
+    ARROW           the cause, which may be a factor, and the effect
+    SHARED          two nodes whose disturbances go together: a hidden cause
+    VARIANCE        the node of a disturbance; NOISE, of a noisy reading; OFFSET, of a baseline
+    FORCED          the nodes of a covariance that forcing gave them in `group`
+    INPUT           a column of the design, and the node that it shifts
+    """
+
+    kind: Ints
+    first: Ints
+    second: Ints
+    group: Ints
+    mean: Floats  # of the normal prior that holds where the rows say nothing
+    precision: Floats
+
+
+class Rules(NamedTuple):
+    """What a structure may have. Arrays are [term, node]."""
+
+    needed: Flags
+    allowed: Flags
+    hidden_causes: bool
+    feedback: bool
+    variables: int  # in the whole table
+
+
+class Layout:
+    """The parameters of a system with these moments. Its tables give their places, or -1.
+
+    The design has the settings' terms, and then a column for each contrast by itself. That one
+    carries what the batch forced, and its side effects.
+    """
+
+    def __init__(self, moments: Moments, rules: Rules) -> None:
+        self.moments, self.rules = moments, rules
+        n, groups, contrasts = moments.nodes, moments.groups, moments.contrasts
+        self.nodes, self.size, terms = n, n + FACTORS, len(moments.variables) - n
+        self._parts: list[tuple[NDArray, ...]] = []
+        eye, wide, hidden = np.eye(n, dtype=np.bool_), priors.WIDEST, rules.hidden_causes
+        unique = 1 / np.diag(np.linalg.inv(moments.covariance))
+        reach = np.hypot(priors.SHIFT, contrasts.shifts)
+        self.has_factors = hidden and n > 2
+        factors = np.full((FACTORS, n), self.has_factors)
+        self.arrows = self._add(ARROW, np.vstack([rules.allowed[:n] & ~eye, factors]), wide)
+        self.shared = self._add(SHARED, np.triu(~eye) & hidden, wide)
+        self.shared = np.maximum(self.shared, self.shared.T)
+        self.variances = np.diag(self._add(VARIANCE, eye, wide, 1))
+        # Noise is anything up to what the other readings leave of a reading's variance.
+        self.noises = np.diag(self._add(NOISE, eye, unique / 12**0.5, unique / 2))
+        varied = groups.forced & ~groups.held
+        forced = [
+            self._add(FORCED, np.triu(np.outer(own, own)), wide, eye, group).ravel()
+            for group, own in enumerate(varied)
+        ]
+        free_reach = np.where(contrasts.forced, 0, reach).max(axis=0, initial=priors.SHIFT)
+        is_batch = contrasts.batch[:, None] >= 0
+        inputs = self._add(
+            INPUT,
+            np.vstack([rules.allowed[n:], contrasts.forced | is_batch]),
+            np.vstack([np.tile(free_reach, (terms, 1)), reach]),
+        )
+        self.inputs, self.hits = inputs[:terms], np.where(contrasts.forced, -1, inputs[terms:])
+        offsets = np.diag(self._add(OFFSET, eye & is_batch.any(), wide * free_reach))
+        self.parameters = Parameters(*map(np.concatenate, zip(*self._parts, strict=True)))
+
+        self.always = np.zeros(len(self.parameters.kind), np.bool_)
+        required = np.vstack([self.arrows[:n], self.inputs])[rules.needed]
+        for places in self.variances, offsets, inputs[terms:][contrasts.forced], required, *forced:
+            self.always[places[places >= 0]] = True
+        self.softenable = np.flatnonzero((varied & groups.seen).any(axis=0))
+
+    def acting(self, soft: Flags) -> Flags:
+        """As [group, parameter]: what forcing leaves of the covariance. The last forces nothing."""
+        (kind, first, second, group), groups = self.parameters[:4], self.moments.groups
+        forced, cut = np.zeros((2, len(groups.rows) + 1, max(self.size, first.max() + 1)), np.bool_)
+        forced[:-1, : self.nodes] = groups.forced
+        cut[:-1, : self.nodes] = groups.forced & ~(soft & groups.seen)
+        acts = {
+            ARROW: ~cut[:, second],
+            SHARED: ~(cut[:, first] | cut[:, second] | forced[:, first] & forced[:, second]),
+            VARIANCE: ~forced[:, second],
+            NOISE: True,
+            FORCED: group == np.arange(len(cut))[:, None],
+        }
+        return np.ascontiguousarray(np.select([kind == k for k in acts], [*acts.values()], False))
+
+    def _add(
+        self, kind: int, where: Flags, width: Floats | float, mean: NDArray | float = 0, group: int = -1
+    ) -> Ints:
+        first, second = np.nonzero(where)
+        width, mean = (np.broadcast_to(each, where.shape)[where] for each in (width, mean))
+        places = np.full(where.shape, -1)
+        places[where] = sum(len(part[0]) for part in self._parts) + np.arange(len(first))
+        self._parts.append((0 * first + kind, first, second, 0 * first + group, 1.0 * mean, width**-2.0))
+        return places

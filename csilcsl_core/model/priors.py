@@ -1,0 +1,63 @@
+"""Every prior of the model, with its reason. docs/model.md gives the equations.
+
+Sizes are in spreads: standard deviations of a variable within a batch.
+"""
+
+# The graph
+
+NEIGHBOURS = 2.5
+"""A variable's expected number of direct causes and effects, as in the published networks."""
+HIDDEN_CAUSE = 0.17
+"""A hidden cause's odds against an arrow's. An arrow that nothing tested stays at 1 / 1.17."""
+SAME_HIDDEN_CAUSE = 0.3
+"""The odds that two variables share a hidden cause, if each shares one with a third."""
+FEEDBACK = 0.2
+"""What each tangle of loops costs beyond its arrows: most pairs of arrows close none."""
+
+# Mechanisms
+
+EFFECT = 0.3
+"""The usual size of a partial correlation. Its prior is worth 1 / 0.3² rows."""
+WIDEST = 2.0
+"""Where the rows cannot tell a slope or a variance, its standard deviation."""
+NOISY_READING = 0.2
+"""The share of readings that are noisy. One instrument takes most, so the share is learned."""
+OTHER_SCALE = 0.01
+"""The nats per row that a root or a logarithm must gain: people measure on sensible scales."""
+
+# Experiments
+
+SHIFT = 1.5
+"""How far forcing, a side effect or a setting usually moves a variable."""
+SOFT_FORCING = 0.2
+"""The share of forced variables that still feel their causes. It is learned too."""
+SIDE_EFFECTS = 0.4
+"""How many other variables an experiment hits directly, on average. It is learned too."""
+ODD_BATCH = 0.1
+"""The same for a batch that forces no variable of the system, but may have had a mishap."""
+HABIT = 2.0
+"""How many cases the three shares above are worth, before a laboratory shows its own habits."""
+
+# Batches
+
+NO_DRIFT = 0.6
+"""The chance that batches do not drift at all, as when they were run side by side."""
+DRIFT = 0.12
+"""Otherwise the median of the drift: a small part of a spread, in a laboratory in control."""
+DRIFT_RANGE = 0.8
+"""The standard deviation of its logarithm. That of one variable's beside the others' is half."""
+OWN_DRIFT = 0.02
+"""The chance that a variable's drift owes nothing to the others', as with a failing sensor."""
+OWN_DRIFT_RANGE = 1.3
+"""The standard deviation of the logarithm of such a drift, about which little can be said."""
+RESPONDS = 0.3
+"""The share of variables that an experiment moves, by any path."""
+RESPONDS_UNFORCED = 0.03
+"""The same for a batch that forces nothing."""
+
+# Misfit
+
+MISFIT_ROWS = 5000
+"""No model fits real correlations more closely than this many rows would measure them."""
+MISFIT_SHARE = 0.1
+"""A straight line foretells a shift or a change of spread to within this share of its size."""

@@ -1,0 +1,130 @@
+"""Imagined batches of real values. They are drawn from the joint model's own fits, and judge them.
+
+A batch matters only through its means and its sums of products, so these are drawn in place of its
+rows (Bartlett's decomposition), and the cost does not grow with its size.
+"""
+
+from functools import cache
+
+import numpy as np
+from scipy.special import softmax
+
+from csilcsl_core.model import priors
+from csilcsl_core.model.draws import Equations
+from csilcsl_core.model.system import Fit
+from csilcsl_core.progress import report
+from csilcsl_core.scores.components import Floats
+from csilcsl_core.scores.forcings import FREE, SPREAD, Forcings
+from csilcsl_core.search.joint import Joint
+from csilcsl_core.search.moves import INTO, OUT_OF, SHARED
+
+from .worlds import Worlds
+
+_MOST_FITS, _MOST_WATCHED, _POSSIBLE = 60, 12, 0.02
+
+
+class SystemWorlds(Worlds):
+    def __init__(self, joint: Joint, count: int, rng: np.random.Generator) -> None:
+        self.count, self._joint, layout = count, joint, joint.layout
+        rivals = [fit for chain in joint.chains for fit in chain.rivals]
+        fits = [*_spaced(joint.fits), *_spaced(rivals)]
+        cases = joint.cases[:, :, 0]
+        related = np.append(2, 1 - cases[0, 1:]) * cases.any(axis=0)
+        related[0], ranked = 2, np.argsort(-related, kind="stable")
+        self.watched = np.union1d([0], ranked[: min((related > _POSSIBLE).sum(), 2 * _MOST_WATCHED)])
+        self._judged = np.flatnonzero(np.isin(joint.variables[: layout.nodes], ranked[:_MOST_WATCHED]) & np.isin(joint.variables[: layout.nodes], self.watched))
+        if not fits:
+            self._cases, self._weights = np.zeros((1, 1, len(self.watched))), np.ones(1)
+            return
+        self._equations = equations = Equations.of(layout, np.array([fit.values for fit in fits]))
+        self._totals, arrows = equations.totals, joint.arrows(fits)
+        shared = np.zeros((len(fits), joint.n), np.bool_)
+        if joint.variables[0] == 0:
+            shared[:, joint.variables[1 : layout.nodes]] = equations.disturbances[:, 0, 1:] != 0
+        into, out = arrows[:, :, 0], arrows[:, 0]
+        held = np.array([into & ~out, out & ~into, shared & ~into & ~out, into & out])
+        self._cases = held[:, :, self.watched] * 1.0
+        chances = [cases[[bit, bit | SHARED]].sum(axis=0) for bit in (INTO, OUT_OF)]
+        chances += [cases[SHARED], cases[INTO | OUT_OF]]
+        self._weights = _raked(self._cases, np.array(chances)[:, self.watched])
+        strata = (rng.permutation(count) + rng.random()) / count
+        self._true = np.searchsorted(self._weights.cumsum(), strata).clip(max=len(fits) - 1)
+        self._soft = np.mean([fit.soft.sum() for fit in fits]) > len(layout.softenable) / 2
+        self._level = cache(self._terms_at)
+
+    def answers(
+        self, forcings: Forcings, rng: np.random.Generator, count: int | None = None
+    ) -> Floats:
+        count, seed = count or self.count, rng.integers(2**63)
+        found = np.zeros((count, len(forcings.rows), len(self._weights)))
+        levels = np.where(self._joint.inside, forcings.levels, FREE)
+        for k, rows in enumerate(forcings.rows.tolist() if len(self._judged) else ()):
+            report("Weighing experiments", k / len(levels))
+            # The same random numbers for each experiment make their differences sharp.
+            found[:, k] = self._answer(levels[k], rows, self._true[:count], np.random.default_rng(seed))
+        return found
+
+    def _updated(self, evidence: Floats) -> Floats:
+        return softmax(evidence + np.log(self._weights), axis=1)
+
+    def _answer(self, levels: np.ndarray, rows: int, true: np.ndarray, rng: np.random.Generator) -> Floats:
+        joint, nodes = self._joint, self._joint.layout.nodes
+        terms = np.flatnonzero(levels[joint.variables] != FREE)
+        laws = np.reshape([self._level(t, int(levels[joint.variables[t]])) for t in terms.tolist()], (-1, 2))
+        is_node = terms < nodes
+        mean, covariance = self._equations.law(terms[is_node], *laws[is_node].T, self._soft, self._totals)
+        pushed = laws[~is_node, 0] @ self._equations.inputs[:, terms[~is_node] - nodes]
+        mean = mean + (pushed[:, None] @ self._totals)[:, 0]
+        seen = np.union1d(self._judged, terms[is_node])
+        size, mean = len(seen), mean[:, seen]
+        sizes, axes = np.linalg.eigh(covariance[:, seen[:, None], seen])
+        sizes = sizes.clip(0) + 0.01
+        roots, precisions = axes * np.sqrt(sizes)[:, None], axes / sizes[:, None] @ axes.mT
+        worth = 1 / (1 + rows / priors.MISFIT_ROWS)
+        scatter = roots[true] @ _bartlett(len(true), size, rows - 1, rng)
+        scatter = (scatter @ scatter.mT).reshape(len(true), -1)
+        within = (rows - 1) * np.log(sizes).sum(axis=1) + scatter @ precisions.reshape(len(sizes), -1).T
+        drift = 2 * joint.summary.forcing.drift[joint.nodes[seen]] ** 2 + (priors.MISFIT_SHARE * mean) ** 2
+        errors = roots @ roots.mT / rows + drift[:, None] * np.eye(size)
+        means = mean[true] + (np.linalg.cholesky(errors[true]) @ rng.normal(size=(len(true), size, 1)))[..., 0]
+        gaps = means[None] - mean[:, None]
+        between = (gaps @ np.linalg.inv(errors) * gaps).sum(axis=2).T
+        # A shift that a fit does not foresee may be a side effect.
+        side_effect = np.log(priors.SIDE_EFFECTS / (joint.layout.rules.variables + 10) / 10)
+        return np.logaddexp(-between / 2, side_effect - size / 2) - worth * within / 2
+
+    def _terms_at(self, term: int, level: int) -> tuple[float, float]:
+        """The mean and the spread of a term of the system, in the rows that show this level."""
+        joint, columns = self._joint, self._joint.summary.columns
+        nodes, column = joint.layout.nodes, joint.search.columns[joint.variables[term]]
+        term = joint.nodes[term] if term < nodes else term - nodes + columns.nodes
+        if level == SPREAD:
+            return -priors.SHIFT * (joint.data.real[column] or term >= columns.nodes), 1.0
+        values = joint.data.values([column])[0, joint.data.codes[column] == level]
+        scores = columns.mechanisms[term].scores(values[~np.isnan(values)])
+        scores = (scores - columns.origins[term]) / columns.units[term]
+        return (scores.mean(), scores.std()) if len(scores) else (priors.SHIFT, 0.0)
+
+
+def _spaced(fits: list[Fit]) -> list[Fit]:
+    distinct = [*{id(fit): fit for fit in fits}.values()]
+    return distinct[:: len(distinct) // _MOST_FITS + 1]
+
+
+def _raked(cases: Floats, chances: Floats) -> Floats:
+    """Weights that give each pair's cases their chances, as far as some fit has them (Deming 1940)."""
+    cases = np.concatenate([cases, 1 - cases.sum(axis=0, keepdims=True)])
+    chances = np.vstack([chances, 1 - chances.sum(axis=0)]).clip(1e-3)
+    weights = np.ones(cases.shape[1])
+    for pair in [*range(cases.shape[2])] * 10:
+        own = cases[:, :, pair]
+        weights *= chances[:, pair] / (own @ weights + 1e-300).clip(1e-12) @ own
+    return weights / weights.sum()
+
+
+def _bartlett(count: int, size: int, freedom: int, rng: np.random.Generator) -> Floats:
+    """Matrices whose rows have the sums of products of `freedom` standard normal rows."""
+    width = min(size, freedom)
+    factors = np.tril(rng.standard_normal((count, size, width)))
+    factors[:, range(width), range(width)] = np.sqrt(rng.chisquare(freedom - np.arange(width), (count, width)))
+    return factors
