@@ -40,7 +40,7 @@ def test_a_learned_loop_is_two_arrows_with_their_evidence(
     study_believing().save(saved := tmp_path / "loop.csilcsl")
     page.goto(f"{app_url}?tab=your_data")
     with page.expect_file_chooser() as choosing:
-        page.get_by_text("Open a saved study").click()
+        page.get_by_role("button", name="Open a saved study").click()
     choosing.value.set_files(saved)
     expect(page.locator(".csi-edge-list")).to_contain_text("x ⇄ y")
     expect(page.locator(".csi-edge-list")).to_contain_text("x → b → c → x")

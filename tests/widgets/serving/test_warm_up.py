@@ -25,6 +25,9 @@ before = loaded()
 for settings in cl.Settings(), cl.Settings.paper():
     cl.Study(cl.load_network("alarm"), "VENTLUNG", settings).step()
 cl.Study(cl.load_network("magic-niab"), "YLD").step()
+loop = cl.Study(cl.Network.from_edges("w -> x -> y -> x", continuous=True), "x")
+for name in "xy":
+    loop.step(name)
 print(*loaded() - before)
 """
 

@@ -12,6 +12,8 @@ from functools import partial
 from importlib import import_module
 from typing import Any
 
+import pandas as pd
+
 import csilcsl_core as cl
 import csilcsl_widgets
 from csilcsl_core.scores import SCORES
@@ -21,6 +23,7 @@ from csilcsl_widgets.model.tabs import TABS
 # The fewest rows and rounds that still go through all of the code.
 _BRIEF: dict[str, Any] = {"observed_rows": 200, "blanket_rows": 200, "batch_rows": 50}
 _SMALL = "a -> c <- b"
+_LOOP = "a -> b -> c -> b; a <- (h) -> c"
 _CONTINUOUS = "ecoli70"
 _WIDE = "hepar2"  # more variables than the search takes, so it first chooses a region
 
@@ -45,7 +48,7 @@ def use_labels() -> bool:
 def use_real_values() -> bool:
     small = cl.Network.from_edges(_SMALL, continuous=True)
     scores = (partial(_simulate, small, cl.Settings(score=score, **_BRIEF)) for score in SCORES)
-    return _each(*_usual_work(small, _CONTINUOUS), *scores)
+    return _each(*_usual_work(small, _CONTINUOUS), *scores, _learn_a_loop)
 
 
 def use_the_dashboard() -> bool:
@@ -91,9 +94,25 @@ def _learn_from_data(network: cl.Network) -> None:
 
 
 def _learn_with_gaps(network: cl.Network) -> None:
-    frame = network.sample(200, seed=0).to_frame()[list(network.variables)]
+    frame = _as_read(network.sample(200, seed=0))
     frame.iloc[:2, 0] = None
     cl.Study(cl.Dataset.from_frame(frame), network.variables[-1])
+
+
+def _learn_a_loop() -> None:
+    """With all else that a table may hold: a hidden cause, the faults, and labels among numbers."""
+    network = cl.Network.from_edges(_LOOP, continuous=True)
+    study = cl.Study(network, "b", cl.Settings(faults="all", **_BRIEF))
+    for name in "b", "c":
+        study.step(name)
+    frame = _as_read(study.data).assign(a=study.data.to_frame()["a"])
+    cl.Study(cl.Dataset.from_frame(frame, intervention_column="do"), "b")
+
+
+def _as_read(data: cl.Dataset) -> pd.DataFrame:
+    """`to_frame`, which gives states, with the numbers in place of those that were binned."""
+    columns = zip(data.variables, data.values(range(len(data.variables))), data.real, strict=True)
+    return data.to_frame().assign(**{name: values for name, values, real in columns if real})
 
 
 def _sum_in_blocks() -> None:

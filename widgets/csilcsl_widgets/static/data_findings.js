@@ -19,7 +19,7 @@ function trustTag({ verdict }, checking) {
 function edgeItem(edge, { checking, selected }) {
   const { cause, effect, sign, belief, forward, backward, reason } = edge;
   const probability = html("span", { class: "csi-readout", title: "Probability" }, belief.toFixed(2));
-  const split = !["—", "⇄"].includes(sign) ? "" : `${cause} → ${effect} ${forward.toFixed(2)}, the other way ${backward.toFixed(2)}. `;
+  const split = sign !== "—" ? "" : `${cause} → ${effect} ${forward.toFixed(2)}, the other way ${backward.toFixed(2)}. `;
   return html(
     "li",
     { class: joins(edge, selected) ? "is-selected" : null },

@@ -39,7 +39,7 @@ def edge_groups(snapshot: Snapshot, trust: pd.DataFrame | None) -> dict[str, lis
         verdict = check.get("verdict")
         reason = (title != OTHERS or verdict != "robust") and check.get("reason")
         remarks = [
-            pair.sign in ("—", "⇄") and f"→ {pair.forward:.2f}, ← {pair.backward:.2f}.",
+            pair.sign == "—" and f"→ {pair.forward:.2f}, ← {pair.backward:.2f}.",
             reason or (pair.relation == "both" and f"↔ {pair.confounded:.2f}: a hidden cause too."),
             _against_reference(pair, snapshot),
         ]
