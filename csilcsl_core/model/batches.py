@@ -47,6 +47,8 @@ class Batches(NamedTuple):
 
     def means(self, values: Floats) -> Floats:
         """As [variable, batch], over the values that are there."""
+        if not np.isnan(sums := self.sums(values)).any():
+            return sums / self.sizes
         gaps = np.isnan(values)
         counts = self.sums(~gaps)
         return self.sums(np.where(gaps, 0, values)) / np.where(counts > 0, counts, np.nan)

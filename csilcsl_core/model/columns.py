@@ -71,8 +71,8 @@ class Columns(NamedTuple):
     def bends(self, term: int, rows: Ints | slice) -> Floats:
         return self.mechanisms[term].bends(self.readings(term, self.terms[term, rows]))
 
-    def sample(self) -> tuple[Batches, Ints]:
-        return self.batches.sample(levelled(self.batches.sizes, _ROWS_TO_CHOOSE), self.terms)
+    def sample(self, among: Flags) -> tuple[Batches, Ints]:
+        return self.batches.sample(levelled(self.batches.sizes * among, _ROWS_TO_CHOOSE), self.terms)
 
 
 def is_numeric(data: Dataset, column: int) -> bool:
@@ -91,8 +91,9 @@ def _setting(values: Floats, is_number: bool) -> list[Mechanism]:
 def _mechanisms(
     values: Floats, numbers: Flags, real: Flags, given: Floats, batches: Batches
 ) -> list[Mechanism]:
-    # Forcing changes how the variables go together, so calm batches choose where there are any.
-    calm = batches.sizes * ~batches.forced.any(axis=0)
+    # Another setting may change a reading's gain, so the batches at the usual ones choose.
+    means = batches.means(given)
+    calm = batches.sizes * np.isclose(means, means[:, [batches.sizes.argmax()]], atol=0.5).all(axis=0)
     sizes = calm if 10 * calm.sum() > _ROWS_TO_CHOOSE else batches.sizes
     some, rows = batches.sample(levelled(sizes, _ROWS_TO_CHOOSE), values)
     forms = [Real.forms(x) for x in values[real]]

@@ -28,6 +28,7 @@ class Forcing(NamedTuple):
     held: Flags  # to one value
     seen: Flags  # its readings say how it varied
     unshown: Flags  # its readings do not show the stated level
+    counts: Floats  # of its readings
     means: Floats
     errors: Floats  # of the means, beyond those of complete rows
     drift: Floats
@@ -60,6 +61,7 @@ class Forcing(NamedTuple):
             held & ~unshown,
             (counts > 0) & ~held & ~unshown,
             unshown,
+            counts,
             np.where(unshown, usual + priors.SHIFT * levels, means),
             np.where(unshown, priors.SHIFT / 2, errors),
             drift,

@@ -6,12 +6,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from csilcsl_core.support.kernels import kernel
+from csilcsl_core.support.kernels import kernel, popcount
 
 from . import priors
 from .batches import Floats, Ints
 from .likelihood import IMPOSSIBLE
-from .parameters import SHARED, Layout, Parameters
+from .parameters import ARROW, SHARED, Layout, Parameters
 
 _HABITS = 4
 
@@ -75,14 +75,14 @@ def log_prior(
 ) -> float:
     """Of the structure `free`, whose parameters are all among `listed`. Softness is left out.
 
-    `room` has three integers for each node and factor.
+    `room` has four integers for each node and factor.
     """
     kinds, firsts, seconds = parameters.kind, parameters.first, parameters.second
     odds, habit, habits, _, links, hidden_cause, factor, loop = prior
     n, total = len(links), 0.0
-    effects, mates, counts = 0, 1, 2  # the rows of `room`, of which the first two are masks
+    effects, mates, causes, counts = 0, 1, 2, 3  # the rows of `room`: three of masks
     for i in range(room.shape[1]):
-        room[effects, i] = room[mates, i] = room[counts, i] = 0
+        room[effects, i] = room[mates, i] = room[causes, i] = room[counts, i] = 0
     for p in listed:
         if free[p]:
             total += odds[p]
@@ -90,6 +90,8 @@ def log_prior(
                 room[counts, habit[p]] += 1
             elif kinds[p] <= SHARED:
                 room[kinds[p], firsts[p]] |= 1 << seconds[p]
+            if habit[p] < 0 and kinds[p] != SHARED and odds[p] != 0:
+                room[causes, seconds[p]] |= 1 << (firsts[p] if kinds[p] == ARROW else 63 - firsts[p] % 31)
     for kind in range(_HABITS):
         total += habits[kind, room[counts, kind]]
     for f in range(n, room.shape[1]):
@@ -107,7 +109,9 @@ def log_prior(
                 total += links[i, j] if not forth & back & shared else IMPOSSIBLE
             if shared:
                 old, new = room[counts, j], room[counts, i]
-                total += hidden_cause if old != new else math.log(priors.SAME_HIDDEN_CAUSE)
+                alike = popcount(room[causes, i] & room[causes, j]) * math.log(priors.SIBLINGS)
+                most = math.log(priors.SAME_HIDDEN_CAUSE)
+                total += min(hidden_cause + alike, most) if old != new else most
                 for k in range(n):
                     room[counts, k] = new if room[counts, k] == old else room[counts, k]
     for k in range(n):

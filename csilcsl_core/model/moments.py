@@ -12,7 +12,7 @@ from .autocorrelation import frequency_weights, inflation, weighed
 from .batches import Flags, Floats, Ints
 from .columns import Columns
 from .forcing import Forcing, spread_changes
-from .shapes import Shape, find_shapes, terms_of, without_sources
+from .shapes import Shapes
 
 _TIERS = 0.8, 0.5, 0.2, 0.0  # shares of a variable's values that are there
 _MOST_BATCHES = 150
@@ -95,46 +95,53 @@ class Summary:
         self._weights = [frequency_weights(self._centred[:, rows]) for rows in each]
         self.worth = (batches.sizes / [*map(inflation, self._weights)]).sum() / batches.starts[-1]
         """The share of the rows that count as independent."""
-        shapes = find_shapes(own, self.worth)
         self.forcing = forcing = Forcing.of(own, [data.conditions[c].do for c in batches.condition])
         kinds = np.vstack([forcing.took, forcing.held, forcing.seen]).T
         _, kind = np.unique(kinds, axis=0, return_inverse=True)
-        alike = [np.flatnonzero(kind.ravel() == k) for k in range(kind.max() + 1)]
-        parts = [self._group(members, shapes.chosen) for members in alike]
+        self._alike = [np.flatnonzero(kind.ravel() == k) for k in range(kind.max() + 1)]
+        self._trust, grams = np.ones(len(each)), self._grams(self._centred)
+        for members in self._alike:
+            self._trust[members] = _agreement(grams[members, :nodes, :nodes], batches.sizes[members] - 1.0)
+        self._shapes = Shapes(own, *own.sample(self._trust > 1 / 3), self.worth)
+        self._arrows = self._shapes.links.arrows + spread_changes(own, forcing)
+        self._contrasts = self._means(data)
+        self.moments = self._moments(grams)
+
+    def straightened(self, graph: Flags) -> Moments:
+        """The moments without the shapes along an acyclic graph, which is [column, column]."""
+        variable = self.columns.variable
+        along = graph[np.ix_(variable, variable[: self.columns.nodes])]
+        return self._moments(self._grams(self._shapes.straightened(self._centred, along)))
+
+    def _grams(self, centred: Floats) -> Floats:
+        columns, grams = self.columns, []
+        for b, weights in enumerate(self._weights):
+            own = weighed(centred[:, columns.batches.rows(b)], weights)
+            grams.append(own @ own.T + columns.doubt.get(b, 0))
+        return np.array(grams)
+
+    def _moments(self, grams: Floats) -> Moments:
+        parts = [self._group(members, grams[members]) for members in self._alike]
         groups = Groups(*map(np.concatenate, zip(*(part for part, _ in parts), strict=True)))
         groups = Groups(*(each[groups.rows > 0] for each in groups))
-        contrasts = zip(self._means(data), *(part for _, part in parts), strict=True)
-        self.moments = Moments(
-            own.variable,
+        contrasts = zip(self._contrasts, *(part for _, part in parts), strict=True)
+        return Moments(
+            self.columns.variable,
             groups.pooled(),
             Contrasts(*map(np.concatenate, contrasts)),
-            _usual_covariance(groups, nodes),
-            shapes.links,
-            shapes.arrows + spread_changes(own, forcing),
+            _usual_covariance(groups, self.columns.nodes),
+            self._shapes.links.links,
+            self._arrows,
         )
 
-    def _group(self, members: Ints, shapes: list[Shape]) -> tuple[Groups, Contrasts]:
+    def _group(self, members: Ints, grams: Floats) -> tuple[Groups, Contrasts]:
         columns, nodes, first = self.columns, self.columns.nodes, members[0]
-        batches, count = columns.batches, len(columns.terms)
-        rows = np.concatenate([np.arange(*batches.starts[b : b + 2]) for b in members])
-        pooled = batches._replace(starts=np.append(0, batches.sizes[members].cumsum()))
-        x = self._centred[:, rows]
-        bent = [
-            without_sources(pooled.centred(terms_of(columns, shape, rows)), x[[*shape]])
-            for shape in shapes
-        ]
-        x, grams = np.vstack([x, *bent]), []
-        for k, b in enumerate(members.tolist()):
-            own = weighed(x[:, pooled.rows(k)], self._weights[b])
-            grams.append(own @ own.T)
-            grams[-1][:count, :count] += columns.doubt.get(b, 0)
-        weights = _agreement(np.array(grams)[:, :nodes, :nodes], pooled.sizes - 1.0)
-        gram, freedom = np.tensordot(weights, grams, 1), weights @ (pooled.sizes - 1)
-        gram, _, lost = _regressed(gram, count)
+        weights, sizes = self._trust[members], columns.batches.sizes[members]
+        gram, freedom = np.tensordot(weights, grams, 1), weights @ (sizes - 1)
         gram, root, given = _regressed(whole := gram, nodes)
-        freedom -= lost + given
+        freedom -= given
         took, held, seen = (each[:, first] for each in self.forcing[:3])
-        present = np.where(seen, 1 - columns.gaps[:nodes, rows].mean(axis=1), 0)
+        present = np.where(seen, self.forcing.counts[:, members].sum(axis=1) / sizes.sum(), 0)
         tiers, worth = _tiers(present)
         groups = Groups(
             max(freedom, 0) * worth,

@@ -11,6 +11,8 @@ HIDDEN_CAUSE = 0.17
 """A hidden cause's odds against an arrow's. An arrow that nothing tested stays at 1 / 1.17."""
 SAME_HIDDEN_CAUSE = 0.3
 """The odds that two variables share a hidden cause, if each shares one with a third."""
+SIBLINGS = 4.0
+"""Each measured cause that two variables share makes a hidden one this many times likelier."""
 FEEDBACK = 0.2
 """What each tangle of loops costs beyond its arrows: most pairs of arrows close none."""
 
@@ -20,7 +22,7 @@ EFFECT = 0.3
 """The usual size of a partial correlation. Its prior is worth 1 / 0.3² rows."""
 WIDEST = 2.0
 """Where the rows cannot tell a slope or a variance, its standard deviation."""
-NOISY_READING = 0.2
+NOISY_READING = 0.1
 """The share of readings that are noisy. One instrument takes most, so the share is learned."""
 OTHER_SCALE = 0.01
 """The nats per row that a root or a logarithm must gain: people measure on sensible scales."""

@@ -84,7 +84,7 @@ def rate(moves: NDArray, fit: Fit, tests: Tests, system: System) -> NDArray:
     kinds, precision, means = system.parameters.kind, system.parameters.precision, system.parameters.mean
     chosen, free, gains = tests.chosen, fit.free, np.empty(len(moves))
     order, room = np.empty(moves.shape[1], np.int64), np.empty((moves.shape[1], moves.shape[1] + 1))
-    masks = np.empty((3, len(fit.covariance) + 1), np.int64)
+    masks = np.empty((4, len(fit.covariance) + 1), np.int64)
     now = log_prior(tests.both, free, system.parameters, system.prior, masks)
     for m in range(len(moves)):
         size, total = _eliminate(moves, m, free, chosen, tests.table, tests.pulls, order, room), 0.0

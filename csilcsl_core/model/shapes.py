@@ -1,148 +1,172 @@
 """Curves and products: what straight lines leave out.
 
-They are chosen by forward selection, and regressed out of every variable before the system is
-fitted. So two effects of one curve are not linked by it. A shape is taken out both ways round, and
-cannot give a direction: a straight line with heavy tails looks curved when it is read backwards.
-A relation that is more curve than line is evidence of a link in its own right.
+They are fitted along an acyclic graph and taken out of the rows, so that two effects of one curve
+are not linked by it. The system is then fitted to what is left, in which no shape can favour a
+direction: a straight line with heavy tails looks curved when it is read backwards. Only a relation
+that is more curve than line counts as evidence in itself, and then for a link of any kind.
 """
 
+from graphlib import TopologicalSorter
 from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
 
 from . import priors
-from .batches import Batches, Floats, Ints
+from .batches import Batches, Flags, Floats, Ints
 from .columns import Columns
 
 Shape = tuple[int, ...]
 """One term for its curve, or two for their product."""
 
-_MOST_ROUNDS, _ALL_PRODUCTS, _PARTNERS = 6, 12, 4
-_ROWS_FOR_A_TERM = 10
+_FEWEST_ROWS, _ALL_PRODUCTS, _PARTNERS, _MOST_TRIED = 40, 12, 4, 60
 
 
-class Shapes(NamedTuple):
-    chosen: list[Shape]
+class Links(NamedTuple):
+    found: list[tuple[Shape, int]]  # each with the node that it acts on
     links: Floats  # [term, node]: nats for some link between the two
     arrows: Floats  # [term, node]: nats for an arrow, from the rows that force the term
 
 
-def terms_of(columns: Columns, shape: Shape, rows: Ints | slice) -> Floats:
-    if len(shape) == 1:
-        return columns.bends(shape[0], rows)
-    return (columns.terms[shape[0], rows] * columns.terms[shape[1], rows])[None]
+class Shapes:
+    """Chosen on the sample `rows` of the columns, of which a share `worth` are independent."""
+
+    def __init__(self, columns: Columns, batches: Batches, rows: Ints, worth: float) -> None:
+        self._columns, self._batches, self._rows, self._worth = columns, batches, rows, worth
+        self._x = batches.centred(columns.terms[:, rows])
+        self._forced = batches.spread(batches.forced)[columns.variable]
+        self._free = ~self._forced & ~columns.gaps[:, rows]
+        self._varies, self._terms = self._x.any(axis=1), dict[Shape, Floats]()
+        self._enough = (len(rows) - len(batches.sizes)) * worth > _FEWEST_ROWS
+        self.links = Links([], *np.zeros((2, len(self._x), columns.nodes)))
+        if self._enough and len(rows) > 5 * len(self._x):
+            self._find_links()
+
+    def straightened(self, centred: Floats, graph: Flags) -> Floats:
+        """All rows' `centred` terms, less the shapes along `graph`, which is [term, node]."""
+        columns, bent = self._columns, np.zeros_like(centred)
+        causes = {v: (own & self._varies).nonzero()[0].tolist() for v, own in enumerate(graph.T)}
+        for node in TopologicalSorter(causes).static_order() if self._enough else ():
+            if node >= columns.nodes:
+                continue
+            own = causes[node]
+            shapes = [*combinations(own, 1), *combinations(own[:_ALL_PRODUCTS], 2)]
+            shapes += [shape for shape, child in self.links.found if child == node]
+            chosen, slopes, beside = self._chosen(node, own, shapes)
+            if not (chosen or bent[own].any()):
+                continue
+            bent[node] = slopes[: len(own)] @ bent[own]
+            if chosen:
+                terms = np.vstack([self._of(shape, slice(None)) for shape in chosen])
+                curve = columns.batches.centred(slopes[len(own) :] @ terms)
+                bent[node] += (curve - beside @ centred[own]) * ~columns.gaps[node]
+            for b in np.flatnonzero(columns.batches.forced[columns.variable[node]]):
+                # As far as the node still follows its causes there.
+                rows = columns.batches.rows(b)
+                pull = slopes[: len(own)] @ (centred - bent)[own, rows] + bent[node, rows]
+                bent[node, rows] *= pull @ centred[node, rows] > pull @ pull / 2
+        return centred - bent
+
+    def _chosen(self, node: int, causes: list[int], shapes: list[Shape]) -> tuple[list[Shape], Floats, Floats]:
+        """By forward selection. Then the slopes of the causes and of the shapes' terms, and what
+        of the latter is a straight line in the causes.
+        """
+        rows, chosen = self._free[node], list[Shape]()
+        x, y = self._x[causes][:, rows], self._x[node, rows]
+        slopes = _slopes(y, x)
+        offered = {shape: self._sampled(shape)[:, rows] for shape in shapes}
+        while offered := {shape: own for shape, own in offered.items() if len(own) and shape not in chosen}:
+            given = np.vstack([x, *(self._sampled(shape)[:, rows] for shape in chosen)])
+            left = _without(np.vstack([y, *offered.values()]), given)
+            counts = np.array([*map(len, offered.values())])
+            gains = []
+            for terms in np.split(left[1:] * left[0], counts.cumsum()[:-1]):
+                # White's (1980) variance, so that uneven noise and single rows make no shape.
+                gains.append(_slopes(np.ones(len(y)), terms) @ terms.sum(axis=1))
+            gains = np.array(gains) * self._worth / 2 - self._price(counts, len(shapes))
+            if gains.max() <= 0:
+                break
+            chosen.append([*offered][gains.argmax()])
+        if not chosen:
+            return chosen, slopes, slopes
+        terms = np.vstack([self._sampled(shape)[:, rows] for shape in chosen])
+        weights = _slopes(y, _without(terms, x))
+        return chosen, np.append(slopes, weights), _slopes(weights @ terms, x)
+
+    def _find_links(self) -> None:
+        x, nodes, found = self._x, self._columns.nodes, self.links
+        varying = self._varies.nonzero()[0]
+        precision = np.linalg.inv(x[varying] @ x[varying].T + np.eye(len(varying)))
+        partial = abs(precision) / np.sqrt(np.diag(precision)) * (1 - np.eye(len(varying)))
+        groups = [varying[:_ALL_PRODUCTS], *np.sort(varying[np.argsort(-partial)[:, :_PARTNERS]])]
+        pairs = {pair for group in groups for pair in combinations(group.tolist(), 2)}
+        shapes = [s for s in [*combinations(varying.tolist(), 1), *sorted(pairs)] if len(self._sampled(s))]
+        if not shapes or not nodes:
+            return
+        # A rough look first, at each shape's best term, by itself.
+        counts = np.array([len(self._sampled(shape)) for shape in shapes])
+        ends = np.array([(shape[0], shape[-1]) for shape in shapes])
+        unit = (x / np.linalg.norm(x, axis=1, keepdims=True).clip(1e-9)).astype(np.float32)
+        terms = np.vstack([*map(self._sampled, shapes)], dtype=np.float32)
+        for own in unit[ends.repeat(counts, axis=0).T]:
+            terms -= (terms * own).sum(axis=1, keepdims=True) * own
+        shares = (terms @ unit[:nodes].T) ** 2 / ((terms**2).sum(axis=1, keepdims=True) + 1e-9)
+        shares = np.maximum.reduceat(shares, counts.cumsum() - counts)
+        shares -= ((unit @ unit[:nodes].T) ** 2)[ends].max(axis=1)
+        gains = shares * x.shape[1] * self._worth / 2 - self._price(counts, shares.size)[:, None]
+        mirrors = list[Shape]()
+        for place in np.argsort(-gains, axis=None)[: min((gains > 0).sum(), _MOST_TRIED)].tolist():
+            shape, node = shapes[place // nodes], place % nodes
+            members = {*shape, node}
+            given = [each for each in mirrors if each != shape and node not in each]
+            if any({*s, child} == members for s, child in found.found):
+                continue
+            if nats := self._nats(shape, node, given, self._free[node], shares.size):
+                found.found.append((shape, node))
+                mirrors += combinations(sorted(members), len(shape))
+                for source in shape:
+                    tested = self._forced[source] & self._free[node]
+                    found.links[source, node] += nats
+                    found.arrows[source, node] += self._nats(shape, node, given, tested, 1)
+
+    def _nats(self, shape: Shape, node: int, given: list[Shape], rows: Flags, tried: int) -> float:
+        """By how much the shape explains the node better than straight lines do, and directly."""
+        if rows.sum() < _FEWEST_ROWS + len(self._x):
+            return 0.0
+        x, terms = self._x[:, rows], self._sampled(shape)[:, rows]
+        y, known = x[node], [self._sampled(each)[:, rows] for each in given]
+        line = 1 - (_without(y, x[[*shape]]) ** 2).sum() / (y @ y + 1e-9)
+        shares = []
+        for others in x[[*shape]], np.vstack([np.delete(x, node, axis=0), *known]):
+            left = _without(np.vstack([y, terms]), others)
+            scores = left[1:] * left[0]
+            robust = _slopes(np.ones(len(y)), scores) @ scores.sum(axis=1) / len(y)
+            plain = _slopes(left[0], left[1:]) @ scores.sum(axis=1) / (left[0] @ left[0] + 1e-9)
+            shares.append(min(plain, 3 * robust))
+        share = min(shares[0] * (1 - line) - line, shares[1] - priors.MISFIT_SHARE * shares[0])
+        return max(float(len(y) * self._worth * share / 2 - self._price(len(terms), tried)), 0.0)
+
+    def _price(self, terms: Ints | int, tried: int) -> Floats:
+        return terms * np.log1p(len(self._rows) * priors.EFFECT**2) / 2 + np.log(tried)
+
+    def _sampled(self, shape: Shape) -> Floats:
+        if shape not in self._terms:
+            self._terms[shape] = self._batches.centred(self._of(shape, self._rows))
+        return self._terms[shape]
+
+    def _of(self, shape: Shape, rows: Ints | slice) -> Floats:
+        terms = self._columns.terms
+        if len(shape) == 1:
+            return self._columns.bends(shape[0], rows)
+        return (terms[shape[0], rows] * terms[shape[1], rows])[None]
 
 
-def without_sources(terms: Floats, sources: Floats) -> Floats:
-    """What is left of a shape's terms beside straight lines, in orthonormal rows. Both centred."""
-    squares = sources @ sources.T + 1e-9 * np.eye(len(sources))
-    left = terms - terms @ sources.T @ np.linalg.solve(squares, sources)
-    sizes, directions = np.linalg.eigh(left @ left.T)
-    real = sizes > 1e-9 * (terms**2).sum() + 1e-18
-    return (directions[:, real] / np.sqrt(sizes[real])).T @ left
+def _slopes(y: Floats, x: Floats) -> Floats:
+    """Least squares, along the last axis."""
+    squares = x @ x.T
+    squares.flat[:: len(x) + 1] += 1e-8 * np.diag(squares) + 1e-9
+    return np.linalg.solve(squares, x @ y.T).T
 
 
-def find_shapes(columns: Columns, worth: float) -> Shapes:
-    """`worth` is the share of the rows that count as independent."""
-    batches, rows = columns.sample()
-    x, nodes = batches.centred(columns.terms[:, rows]), columns.nodes
-    found = Shapes([], np.zeros((len(x), nodes)), np.zeros((len(x), nodes)))
-    freedom = (len(rows) - len(batches.sizes)) * worth
-    if freedom < _ROWS_FOR_A_TERM * 5 + 2 * len(x) or not nodes:
-        return found
-    # Within a batch that forces a variable to another range, its slopes are others too.
-    raw, free = x.copy(), ~columns.gaps[:nodes, rows]
-
-    def basis(shape: Shape) -> Floats:
-        return without_sources(batches.centred(terms_of(columns, shape, rows)), raw[[*shape]])
-
-    offered = {shape: own for shape in _candidates(columns, x) if len(own := basis(shape))}
-    if not offered:
-        return found
-    shapes, counts = [*offered], np.array([*map(len, offered.values())])
-    starts, terms = counts.cumsum() - counts, np.vstack([*offered.values()]).astype(np.float32)
-    sources = np.zeros((len(shapes), len(x)), np.bool_)
-    for row, shape in zip(sources, shapes, strict=True):
-        row[[*shape]] = True
-    price = counts[:, None] * np.log1p(freedom * priors.EFFECT**2) / 2 + np.log(sources.size)
-    used = np.zeros((0, len(rows)))
-    for _ in range(_MOST_ROUNDS):
-        given_all, alone = (np.add.reduceat(z, starts) for z in _squared_scores(terms, x, free))
-        gains = np.minimum(given_all, 3 * alone) * worth / 2 - price
-        gains[sources[:, :nodes]] = -np.inf
-        taken, new = set[int](), list[Shape]()
-        for s in np.argsort(-gains.max(axis=1))[: (gains.max(axis=1) > 0).sum()].tolist():
-            members = {*shapes[s], int(gains[s].argmax())}
-            if not members & taken and shapes[s] not in found.chosen:
-                children = np.flatnonzero(gains[s] > 0)
-                _credit(found, shapes[s], children, offered[shapes[s]], x, columns, batches, worth)
-                new += combinations(sorted(members), len(shapes[s]))
-                taken |= members | {*children.tolist()}
-        if not (new := [shape for shape in new if shape not in found.chosen]):
-            break
-        found.chosen.extend(new)
-        used = without_sources(np.vstack([*map(basis, new)]), used)
-        x, terms = x - x @ used.T @ used, terms - (terms @ used.T @ used).astype(np.float32)
-        if 3 * len(found.chosen) * _ROWS_FOR_A_TERM > freedom:
-            break
-    return found
-
-
-def _candidates(columns: Columns, x: Floats) -> list[Shape]:
-    """Every curve, and the products among the first variables, or among one's best predictors."""
-    varying = np.flatnonzero(x.any(axis=1))
-    precision = np.linalg.inv(x[varying] @ x[varying].T + np.eye(len(varying)))
-    partial = abs(precision) / np.sqrt(np.diag(precision)) * (1 - np.eye(len(varying)))
-    groups = [varying[:_ALL_PRODUCTS], *np.sort(varying[np.argsort(-partial)[:, :_PARTNERS]])]
-    pairs = {pair for group in groups for pair in combinations(group.tolist(), 2)}
-    return [*((v,) for v in varying.tolist()), *sorted(pairs)]
-
-
-def _squared_scores(terms: Floats, x: Floats, free: np.ndarray) -> tuple[Floats, Floats]:
-    """Each term's squared score test on each node: given all other variables, and by itself.
-
-    Their variances are White's (1980), so uneven noise and single rows make no shape.
-    """
-    precision, nodes = np.linalg.inv(x @ x.T + 1e-3 * np.eye(len(x))), len(free)
-    single, left = x.astype(np.float32), (precision @ x)[:nodes].astype(np.float32)
-    slopes = terms @ single.T @ precision.astype(np.float32)
-    rest, own = terms - slopes @ single, single[:nodes]
-    unique = 1 / np.diag(precision)[:nodes]
-    # `rest` lacks a term's part in the node's own residual, which bounds the test where it is large.
-    spread = rest**2 @ (left**2).T + (slopes[:, :nodes] * unique) ** 2 * (left**4).sum(axis=1)
-    there = free.mean(axis=1)
-    given_all = slopes[:, :nodes] ** 2 / (spread + 1e-30)
-    return given_all * there, (terms @ own.T) ** 2 / (terms**2 @ (own**2).T + 1e-30) * there
-
-
-def _credit(
-    found: Shapes,
-    shape: Shape,
-    children: Ints,
-    terms: Floats,
-    x: Floats,
-    columns: Columns,
-    batches: Batches,
-    worth: float,
-) -> None:
-    """The nats by which the shape explains each of `children` better than straight lines do."""
-
-    def nats(rows: np.ndarray, child: int) -> float:
-        sources, y = x[[*shape]][:, rows], x[child, rows]
-        others = np.delete(x, child, axis=0)[:, rows]
-        unexplained = without_sources(y[None], others)
-        line = 1 - (without_sources(y[None], sources) @ y).sum() ** 2 / (y @ y + 1e-9)
-        curve = ((without_sources(terms[:, rows], sources) @ y) ** 2).sum() / (y @ y + 1e-9)
-        direct = ((without_sources(terms[:, rows], others) @ unexplained.T) ** 2).sum()
-        share = min(curve - line, direct - priors.MISFIT_SHARE * curve)
-        count = rows.sum() * worth
-        return max(count * share / 2 - len(terms) * np.log1p(count) - len(others) / 2, 0.0)
-
-    forced = batches.spread(batches.forced)[columns.variable]
-    for child in children.tolist():
-        if gain := nats(~forced[child], child):
-            for source in shape:
-                found.links[source, child] += gain
-                if (tested := forced[source] & ~forced[child]).any():
-                    found.arrows[source, child] += nats(tested, child)
+def _without(y: Floats, x: Floats) -> Floats:
+    return y - _slopes(y, x) @ x

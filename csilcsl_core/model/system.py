@@ -124,7 +124,7 @@ def refit(fit: Fit, like: Fit, needed: float, system: System, factor: NDArray) -
     size, softened = len(fit.covariance), 0
     for is_soft in fit.soft:
         softened += is_soft
-    prior = log_prior(free, fit.free, parameters, system.prior, np.empty((3, size + 1), np.int64))
+    prior = log_prior(free, fit.free, parameters, system.prior, np.empty((4, size + 1), np.int64))
     if prior <= IMPOSSIBLE:
         return False
     prior += system.prior.softness[softened]

@@ -8,6 +8,7 @@ from collections import defaultdict
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from csilcsl_core.scores.components import Floats
 from csilcsl_core.scores.forcings import FREE, Forcings
@@ -53,14 +54,20 @@ class _Blind:
         )
         like = np.concatenate([keys, keys, keys[origins]])[first]
         self._predictive = pool.predictive(self._families, like)
+        self._known: dict[bytes, Keys] = {}
+
+    def _places(self, forced: NDArray[np.bool_]) -> Keys:
+        """The family that answers, as [experiment, version]. Every world asks for the same."""
+        if (asked := forced.tobytes()) not in self._known:
+            blind = self._proxies & (forced @ (1 << np.arange(forced.shape[1])))[:, None]
+            blind = np.where(np.bitwise_count(blind) > 1, self._proxies, blind)
+            self._known[asked] = np.searchsorted(self._families, self._keys ^ blind)
+        return self._known[asked]
 
     def log_probabilities(
         self, graph: Keys, judged: Keys, forcings: Forcings, rng: np.random.Generator
     ) -> Floats:
-        forced = (forcings.levels != FREE) @ (1 << np.arange(len(graph)))
-        blind = self._proxies & forced[:, None]
-        blind = np.where(np.bitwise_count(blind) > 1, self._proxies, blind)
-        places = np.searchsorted(self._families, self._keys ^ blind)
+        places = self._places(forcings.levels != FREE)
         graphs = defaultdict(list)
         for experiment, own in enumerate(places[:, graph]):
             graphs[own.tobytes()].append(experiment)

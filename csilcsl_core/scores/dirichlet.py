@@ -248,9 +248,9 @@ def _score_tables(
 
 @kernel
 def log_gamma(x: float) -> float:
-    """ln Γ(x), to 1e-11, and a few times faster than `math.lgamma`."""
+    """ln Γ(x), to 1e-9, and a few times faster than `math.lgamma`."""
     rising = 1.0
-    while x < 13:
+    while x < 7:
         rising, x = rising * x, x + 1
     return _stirling(x) if rising == 1 else _stirling(x) - math.log(rising)
 
@@ -260,5 +260,5 @@ def _stirling(x: float) -> float:
     """ln Γ(x), to 1e-15 from x = 48 on."""
     y = 1 / x
     return (
-        (x - 0.5) * np.log(x) - x + _HALF_LOG_TAU + y * (1 / 12 - y * y * (1 / 360 - y * y / 1260))
+        (x - 0.5) * np.log(x) - x + _HALF_LOG_TAU + y * (1 / 12 - y * y * (1 / 360 - y * y * (1 / 1260)))
     )

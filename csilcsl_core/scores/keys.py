@@ -57,15 +57,8 @@ def one_parent_fewer(keys: Keys, among: int = PARENTS) -> tuple[Keys, Keys]:
     >>> [part.tolist() for part in one_parent_fewer(np.array([0b101]))]
     [[0, 0], [4, 1]]
     """
-    places, rest = np.arange(len(keys)), keys & among
-    origins, smaller = [places[:0]], [keys[:0]]
-    while rest.any():
-        places, rest = places[rest > 0], rest[rest > 0]
-        lowest = rest & -rest
-        origins.append(places)
-        smaller.append(keys[places] ^ lowest)
-        rest = rest ^ lowest
-    return np.concatenate(origins), np.concatenate(smaller)
+    origins, parents = np.divmod(np.flatnonzero(unpack_masks(keys & among, 64)), 64)
+    return origins, keys[origins] ^ 1 << parents
 
 
 def distinct(keys: Keys) -> Keys:

@@ -74,8 +74,8 @@ class MixtureScorer(DirichletScorer):
 def cell_priors(counts: NDArray) -> Floats:
     """The imaginary rows of each state as [state, component], for a child with these counts."""
     frequencies = (counts + 0.5) / (counts + 0.5).sum()
-    even = np.tile(EVEN_PER_CELL, (len(counts), 1))
-    return np.hstack([even, np.outer(frequencies, CENTRED_PER_CELL) * len(counts)])
+    even = np.full((len(counts), len(EVEN_PER_CELL)), EVEN_PER_CELL)
+    return np.concatenate([even, frequencies[:, None] * CENTRED_PER_CELL * len(counts)], axis=1)
 
 
 @kernel
@@ -94,15 +94,16 @@ def _amend(
     for f in range(len(keys)):
         child, configurations = keys[f] >> WIDTH, float(batches)
         for v in range(len(states)):
-            configurations *= states[v] if keys[f] >> v & 1 else 1
+            if keys[f] >> v & 1:
+                configurations *= states[v]
         size = math.log1p((configurations - 1) * (states[child] - 1) / LARGE_TABLE)
         first, last = symbols[child], symbols[child + 1] - 1
         share = (alike[f] + 1e-9) / (totals[last] * (totals[last] - 1) + 1e-9)
         for c in range(alphas.shape[1]):
             pooled = min((alphas[last, c] + 1) / share - 1, _MOST_IMAGINARY_ROWS)
-            foretold = -_log_rising(pooled, totals[last])
+            foretold, scale = -_log_rising(pooled, totals[last]), pooled / alphas[last, c]
             for k in range(first, last):
-                foretold += _log_rising(pooled * alphas[k, c] / alphas[last, c], totals[k])
+                foretold += _log_rising(scale * alphas[k, c], totals[k])
             found[f, c] -= max(foretold - alone[child], 0) + size
             if batches == 1 and not keys[f] & PARENTS:
                 found[f, c] = alone[child]

@@ -135,11 +135,18 @@ def _imagine(
 ) -> None:
     """The first of `turns`, one for each variable, draw a batch. The rest predict it."""
     families, states, starts, tables = urns
+    needed = np.int64(0)  # what no judged family descends from is not drawn
+    for turn in range(len(turns) - 1, -1, -1):
+        if turn >= len(states) or needed >> families[turns[turn], 0] & 1:
+            for v in families[turns[turn]]:
+                needed |= 1 << v if v >= 0 else 0
     for trial in range(len(levels)):
         codes = batches[1 if trial else 0]
         for turn in range(len(turns)):
             f, drawing = turns[turn], turn < len(states)
             child, differs = families[f, 0], trial == 0
+            if not needed >> child & 1:
+                continue
             for i in range(1 if drawing else 0, families.shape[1]):
                 differs |= families[f, i] >= 0 and reached[families[f, i]]
             level = levels[trial, child]

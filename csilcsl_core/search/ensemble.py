@@ -65,7 +65,9 @@ def in_fixed_order(data: Dataset) -> Dataset:
 
 def shares_present(data: Dataset, columns: Keys, score: Score) -> NDArray[np.float64]:
     """For each column, the share of rows that the score can use without filling."""
-    return np.array([score.rows_for_sum(data, [v]).mean() if len(data) else 1.0 for v in columns])
+    if score.rows_for_sum(data, columns.tolist()).all():
+        return np.ones(len(columns))
+    return np.array([score.rows_for_sum(data, [v]).mean() for v in columns])
 
 
 def _with_rivals(search: Search) -> list[Search]:

@@ -1,11 +1,12 @@
 """Feedback on labels: pairs in which forcing each end moves the other directly.
 
 The sums are over graphs without loops. But forcing X cuts every loop through X, so those rows give
-a Bayes factor b for X → Y whatever leads back, and the rows that force Y give b′ for Y → X. For a
-linked pair, X ⇄ Y weighs SECOND_LINK · b · b′, against b, b′ and 1 for either edge and for neither.
+a Bayes factor b for X → Y whatever leads back, and the rows that force Y give b′ for Y → X. Among N
+variables, X ⇄ Y weighs SECOND_LINK · b · b′, against b and b′ for either edge and N for neither.
 """
 
 import math
+from functools import cache
 
 import numpy as np
 
@@ -14,15 +15,7 @@ from csilcsl_core.posterior import Posterior
 from csilcsl_core.posterior.knowledge import Knowledge
 from csilcsl_core.scores.components import Floats, mixed
 from csilcsl_core.scores.families import members
-from csilcsl_core.scores.keys import (
-    PARENTS,
-    Keys,
-    child_of,
-    key_of,
-    offsets_of,
-    one_parent_fewer,
-    unpack_masks,
-)
+from csilcsl_core.scores.keys import PARENTS, Keys, child_of, key_of, offsets_of, unpack_masks
 from csilcsl_core.scores.label_priors import SECOND_LINK
 from csilcsl_core.scores.score import Score
 
@@ -39,7 +32,8 @@ def with_feedback(
     keys = np.append(bits, 0)[posterior.parents].sum(axis=1)
     keys |= key_of(np.repeat(np.arange(n), np.diff(posterior.offsets)), 0)
     probabilities, mutual = posterior.probabilities, np.zeros((n, n))
-    scorer = score.scorer(filled.take(score.rows_for_sum(filled, columns.tolist())), columns)
+    usable = score.rows_for_sum(filled, columns.tolist())
+    scorer = cache(lambda: score.scorer(filled if usable.all() else filled.take(usable), columns))
     forced = data.forced_mask(columns[:n])
     free = ~forced & (data.codes[columns[:n]] >= 0)
 
@@ -49,7 +43,7 @@ def with_feedback(
         # At a single level, X shows its effect only against the observed rows.
         one_level = np.ptp(filled.codes[columns[x], rows]) == 0
         there, *others = (
-            scorer.within(np.isin(np.arange(len(data.conditions)), data.condition_of_row[part]))
+            scorer().within(np.bincount(data.condition_of_row, part, len(data.conditions)) > 0)
             for part in ([rows, before, rows | before] if one_level else [rows])
         )
         own = child_of(keys) == y
@@ -62,21 +56,19 @@ def with_feedback(
         idle = fits[2] - fits[1] if one_level else fits[0]
         # Holding a common effect fixed makes a dependence, so it must also show with nothing held.
         direct = min(acts[0] - idle[0], np.logaddexp.reduce(acts) - np.logaddexp.reduce(idle))
-        family = key_of(y, np.array([likely | bits[x]]))
-        fewer = one_parent_fewer(family, PARENTS & ~(bits[x] | needed[y]))[1]
-        whole, *less = mixed(there.log_likelihoods(np.append(family, fewer)), there.shares)
-        return direct, members(family ^ fewer).ravel(), np.exp(less - np.logaddexp(less, whole))
+        causes, family = np.flatnonzero(bits & likely & ~(bits[x] | needed[y])), likely | bits[x]
+        fewer = key_of(y, family ^ np.append(0, bits[causes]))
+        whole, *less = mixed(there.log_likelihoods(fewer), there.shares)
+        return direct, causes, np.exp(less - np.logaddexp(less, whole))
 
-    both, arrows = posterior.confounded_edges, posterior.matrix
-    linked = (arrows + arrows.T + posterior.confounded_matrix - both - both.T).clip(0, 1)
+    linked = posterior.matrix + posterior.matrix.T + posterior.confounded_matrix
     loops = []
-    for x, y in np.argwhere(np.triu(linked) > SELDOM).tolist():
+    for x, y in np.argwhere(np.triu(linked) > SELDOM**2).tolist():
         ways = (x, y), (y, x)
         if all(allowed[b] >> a & 1 and (forced[a] & free[b]).any() for a, b in ways):
             (there, *of_y), (back, *of_x) = effect(x, y), effect(y, x)
-            weights = [math.log(SECOND_LINK) + there + back, there, back, 0]
-            chance = linked[x, y] * math.exp(weights[0] - np.logaddexp.reduce(weights))
-            mutual[x, y] = mutual[y, x] = chance
+            weights = [math.log(SECOND_LINK) + there + back, there, back, math.log(len(data.variables))]
+            mutual[x, y] = mutual[y, x] = math.exp(weights[0] - np.logaddexp.reduce(weights))
             loops += [(x, y, *of_y), (y, x, *of_x)]
     # Without the loop, the causes of one end had to pass for causes of the other.
     for x, y, causes, needless in loops:

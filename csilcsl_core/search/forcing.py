@@ -13,7 +13,7 @@ from csilcsl_core.scores.label_priors import ODD_FORCING
 def failed_forcings(data: Dataset) -> list[tuple[int, str]]:
     """Each condition, by its place, and variable that most probably kept its observed law there.
 
-    Otherwise the states were drawn evenly, or by a law of their own. One that was named is believed.
+    Otherwise the states were drawn evenly, or by a law of their own. A named state is believed.
     """
 
     def counts(name: str, rows: np.ndarray) -> Floats:

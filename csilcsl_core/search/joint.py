@@ -57,7 +57,7 @@ class Joint:
         needed, allowed = (unpack_masks(each, self.n).T for each in knowledge.masks(self.names))
         self.required = needed
         self.nodes = _nearest(search, summary.moments, needed, kept)
-        moments = summary.moments.among(self.nodes)
+        moments = summary.straightened(unpack_masks(search.graph(), self.n).T).among(self.nodes)
         self.variables = moments.variables
         self.inside = np.isin(np.arange(self.n), self.variables) | summary.columns.settings
         self._cells = np.ix_(self.variables, self.variables[: moments.nodes])
@@ -144,6 +144,8 @@ class Joint:
         moves = [Moves.at(layout, node) for node in range(layout.nodes)]
         links = memory.get("links", np.zeros((0, 5)))
         fits = [self._start(system, links[links[:, 0] == k, 1:]) for k in range(CHAINS)]
+        if not len(links) and layout.has_factors:
+            fits[-1] = _with_factor(layout, system, fits[-1])
         own = self.variables[: layout.nodes]
         linked = (self.search.edges[0] + self.search.edges[:, 0])[own] > 0.5
         everyone, target = np.arange(layout.nodes), np.flatnonzero(own == 0)
@@ -181,6 +183,17 @@ class Joint:
         start.values[old] = values[np.isfinite(values)]
         starts = (start, like), unfitted(layout, fresh), unfitted(layout, layout.always)
         return next(filter(None, (system.fitted(*each) for each in starts)))
+
+
+def _with_factor(layout: Layout, system: System, fit: Fit) -> Fit:
+    """Another kind of start: one hidden cause behind all the nodes, and no arrow among them."""
+    n, free = layout.nodes, fit.free.copy()
+    free[layout.arrows[:n][layout.arrows[:n] >= 0]] = False
+    free[layout.arrows[n]] = True
+    start, like = unfitted(layout, free | layout.always)
+    sizes, directions = np.linalg.eigh(layout.moments.covariance)
+    like.covariance[n, :n] = like.covariance[:n, n] = 0.8 * sizes[-1] ** 0.5 * directions[:, -1]
+    return system.fitted(start, like) or fit
 
 
 def joint_system(

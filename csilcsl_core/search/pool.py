@@ -39,7 +39,8 @@ class Pool:
         children = child_of(keys)
         keys = keys | self.needed[children]
         keys = keys[(keys & PARENTS & ~self.allowed[children] == 0) & (size_of(keys) <= self.most)]
-        keys = distinct(keys[self.find(keys) < 0])
+        keys = distinct(keys)
+        keys = keys[self.find(keys) < 0]
         if not len(keys):
             return
         components = self.scorer.log_likelihoods(keys)

@@ -82,11 +82,10 @@ class Proxies(Scorer):
         """For each child, the mask of what was forced while it was free and measured."""
         self._causes = self._ancestors = np.zeros((len(names), len(names)), np.int64)
         """As [Y, X]: the mask of X's causes, and of its ancestors, if Y is not its parent."""
-        self._mix = shares
         self._within = lru_cache(_MOST_PARTS)(
-            lambda chosen: _Remembered(plain.within(np.frombuffer(chosen, np.bool_)))
+            lambda chosen: _Remembered(plain.within(np.frombuffer(chosen, np.bool_)), shares)
         )
-        self._whole = _Remembered(plain)
+        self._whole = _Remembered(plain, shares)
 
     @property
     def allowed(self) -> Keys:
@@ -94,18 +93,18 @@ class Proxies(Scorer):
         anyone = (self._bits.sum() - self._bits) & ~self._by_lot
         return self._may_cause | np.where(self._bits & self._by_lot, 0, anyone)
 
-    def knowing(self, causes: Keys, shares: Floats) -> "Proxies":
+    def knowing(self, causes: Keys) -> "Proxies":
         """The same with spouses and instruments, given X's `causes` without Y as [Y, X]."""
         other, n = copy.copy(self), len(causes)
         reach = unpack_masks(causes, n).reshape(n, n, n).astype(np.float32)
         for _ in range(2):
             reach = np.minimum(reach + reach @ reach, 1)
-        other._causes, other._ancestors, other._mix = causes, (reach > 0) @ self._bits, shares
+        other._causes, other._ancestors = causes, (reach > 0) @ self._bits
         return other
 
     def log_likelihoods(self, keys: Keys) -> Floats:
-        components = self._whole.log_likelihoods(keys)
-        as_causes = mixed(components, self._mix)
+        places = self._whole.find(keys)
+        components, as_causes = self._whole.components[places], self._whole.scores[places]
         roles, base = self._weighed(keys, as_causes)
         totals = mixed(roles.probabilities, np.ones(len(PRIOR)))
         gain = base - as_causes + np.bincount(roles.families, totals, len(keys))
@@ -138,13 +137,13 @@ class Proxies(Scorer):
 
         Forcing X parts it from Y whether X ↔ Y or Y → X. Until Y is forced, the sum tells these
         apart by the shapes of tables, which count for nothing here: the pair lies either way round
-        at even odds. What does count is whether Y's other parents tell about X, as Y → X implies.
+        at even odds. But Y → X implies that Y's other parents tell about X, so their silence counts.
         """
         children, n = child_of(keys), len(self.columns)
         own, others = key_of(parents, self._causes[children, parents]), keys ^ 1 << parents
         origins, other = np.nonzero(unpack_masks(others & ~own, n))
         tells = np.subtract(*self._on(self._every, own[origins] | 1 << other, own[origins]))
-        tells = np.bincount(origins, tells.clip(math.log(UNSEEN)), len(keys))
+        tells = np.bincount(origins, tells.clip(math.log(UNSEEN), 0), len(keys))
         through = self._ancestors[children[origins], other] >> parents[origins] & 1
         possible = (self._may_cause & ~self._tested)[parents] >> children
         possible &= self._tested[children] >> parents & (
@@ -168,7 +167,8 @@ class Proxies(Scorer):
         forced = keys & self._tested[child_of(keys)]
         hopeless = forced != 0
         for conditions in self._every, self._forcing == 0:
-            hopeless[hopeless] = self._has_useless_parent(conditions, keys[hopeless])
+            if hopeless.any():
+                hopeless[hopeless] = self._has_useless_parent(conditions, keys[hopeless])
         tested = np.flatnonzero((bits & forced[families] != 0) & ~hopeless[families])
         for adopted in range(_MOST_ADOPTED + 1):
             if not len(tested):
@@ -216,7 +216,7 @@ class Proxies(Scorer):
             for turn, pattern in enumerate(distinct(patterns[~rest])):
                 group = patterns == pattern
                 blind = (plain | collider) & pattern
-                for v in np.flatnonzero(self._bits & pattern):
+                for v in (self._bits & pattern).nonzero()[0]:
                     blind |= (collider >> v & 1) * self._spouses(own, v)
                 known, without = own & ~blind, own & ~blind & ~(both & pattern)
                 full, alone = self._on(rest, own, without)
@@ -224,7 +224,7 @@ class Proxies(Scorer):
                 (pooled,) = self._on(rest | group, without)
                 # A child that is only noisier in a batch gains from a table of its own there. So
                 # the split may earn no more than the forced parents tell where they are left alone.
-                term = apart - (alone + apart_without - pooled - (full - alone).clip(0)).clip(0)
+                term = apart - np.maximum(alone + apart_without - pooled - np.maximum(full - alone, 0), 0)
                 either = np.logaddexp(
                     term + math.log(OWN_TABLE), pooled - alone + math.log(1 - OWN_TABLE)
                 )
@@ -259,7 +259,8 @@ class Proxies(Scorer):
     def _on(self, conditions: NDArray[np.bool_], *keys: Keys) -> Floats:
         """The log likelihoods on the rows of some conditions, with a row for each of `keys`."""
         scorer = self._whole if conditions.all() else self._within(conditions.tobytes())
-        return mixed(scorer.log_likelihoods(np.concatenate(keys)), self._mix).reshape(len(keys), -1)
+        places = scorer.find(np.concatenate(keys))
+        return scorer.scores[places].reshape(len(keys), -1)
 
     def _has_useless_parent(self, conditions: NDArray[np.bool_], keys: Keys) -> NDArray[np.bool_]:
         """Whether each family has a parent that costs more than any role could make up for."""
@@ -273,18 +274,20 @@ class Proxies(Scorer):
 class _Remembered:
     """A scorer that scores no family twice."""
 
-    def __init__(self, scorer: Scorer) -> None:
-        self._scorer, self._found = scorer, np.empty((0, len(scorer.shares)))
-        self._keys = self._places = np.empty(0, np.int64)
+    def __init__(self, scorer: Scorer, shares: Floats) -> None:
+        self._scorer, self._shares = scorer, shares
+        self.components, self.scores = np.empty((0, len(shares))), np.empty(0)
+        self._keys = self._places = np.array([np.iinfo(np.int64).max])  # ends every search
 
-    def log_likelihoods(self, keys: Keys) -> Floats:
+    def find(self, keys: Keys) -> Keys:
+        """Each family's place in `components` and `scores`."""
         at = self._keys.searchsorted(keys)
-        new = keys[self._keys.take(at, mode="clip") != keys] if len(self._keys) else keys
-        if len(new := distinct(new)):
-            places = np.concatenate([self._places, len(self._found) + np.arange(len(new))])
-            self._found = np.concatenate([self._found, self._scorer.log_likelihoods(new)])
-            every = np.concatenate([self._keys, new])
-            order = every.argsort(kind="stable")
+        if len(new := keys[self._keys[at] != keys]):
+            found = self._scorer.log_likelihoods(new := distinct(new))
+            places = np.concatenate([self._places, len(self.scores) + np.arange(len(new))])
+            self.components = np.concatenate([self.components, found])
+            self.scores = np.concatenate([self.scores, mixed(found, self._shares)])
+            order = (every := np.concatenate([self._keys, new])).argsort(kind="stable")
             self._keys, self._places = every[order], places[order]
             at = self._keys.searchsorted(keys)
-        return self._found.take(self._places[at], axis=0)
+        return self._places[at]

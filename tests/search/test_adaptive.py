@@ -8,6 +8,7 @@ from csilcsl_core.search import search
 from csilcsl_core.study.learner import posterior_again
 
 ALARM, ASIA = cl.load_network("alarm"), cl.load_network("asia")
+PLAIN = cl.Settings(score="bdeu", hidden_causes=False, feedback=False)
 
 
 def with_gaps(data, name, share):
@@ -18,19 +19,19 @@ def with_gaps(data, name, share):
 
 @pytest.mark.parametrize("prior", ["order", "uniform"])
 def test_where_all_variables_fit_the_result_is_the_plain_exact_sum(prior):
-    study = cl.Study(ASIA, "lung", cl.Settings(score="bdeu", prior=prior, observed_rows=200))
+    study = cl.Study(ASIA, "lung", PLAIN.replace(prior=prior, observed_rows=200))
     found = study.step().posterior
     assert set(found.nodes) == set(ASIA.variables)
-    expected = cl.edge_posterior(study.data, found.nodes, prior, max_parents=7)
+    expected = cl.edge_posterior(study.data, found.nodes, prior, max_parents=7, score="bdeu")
     assert found.matrix == pytest.approx(expected.matrix, abs=1e-9)
 
 
 def test_a_small_local_set_comes_close_to_the_sum_over_all_variables():
     data = random_network(14, seed=3).sample(400)
-    exact = cl.edge_posterior(data).edges
+    exact = cl.edge_posterior(data, score="bdeu").edges
     differences = []
     for target in data.variables[:6]:
-        found = cl.Study(data, target, cl.Settings(score="bdeu", max_local=6)).rounds[0].posterior
+        found = cl.Study(data, target, PLAIN.replace(max_local=6)).rounds[0].posterior
         differences += [*abs(found.edges - exact.loc[list(found.nodes), list(found.nodes)])[target]]
     assert np.mean(differences) < 0.03
 
@@ -52,7 +53,7 @@ def test_a_cause_outside_the_local_set_makes_no_false_edge():
     )
     assert (set(posterior.nodes), posterior.outside) == ({"t", "a", "b"}, ("cause",))
     assert posterior.probability("a", "b") + posterior.probability("b", "a") < 0.05
-    assert posterior.probability("cause", "a") > 0.95
+    assert posterior.probability("cause", "a") + posterior.confounding("cause", "a") > 0.95
 
 
 @pytest.mark.slow
@@ -126,5 +127,6 @@ def test_the_search_may_sample_the_rows_but_the_sum_takes_all(monkeypatch):
     monkeypatch.setattr(cl.Score, "most_rows", 500)
     data = ASIA.sample(3000).join(ASIA.sample(100, do="lung", seed=1))
     assert np.bincount(data.condition_of_row[search._sample(data, 500)]).tolist() == [400, 100]
-    found = cl.Study(data, "lung", cl.Settings(score="bdeu", max_parents=4)).rounds[0].posterior
-    assert found.matrix == pytest.approx(cl.edge_posterior(data, found.nodes).matrix, abs=1e-9)
+    found = cl.Study(data, "lung", PLAIN.replace(max_parents=4)).rounds[0].posterior
+    expected = cl.edge_posterior(data, found.nodes, score="bdeu")
+    assert found.matrix == pytest.approx(expected.matrix, abs=1e-9)

@@ -1,4 +1,4 @@
-"""Stand-ins, held against graphs with an explicit hidden variable."""
+"""Proxies, held against graphs with an explicit hidden variable."""
 
 import itertools
 import pickle
@@ -13,7 +13,7 @@ from csilcsl_core.scores import BDeu
 from csilcsl_core.scores.keys import all_families
 from reference import explicit_hidden
 
-ON = cl.Settings(hidden_causes=True)
+ON = cl.Settings()
 PASSIVE = ON.replace(strategy="passive")
 
 
@@ -65,9 +65,39 @@ def test_before_them_it_is_sure_of_nothing_that_enumeration_doubts(edges, forced
         assert (exact[ours.loc[names, names].to_numpy() > 0.9] > 0.75).all()
 
 
-@pytest.mark.parametrize("edges", ["a -> b", "a -> b <- c, b -> d"])
+@pytest.mark.parametrize("edges", ["a -> b", "a -> b <- c, b -> d", "a -> c, a -> b, c -> b, d -> c"])
 def test_an_untested_edge_is_not_sure(edges):
     assert 0.4 < learned(rows(edges, observed=20_000), max_local=4).matrix.max() < 0.9
+
+
+def test_a_forcing_that_did_not_take_tests_nothing():
+    truth = cl.Network.from_edges("a -> b", tables={"a": [0.8, 0.2]}, strength=0.8)
+    failed = cl.Dataset.from_codes(truth.sample(1).states, truth.sample(500, seed=1).codes, {"a": None})
+    record = cl.Study(truth.sample(1000).join(failed), "b", PASSIVE).rounds[0]
+    assert record.posterior.matrix.max() < 0.9
+    assert any("Forcing a does not seem to have worked" in note for note in record.notes)
+    taken = truth.sample(1000).join(truth.sample(500, do="a", seed=1))
+    assert learned(taken).probability("a", "b") > 0.95
+
+
+def test_an_experiment_in_which_the_effect_was_not_measured_tests_nothing():
+    data = rows("a -> b", "a", 500, 500)
+    codes = data.codes.copy()
+    codes[data.index("b"), 500:] = -1
+    found = learned(cl.Dataset(data.states, codes, data.conditions, data.condition_of_row))
+    assert found.matrix.max() < 0.9
+
+
+def test_a_score_that_leans_one_way_round_does_not_make_an_effect_a_sure_proxy():
+    class Leaning(cl.Score):
+        def log_likelihood(self, data, child, parents):
+            columns = np.array([*map(data.index, [child, *parents])])
+            fit = BDeu().scorer(data, columns).log_likelihoods(np.array([2 * len(parents)]))
+            return fit.item() - 30 * (child == "a" and "b" in parents)
+
+    found = learned(rows("b -> a", "a"), score=Leaning())
+    assert found.probability("a", "b") < 0.05
+    assert min(found.confounding("a", "b"), found.probability("b", "a")) > 0.3
 
 
 @pytest.mark.parametrize("values", ["labels", "real"])
@@ -142,8 +172,8 @@ def test_a_pair_has_six_cases():
     assert sum(found.parent_sets("b").values()) == pytest.approx(1)
 
 
-def test_it_is_off_by_default():
-    record = cl.Study(network("a <- h -> b"), "b").rounds[0]
+def test_it_can_be_turned_off():
+    record = cl.Study(network("a <- h -> b"), "b", ON.replace(hidden_causes=False)).rounds[0]
     assert (record.posterior.sharing, record.confounding_error) == (None, None)
     assert not record.posterior.confounded.to_numpy().any()
 

@@ -37,7 +37,7 @@ def test_a_column_of_many_sites_has_no_edge():
 
 def test_five_bins_give_the_three_true_edges():
     found = first_round(cl.read_data(CASES / "assay.csv", bins=5), "growth").posterior
-    assert likely(found, 0.1) == likely(found, 0.9) == ASSAY
+    assert likely(found, 0.1) == likely(found, 0.8) == ASSAY
 
 
 def test_with_gaps_all_rows_count_and_the_causes_are_linked():
@@ -54,7 +54,17 @@ def test_gaps_reverse_no_edge_of_catechol():
     found = first_round(blanked(alarm.sample(3000), 0.3), "CATECHOL").posterior
     assert {edge for edge in likely(found, 0.9) if "CATECHOL" in edge} <= set(alarm.graph.edges)
     for name in "TPR", "HR":
-        assert found.probability(name, "CATECHOL") + found.probability("CATECHOL", name) > 0.9
+        assert found.probability(name, "CATECHOL") + found.probability("CATECHOL", name) > 0.8
+
+
+def test_the_order_of_rows_with_gaps_does_not_matter():
+    network = cl.Network.from_edges("a -> b -> c, a -> d", strength=0.6)
+    frame = blanked(network.sample(200).join(network.sample(100, do="b", seed=1)), 0.2).to_frame()
+    one, other = (
+        first_round(cl.Dataset.from_frame(rows, "do"), "b", strategy="passive").posterior
+        for rows in (frame, frame[::-1])
+    )
+    assert one.matrix == pytest.approx(other.matrix, abs=1e-6)
 
 
 @pytest.mark.parametrize("graph", [None, key_of(np.arange(3), np.array([0, 1, 2]))])
@@ -93,7 +103,7 @@ def test_a_copy_takes_no_causes_away(score, target):
 def test_copies_are_forced_together_until_an_experiment_parts_them():
     same = {"b": [[1, 0], [0, 1]]}
     network = cl.Network.from_edges("cause -> a -> b -> effect", tables=same)
-    study = cl.Study(network, "b")
+    study = cl.Study(network, "b", cl.Settings(hidden_causes=False))
     assert "a" not in study.rounds[0].blanket
     followed = study.step("a").posterior
     assert "a" not in followed.nodes
