@@ -10,10 +10,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from csilcsl_core.data.dataset import Dataset
+from csilcsl_core.model.priors import BATCH_EFFECT
 
 from .components import Floats
 from .keys import Keys, child_of, key_of
-from .label_priors import BATCH_EFFECT
 from .mixture import Mixture, MixtureScorer, cell_priors
 from .score import Scorer
 

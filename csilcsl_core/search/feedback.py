@@ -11,12 +11,12 @@ from functools import cache
 import numpy as np
 
 from csilcsl_core.data.dataset import Dataset
+from csilcsl_core.model.priors import SECOND_LINK
 from csilcsl_core.posterior import Posterior
 from csilcsl_core.posterior.knowledge import Knowledge
 from csilcsl_core.scores.components import Floats, mixed
 from csilcsl_core.scores.families import members
 from csilcsl_core.scores.keys import PARENTS, Keys, child_of, key_of, offsets_of, unpack_masks
-from csilcsl_core.scores.label_priors import SECOND_LINK
 from csilcsl_core.scores.score import Score
 
 from .causes import SELDOM, with_edge
@@ -67,7 +67,12 @@ def with_feedback(
         ways = (x, y), (y, x)
         if all(allowed[b] >> a & 1 and (forced[a] & free[b]).any() for a, b in ways):
             (there, *of_y), (back, *of_x) = effect(x, y), effect(y, x)
-            weights = [math.log(SECOND_LINK) + there + back, there, back, math.log(len(data.variables))]
+            weights = [
+                math.log(SECOND_LINK) + there + back,
+                there,
+                back,
+                math.log(len(data.variables)),
+            ]
             mutual[x, y] = mutual[y, x] = math.exp(weights[0] - np.logaddexp.reduce(weights))
             loops += [(x, y, *of_y), (y, x, *of_x)]
     # Without the loop, the causes of one end had to pass for causes of the other.

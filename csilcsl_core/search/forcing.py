@@ -6,8 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from csilcsl_core.data.dataset import Dataset
+from csilcsl_core.model.priors import ODD_FORCING
 from csilcsl_core.scores.components import Floats
-from csilcsl_core.scores.label_priors import ODD_FORCING
 
 
 def failed_forcings(data: Dataset) -> list[tuple[int, str]]:

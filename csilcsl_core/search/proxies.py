@@ -23,8 +23,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from csilcsl_core.model import priors
+from csilcsl_core.model.priors import OWN_TABLE, SECOND_LINK, UNSEEN
 from csilcsl_core.posterior.knowledge import Knowledge
-from csilcsl_core.scores import label_priors
 from csilcsl_core.scores.components import Floats, mixed
 from csilcsl_core.scores.keys import (
     Keys,
@@ -34,11 +35,10 @@ from csilcsl_core.scores.keys import (
     one_parent_fewer,
     unpack_masks,
 )
-from csilcsl_core.scores.label_priors import OWN_TABLE, SECOND_LINK, UNSEEN
 from csilcsl_core.scores.score import Predictive, Scorer
 
 CAUSE, PROXY, COLLIDER, BOTH = range(4)
-PRIOR = np.array([1 - label_priors.PROXY - SECOND_LINK, *[label_priors.PROXY / 2] * 2, SECOND_LINK])
+PRIOR = np.array([1 - priors.PROXY - SECOND_LINK, *[priors.PROXY / 2] * 2, SECOND_LINK])
 _WORTH_ADOPTING, _MOST_ADOPTED, _HOPELESS_NATS = 3.0, 3, 4.0
 _MOST_PARTS = 128  # sets of conditions whose scores are kept
 
@@ -150,7 +150,7 @@ class Proxies(Scorer):
             np.bincount(origins, through, len(keys)) == 0
         )
         reverse = np.exp(-np.logaddexp(0, -tells.clip(math.log(UNSEEN))))
-        return possible * reverse * (1 - label_priors.PROXY)
+        return possible * reverse * (1 - priors.PROXY)
 
     def _weighed(self, keys: Keys, as_causes: Floats) -> tuple[Roles, Floats]:
         """Each role's log weight, relative to a likely casting of its family, and that one's own.
@@ -161,8 +161,8 @@ class Proxies(Scorer):
         families, parents = np.nonzero(unpack_masks(keys, len(self.columns)))
         own, bits = keys[families], 1 << parents
         spouses = self._spouses(own, parents)
-        priors = self._log_priors(child_of(own), bits, spouses)
-        base, gains = as_causes.copy(), np.zeros(priors.shape)
+        log_priors = self._log_priors(child_of(own), bits, spouses)
+        base, gains = as_causes.copy(), np.zeros(log_priors.shape)
         casting = np.zeros((len(keys), len(PRIOR)), np.int64)  # a mask for each role
         forced = keys & self._tested[child_of(keys)]
         hopeless = forced != 0
@@ -173,7 +173,7 @@ class Proxies(Scorer):
         for adopted in range(_MOST_ADOPTED + 1):
             if not len(tested):
                 break
-            slot, role = np.nonzero(priors[tested] > -np.inf)
+            slot, role = np.nonzero(log_priors[tested] > -np.inf)
             slot = tested[slot]
             trial = casting[families[slot]] & ~bits[slot, None]
             trial[np.arange(len(slot)), role] |= bits[slot]
@@ -189,7 +189,7 @@ class Proxies(Scorer):
             casting[changed] = trial[better[first]]
             base[changed] += gain[better[first]]
             tested = tested[np.isin(families[tested], changed)]
-        return Roles(families, parents, priors + gains, spouses), base
+        return Roles(families, parents, log_priors + gains, spouses), base
 
     def _spouses(self, keys: Keys, parents: Keys | np.integer) -> Keys:
         children = child_of(keys)
@@ -200,8 +200,8 @@ class Proxies(Scorer):
         shares = bits & self._by_lot == 0
         idle = shares & (bits & self._needed[children] == 0)
         weights = [acts, idle * (1 + (spouses == 0)), idle & (spouses != 0), acts & shares]
-        priors = np.where(shares, np.array(weights) * PRIOR[:, None], weights).T
-        return np.log(priors, out=np.full(priors.shape, -np.inf), where=priors > 0)
+        chances = np.where(shares, np.array(weights) * PRIOR[:, None], weights).T
+        return np.log(chances, out=np.full(chances.shape, -np.inf), where=chances > 0)
 
     def _cast(self, keys: Keys, casting: Keys) -> Floats:
         """The log likelihood of families whose forced parents have these roles."""
@@ -224,7 +224,9 @@ class Proxies(Scorer):
                 (pooled,) = self._on(rest | group, without)
                 # A child that is only noisier in a batch gains from a table of its own there. So
                 # the split may earn no more than the forced parents tell where they are left alone.
-                term = apart - np.maximum(alone + apart_without - pooled - np.maximum(full - alone, 0), 0)
+                term = apart - np.maximum(
+                    alone + apart_without - pooled - np.maximum(full - alone, 0), 0
+                )
                 either = np.logaddexp(
                     term + math.log(OWN_TABLE), pooled - alone + math.log(1 - OWN_TABLE)
                 )

@@ -3,10 +3,10 @@ import pandas as pd
 import pytest
 
 import csilcsl_core as cl
+from csilcsl_core.model.priors import BATCH_EFFECT
 from csilcsl_core.scores import Mixture
 from csilcsl_core.scores.batch_effects import BatchMixture
 from csilcsl_core.scores.keys import all_families
-from csilcsl_core.scores.label_priors import BATCH_EFFECT
 
 
 def drifting(of_parents=0.0, of_a=0.0, seed=0):
