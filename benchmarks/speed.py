@@ -70,7 +70,9 @@ class Bench:
         nodes = self.data.variables[:n]
         theirs = self._peer("sumu/bin/python", "sumu_jobs.py", prior, n, MAX_PARENTS, repeats)
         *ours, edges = self._ours(
-            lambda data: cl.edge_posterior(data, nodes, prior, max_parents=MAX_PARENTS).edges
+            lambda data: (
+                cl.edge_posterior(data, nodes, prior, max_parents=MAX_PARENTS, score="bdeu").edges
+            )
         )
         answer = np.load(self.folder / "answer.npy").ravel()
         families = bdeu.bdeu_families(self.data, range(n), max_parents=MAX_PARENTS)

@@ -128,7 +128,8 @@ class Workflow(traitlets.HasTraits):
                 raise cl.InputError(f"Say what was forced in {name}, or that it is only observed.")
             caps.check("rounds", len(self.study.rounds))
             caps.check("rows", len(self.study.data) + len(self.batch.data))
-            self._later_files[self.study.add(self.batch.data).number] = self.batch.reading
+            record = self.study.add(self.batch.data, repeats=True)  # Reading left them out.
+            self._later_files[record.number] = self.batch.reading
 
         def show(_: None) -> None:
             self.state.refresh()
@@ -197,7 +198,7 @@ class Workflow(traitlets.HasTraits):
         """`study`, of the first files read another way, with every later batch read like them."""
         for before, record in pairwise(self.study.rounds):
             if files := self._later_files.get(record.number):
-                study.add(files.read(study.data))
+                study.add(files.read(study.data), repeats=True)
             else:  # It was added from code, where any repeats were meant.
                 study.add(self.study.data.take(slice(before.rows, record.rows)), repeats=True)
         return study
