@@ -6,8 +6,10 @@ family is scored again with the batch as one more parent, and the two are averag
 
 import math
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
+from numpy.typing import NDArray
 
 from csilcsl_core.data.dataset import Dataset
 from csilcsl_core.model.priors import BATCH_EFFECT
@@ -18,6 +20,7 @@ from .mixture import Mixture, MixtureScorer, cell_priors
 from .score import Scorer
 
 _LOG_ODDS = math.log(BATCH_EFFECT / (1 - BATCH_EFFECT))
+_SCREENED_PARENTS = 3
 
 
 @dataclass(frozen=True)
@@ -31,14 +34,25 @@ class BatchMixture(Mixture):
 class _BatchScorer(MixtureScorer):
     def __init__(self, score: Mixture, data: Dataset, columns: Keys) -> None:
         super().__init__(score, data, columns, cell_priors)
-        # To save time, only a variable whose own frequencies differ by batch is scored twice.
-        alone = key_of(np.arange(len(columns)), 0)
-        gains = self._scores(alone, by_batch=True) - self._scores(alone)
-        self._varies = gains.max(axis=1) > -_LOG_ODDS
+        self._drifting = cache(self._screened)  # on all rows, for the parts too
 
-    def log_likelihoods(self, keys: Keys) -> Floats:
-        found, some = self._scores(keys), self._varies[child_of(keys)]
-        if self.batches > 1 and some.any():
-            by_batch = self._scores(keys[some], by_batch=True)
-            found[some] = np.logaddexp(found[some], by_batch + _LOG_ODDS)
+    def log_likelihoods(self, keys: Keys, by_batch: bool = False) -> Floats:
+        found = super().log_likelihoods(keys)
+        if self.batches > 1 and (some := self._drifting()[child_of(keys)]).any():
+            apart = super().log_likelihoods(keys[some], by_batch=True)
+            found[some] = np.logaddexp(found[some], apart + _LOG_ODDS)
         return found
+
+    def _screened(self) -> NDArray[np.bool_]:
+        """To save time, only these are scored twice: their best parents leave a batch effect."""
+        fit, everyone = super().log_likelihoods, np.arange(len(self.columns))
+        keys, best = key_of(everyone, 0), np.full(len(everyone), -np.inf)
+        for size in range(_SCREENED_PARENTS + 1):
+            if size:
+                wider = keys[:, None] | 1 << everyone & ~(1 << child_of(keys))[:, None]
+                fits = fit(wider.ravel()).max(axis=1).reshape(wider.shape)
+                keys = wider[np.arange(len(keys)), fits.argmax(axis=1)]
+            best = np.maximum(best, fit(keys, True).max(axis=1) + _LOG_ODDS)
+            left = best > fit(keys).max(axis=1)
+            keys, best = keys[left], best[left]
+        return np.isin(everyone, child_of(keys))

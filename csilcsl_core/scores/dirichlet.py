@@ -46,7 +46,7 @@ class _Counted(NamedTuple):
     starts: NDArray[np.int64]  # where each variable's states begin in `bits`
 
 
-class _Priors(NamedTuple):
+class Priors(NamedTuple):
     """Imaginary rows for each symbol: a state of a variable, or the total of its states."""
 
     per_table: bool  # whether they are a whole table's, or each configuration's
@@ -107,7 +107,7 @@ class DirichletScorer(Scorer):
         rising = steps.cumsum(axis=1) - steps
         # ln Γ(a) follows from Γ(a + N) at the last tabulated N.
         log_gammas = _stirling.py_func(alphas + _TABULATED - 1) - rising[:, -1]
-        self.priors = _Priors(per_table, symbols, alphas, log_gammas, rising)
+        self.priors = Priors(per_table, symbols, alphas, log_gammas, rising)
 
     def within(self, conditions: NDArray[np.bool_]) -> Scorer:
         part = copy.copy(self)
@@ -204,7 +204,7 @@ def _score_tables(
     keys: NDArray,
     also: int,
     rows: _Counted,
-    priors: _Priors,
+    priors: Priors,
     room: _Scratch,
     found: NDArray,
     alike: NDArray,
@@ -247,18 +247,17 @@ def _score_tables(
 
 
 @kernel
-def log_gamma(x: float) -> float:
-    """ln Γ(x), to 1e-9, and a few times faster than `math.lgamma`."""
-    rising = 1.0
-    while x < 7:
-        rising, x = rising * x, x + 1
-    return _stirling(x) if rising == 1 else _stirling(x) - math.log(rising)
+def log_rising(a: float, count: float) -> float:
+    """ln Γ(a + count) − ln Γ(a), to 1e-7, and a few times faster than by `math.lgamma`."""
+    ratio = 1.0
+    while a < 4:
+        ratio, a = ratio * a / (a + count), a + 1
+    return _stirling(a + count) - _stirling(a) + (math.log(ratio) if ratio < 1 else 0.0)
 
 
 @kernel
 def _stirling(x: float) -> float:
     """ln Γ(x), to 1e-15 from x = 48 on."""
     y = 1 / x
-    return (
-        (x - 0.5) * np.log(x) - x + _HALF_LOG_TAU + y * (1 / 12 - y * y * (1 / 360 - y * y * (1 / 1260)))
-    )
+    series = y * (1 / 12 - y * y * (1 / 360 - y * y * (1 / 1260)))
+    return (x - 0.5) * np.log(x) - x + _HALF_LOG_TAU + series

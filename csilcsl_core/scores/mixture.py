@@ -29,7 +29,7 @@ from csilcsl_core.support.kernels import kernel
 
 from .bdeu import BDeu
 from .components import Floats
-from .dirichlet import DirichletScorer, log_gamma
+from .dirichlet import DirichletScorer, Priors, log_rising
 from .keys import PARENTS, WIDTH, Keys
 from .score import Score, Scorer
 
@@ -56,19 +56,11 @@ class Mixture(Score):
 class MixtureScorer(DirichletScorer):
     shares = np.full(COMPONENTS, 1 / COMPONENTS)
 
-    def log_likelihoods(self, keys: Keys) -> Floats:
-        return self._scores(keys)
-
-    def _scores(self, keys: Keys, by_batch: bool = False) -> Floats:
+    def log_likelihoods(self, keys: Keys, by_batch: bool = False) -> Floats:
         found, alike = self.tables(keys, by_batch)
-        own = self.rows.states, self._symbols, self.totals, self.priors.alphas, self._alone
-        _amend(keys, max(self.batches * by_batch, 1), alike, *own, found)
+        batches = max(self.batches * by_batch, 1)
+        _amend(keys, batches, alike, self.rows.states, self.totals, self.priors, found)
         return found
-
-    def _count(self, conditions: NDArray[np.bool_]) -> None:
-        super()._count(conditions)
-        self._alone = np.zeros(len(self.columns))
-        _without_parents(self._symbols, self.totals, self._alone)
 
 
 def cell_priors(counts: NDArray) -> Floats:
@@ -80,44 +72,32 @@ def cell_priors(counts: NDArray) -> Floats:
 
 @kernel
 def _amend(
-    keys: NDArray,
+    keys: Keys,
     batches: int,
-    alike: NDArray,
-    states: NDArray,
-    symbols: NDArray,
-    totals: NDArray,
-    alphas: NDArray,
-    alone: NDArray,
-    found: NDArray,
+    alike: Floats,
+    states: Keys,
+    totals: Floats,
+    priors: Priors,
+    found: Floats,
 ) -> None:
     """Take from each table's scores what it would foretell with shuffled parents, and its size."""
+    symbols, alphas, alone = priors.symbols, priors.alphas, 0.0
     for f in range(len(keys)):
         child, configurations = keys[f] >> WIDTH, float(batches)
-        for v in range(len(states)):
-            if keys[f] >> v & 1:
-                configurations *= states[v]
-        size = math.log1p((configurations - 1) * (states[child] - 1) / LARGE_TABLE)
         first, last = symbols[child], symbols[child + 1] - 1
+        if f == 0 or keys[f - 1] >> WIDTH != child:
+            alone = -log_rising(ALONE_PER_CELL * states[child], totals[last])
+            for k in range(first, last):
+                alone += log_rising(ALONE_PER_CELL, totals[k])
+        for v in range(len(states)):
+            configurations *= states[v] if keys[f] >> v & 1 else 1
+        size = math.log1p((configurations - 1) * (states[child] - 1) / LARGE_TABLE)
         share = (alike[f] + 1e-9) / (totals[last] * (totals[last] - 1) + 1e-9)
         for c in range(alphas.shape[1]):
             pooled = min((alphas[last, c] + 1) / share - 1, _MOST_IMAGINARY_ROWS)
-            foretold, scale = -_log_rising(pooled, totals[last]), pooled / alphas[last, c]
+            foretold, scale = -log_rising(pooled, totals[last]), pooled / alphas[last, c]
             for k in range(first, last):
-                foretold += _log_rising(scale * alphas[k, c], totals[k])
-            found[f, c] -= max(foretold - alone[child], 0) + size
+                foretold += log_rising(scale * alphas[k, c], totals[k])
+            found[f, c] -= max(foretold - alone, 0) + size
             if batches == 1 and not keys[f] & PARENTS:
-                found[f, c] = alone[child]
-
-
-@kernel
-def _without_parents(symbols: NDArray, totals: NDArray, found: NDArray) -> None:
-    for v in range(len(found)):
-        first, last = symbols[v], symbols[v + 1] - 1
-        found[v] = -_log_rising(ALONE_PER_CELL * (last - first), totals[last])
-        for k in range(first, last):
-            found[v] += _log_rising(ALONE_PER_CELL, totals[k])
-
-
-@kernel
-def _log_rising(imaginary: float, count: float) -> float:
-    return log_gamma(imaginary + count) - log_gamma(imaginary)
+                found[f, c] = alone

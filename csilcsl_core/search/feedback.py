@@ -63,7 +63,7 @@ def with_feedback(
 
     linked = posterior.matrix + posterior.matrix.T + posterior.confounded_matrix
     loops = []
-    for x, y in np.argwhere(np.triu(linked) > SELDOM**2).tolist():
+    for x, y in np.argwhere(np.triu(linked) > SELDOM).tolist():
         ways = (x, y), (y, x)
         if all(allowed[b] >> a & 1 and (forced[a] & free[b]).any() for a, b in ways):
             (there, *of_y), (back, *of_x) = effect(x, y), effect(y, x)

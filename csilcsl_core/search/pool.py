@@ -1,6 +1,7 @@
 """The families that a search has scored so far, with their weights."""
 
 import math
+from functools import cached_property
 
 import numpy as np
 
@@ -49,6 +50,7 @@ class Pool:
         self.keys = np.concatenate([self.keys, keys])[order]
         self.scores = np.concatenate([self.scores, scores])[order]
         self.components = np.concatenate([self.components, components]).take(order, axis=0)
+        vars(self).pop("shortfalls", None)
 
     def find(self, keys: Keys) -> Keys:
         """The place of each key, or -1."""
@@ -64,6 +66,7 @@ class Pool:
             components = self.components[places[informative]]
             self.shares = learned_shares(components, probabilities[informative])
             self.scores = mixed(self.components, self.shares)
+            vars(self).pop("shortfalls", None)
 
     def predictive(self, keys: Keys, like: Keys | None = None) -> Predictive:
         """What these families of the pool expect of new rows. Others need some to be `like`."""
@@ -71,6 +74,7 @@ class Pool:
         fitting = (self.components[places] + np.log(self.shares)).argmax(axis=1)
         return self.scorer.predictive(keys, fitting)
 
+    @cached_property
     def shortfalls(self) -> Floats:
         """How far each family falls below the best known one with a parent fewer, in nats."""
         weights = self.log_weights

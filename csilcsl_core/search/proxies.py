@@ -137,7 +137,7 @@ class Proxies(Scorer):
 
         Forcing X parts it from Y whether X ↔ Y or Y → X. Until Y is forced, the sum tells these
         apart by the shapes of tables, which count for nothing here: the pair lies either way round
-        at even odds. But Y → X implies that Y's other parents tell about X, so their silence counts.
+        at even odds. But under Y → X, Y's other parents tell about X, so their silence counts.
         """
         children, n = child_of(keys), len(self.columns)
         own, others = key_of(parents, self._causes[children, parents]), keys ^ 1 << parents
@@ -224,9 +224,8 @@ class Proxies(Scorer):
                 (pooled,) = self._on(rest | group, without)
                 # A child that is only noisier in a batch gains from a table of its own there. So
                 # the split may earn no more than the forced parents tell where they are left alone.
-                term = apart - np.maximum(
-                    alone + apart_without - pooled - np.maximum(full - alone, 0), 0
-                )
+                earned, told = alone + apart_without - pooled, np.maximum(full - alone, 0)
+                term = apart - np.maximum(earned - told, 0)
                 either = np.logaddexp(
                     term + math.log(OWN_TABLE), pooled - alone + math.log(1 - OWN_TABLE)
                 )

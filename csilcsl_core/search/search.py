@@ -139,7 +139,7 @@ class Search:
 
     def contenders(self, shortfall: float) -> tuple[Keys, Floats]:
         """The keys and log weights of the families that no smaller one beats by this much."""
-        kept = self.pool.shortfalls() < shortfall
+        kept = self.pool.shortfalls < shortfall
         return self.pool.keys[kept], self.pool.log_weights[kept]
 
     def _neighbours(self, keys: Keys, focus: Sequence[int]) -> Keys:

@@ -65,14 +65,18 @@ def test_before_them_it_is_sure_of_nothing_that_enumeration_doubts(edges, forced
         assert (exact[ours.loc[names, names].to_numpy() > 0.9] > 0.75).all()
 
 
-@pytest.mark.parametrize("edges", ["a -> b", "a -> b <- c, b -> d", "a -> c, a -> b, c -> b, d -> c"])
+@pytest.mark.parametrize(
+    "edges", ["a -> b", "a -> b <- c, b -> d", "a -> c, a -> b, c -> b, d -> c"]
+)
 def test_an_untested_edge_is_not_sure(edges):
     assert 0.4 < learned(rows(edges, observed=20_000), max_local=4).matrix.max() < 0.9
 
 
 def test_a_forcing_that_did_not_take_tests_nothing():
     truth = cl.Network.from_edges("a -> b", tables={"a": [0.8, 0.2]}, strength=0.8)
-    failed = cl.Dataset.from_codes(truth.sample(1).states, truth.sample(500, seed=1).codes, {"a": None})
+    failed = cl.Dataset.from_codes(
+        truth.sample(1).states, truth.sample(500, seed=1).codes, {"a": None}
+    )
     record = cl.Study(truth.sample(1000).join(failed), "b", PASSIVE).rounds[0]
     assert record.posterior.matrix.max() < 0.9
     assert any("Forcing a does not seem to have worked" in note for note in record.notes)
