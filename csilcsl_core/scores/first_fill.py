@@ -24,7 +24,6 @@ _FEWEST_PASSES, _ENOUGH_ROWS = 3, 100_000
 class Rows(NamedTuple):
     codes: NDArray[np.int16]  # [row, variable], with some state in each gap
     gaps: NDArray[np.bool_]
-    forced: NDArray[np.bool_]
 
 
 def fill_by_regression(rows: Rows, frequencies: list[Floats], rng: np.random.Generator) -> None:
@@ -54,7 +53,7 @@ def _pass(
     uniforms: NDArray,
     room: NDArray,
 ) -> None:
-    codes, gaps, _ = rows
+    codes, gaps = rows
     logits, errors = room[0], room[1]
     n, width, drawn = len(variables), starts[-1], 0
     for row in order:
