@@ -150,7 +150,7 @@ class DirichletScorer(Scorer):
 
         for done in in_threads(score, range(0, len(keys), step)):
             if len(keys) > 4 * step:
-                report("Scoring parent sets", done / len(keys))
+                report("Counting rows into tables", done / len(keys))
         return found, alike
 
     def predictive(self, keys: Keys, components: Keys) -> Predictive:

@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from csilcsl_core.data.dataset import Dataset
+from csilcsl_core.progress import report
 
 from .association import excess_information
 from .components import Floats, mixed
@@ -22,6 +23,8 @@ from .filling import filled_codes
 from .forcings import Forcings
 from .keys import PARENTS, Keys, all_families, child_of, offsets_of
 from .predictive import CodedRows, DirichletPredictive
+
+_FAMILIES_AT_ONCE = 10_000
 
 
 class Score:
@@ -95,7 +98,11 @@ class Score:
         keys = all_families(range(len(columns)), max_parents)
         rows = self.rows_for_sum(data, columns)
         scorer = self.scorer(data if rows.all() else data.take(rows), np.array(columns))
-        scores = mixed(scorer.log_likelihoods(keys), scorer.shares)
+        scores = np.empty(len(keys))
+        for first in range(0, len(keys), _FAMILIES_AT_ONCE):
+            part = slice(first, first + _FAMILIES_AT_ONCE)
+            scores[part] = mixed(scorer.log_likelihoods(keys[part]), scorer.shares)
+            report("Scoring parent sets", min(part.stop / len(keys), 1))
         return Families(offsets_of(keys, len(columns)), keys & PARENTS, scores)
 
 

@@ -9,6 +9,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from csilcsl_core import load_network
 from csilcsl_core.errors import InputError
 from csilcsl_core.posterior import PRIORS, edge_posterior, orders
 from csilcsl_core.progress import Stopped, on_progress
@@ -127,6 +128,15 @@ def test_progress_rises_to_one_in_each_task(prior, small_jobs):
     for fractions in heard.values():
         assert fractions == sorted(fractions)
         assert fractions[-1] == 1
+
+
+@pytest.mark.parametrize("network", ["child", "ecoli70"])
+def test_the_default_score_reports_its_progress(network):
+    data, heard = load_network(network).sample(200), {}
+    with on_progress(lambda task, fraction: heard.setdefault(task, []).append(fraction)):
+        edge_posterior(data, data.variables[:14])
+    first, *_, last = heard["Scoring parent sets"]
+    assert 0 < first < last == 1
 
 
 @pytest.mark.parametrize("stopped_task", ["Scoring", "Summing"])
