@@ -32,19 +32,20 @@ RANDOM = {
     "70 binary variables": {"variables": 70, "states": (2, 2), "concentration": 1},
 }
 OURS = cl.Settings(stop_entropy=None, max_rounds=ROUNDS)
+PLAIN = OURS.replace(hidden_causes=False, feedback=False)
 PAPER, DEFAULT = "the paper's method", "the default"
-WHOLE, AT_RANDOM = (
-    "whole graph by tabu search, random experiments",
-    "the default, random experiments",
-)
+WHOLE, AT_RANDOM = "whole graph by tabu search, random experiments", "random experiments"
+STEPS = {
+    "adaptive set, BDeu, nonsymmetric": PLAIN.replace(score="bdeu", strategy="nonsymmetric"),
+    "default score, nonsymmetric": PLAIN.replace(strategy="nonsymmetric"),
+    "information gain": PLAIN,
+    AT_RANDOM: PLAIN.replace(strategy="passive"),
+}
 ARMS = {
     PAPER: cl.Settings.paper(observed_rows=1000, blanket_rows=None),
     DEFAULT: OURS,
-    AT_RANDOM: OURS.replace(strategy="passive"),
     WHOLE: OURS,
-    "adaptive set, BDeu, nonsymmetric": OURS.replace(score="bdeu", strategy="nonsymmetric"),
-    "adaptive set, mixture, nonsymmetric": OURS.replace(strategy="nonsymmetric"),
-    "adaptive set, mixture, target's edges": OURS.replace(strategy="target_edges"),
+    **STEPS,
 }
 
 
@@ -137,7 +138,10 @@ def noise_table(seed: int = 1) -> str:
 
 
 def gaps_table(seed: int = 1, shares: Sequence[float] = (0, 0.1, 0.3)) -> str:
-    """From 3,000 observed rows with cells blanked at random, every variable as the target."""
+    """From 3,000 observed rows with cells blanked at random, every variable as the target.
+
+    With hidden causes no edge would be sure from such rows, so they are off.
+    """
     lines = ["| | missing | sure and wrong | true edges sure |", "|---" * 4 + "|"]
     for name, share in itertools.product(("child", "insurance"), shares):
         network = cl.load_network(name)
@@ -147,7 +151,7 @@ def gaps_table(seed: int = 1, shares: Sequence[float] = (0, 0.1, 0.3)) -> str:
         codes = np.where(for_gaps.random(whole.codes.shape) < share, -1, whole.codes)
         data, right = cl.Dataset.from_codes(whole.states, codes), []
         for target in network.variables:
-            study = cl.Study(data, target, cl.Settings(strategy="passive", seed=seed))
+            study = cl.Study(data, target, PLAIN.replace(strategy="passive", seed=seed))
             edges = study.rounds[0].posterior.edges.stack()
             right += [network.graph.has_edge(*e) for e in edges[edges > SURE].index if target in e]
         sure = sum(right) / (2 * network.graph.number_of_edges())
@@ -169,7 +173,7 @@ PARTS: dict[str, tuple[Sequence[str], Sequence[str], int]] = {
     "others": ((PAPER, DEFAULT), OTHERS, 1000),
     "20-rows": ((PAPER, DEFAULT), SIX, 20),
     "100-rows": ((PAPER, DEFAULT), SIX, 100),
-    "parts": ((PAPER, *list(ARMS)[4:], DEFAULT, AT_RANDOM), SIX, 1000),
+    "parts": ((PAPER, *STEPS, DEFAULT), SIX, 1000),
 }
 UNTIDY = {"noise": noise_table, "gaps": gaps_table}
 

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from csilcsl_core import progress
 from csilcsl_core.data.dataset import Dataset
 from csilcsl_core.posterior import Posterior
+from csilcsl_core.scores.counting import evenly_sampled
 from csilcsl_core.scores.keys import WIDTH
 from csilcsl_core.study.learner import posterior_again
 from csilcsl_core.study.study import Study
@@ -21,7 +22,7 @@ MOST_LEFT_OUT = 12
 # with only the likely outside parents beside the local set and, for real values, on fewer rows.
 LARGE_CELLS = 500_000
 FEWER_RESAMPLES, FEWER_LEFT_OUT, LEAST_OUTSIDE = 8, 4, 0.3
-FEWER_ROWS, FEWEST_ROWS, MOST_FAR = 8_000, 50, 8
+FEWER_ROWS = 30_000
 
 
 @dataclass(frozen=True)
@@ -49,11 +50,10 @@ def relearn(study: Study) -> Relearned:
     is_large = len(data) * min(len(data.variables), WIDTH) > LARGE_CELLS
     resamples, most = (FEWER_RESAMPLES, FEWER_LEFT_OUT) if is_large else (RESAMPLES, MOST_LEFT_OUT)
     outside = _likely_outside(record.posterior) if is_large else None
-    used = np.ones(len(data), np.bool_)
     if is_large and as_read:
-        used = _thinned(data, {*record.posterior.nodes, *(outside or ())})
-    present = np.unique(data.condition_of_row[used]).tolist()
-    rows_of = {number: np.flatnonzero(data.condition_of_row == number) for number in present}
+        data = evenly_sampled(data, FEWER_ROWS)
+    present = np.unique(data.condition_of_row).tolist()
+    rows_of = [np.flatnonzero(data.condition_of_row == number) for number in present]
     groups = _groups(data, present, record.posterior, most)
     bins = {} if as_read else _other_bins(data, record.posterior)
     total, done = resamples + len(groups) + len(bins), 0
@@ -66,14 +66,13 @@ def relearn(study: Study) -> Relearned:
 
     def resample() -> Dataset:
         # Within each condition, since the experimenter chose how many rows each got.
-        drawn = [rng.choice(rows, used[rows].sum()) for rows in rows_of.values()]
-        return data.take(np.concatenate(drawn))
+        return data.take(np.concatenate([rng.choice(rows, len(rows)) for rows in rows_of]))
 
     resampled = [learned(resample) for _ in range(resamples)]
     left_out = []
     for group in groups:
-        kept = ~np.isin(data.condition_of_row, group)
-        posterior = learned(partial(data.take, kept & used))
+        posterior = learned(partial(data.take, ~np.isin(data.condition_of_row, group)))
+        kept = ~np.isin(study.data.condition_of_row, group)
         left_out.append(LeftOut(*_name(data, group), kept, posterior))
     rebinned = {n: learned(partial(data.rebin, bins[n])) for n in sorted(bins)}
     return Relearned(resampled, left_out, rebinned)
@@ -82,17 +81,6 @@ def relearn(study: Study) -> Relearned:
 def _likely_outside(posterior: Posterior) -> list[str]:
     edge, nodes = posterior.probability, posterior.nodes
     return [v for v in posterior.outside if any(edge(v, node) > LEAST_OUTSIDE for node in nodes)]
-
-
-def _thinned(data: Dataset, searched: set[str]) -> NDArray[np.bool_]:
-    """About FEWER_ROWS rows. Conditions that force none of `searched` only show the drift."""
-    counts = np.bincount(data.condition_of_row, minlength=len(data.conditions))
-    near = np.array([not c.forced or bool(searched & {*c.forced}) for c in data.conditions])
-    shares = np.where(near, 1, 0.3)
-    shares = np.maximum(shares * FEWER_ROWS / (shares @ counts), FEWEST_ROWS / counts.clip(min=1))
-    rng = np.random.default_rng(0)
-    shares[rng.permutation(np.flatnonzero(~near & (counts > FEWEST_ROWS)))[MOST_FAR:]] = 0
-    return rng.random(len(data)) < shares[data.condition_of_row]
 
 
 def _groups(

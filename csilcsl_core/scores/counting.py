@@ -13,6 +13,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from csilcsl_core.data.dataset import Dataset
+from csilcsl_core.model.batches import levelled
 from csilcsl_core.progress import report
 from csilcsl_core.support.kernels import kernel
 
@@ -33,6 +34,14 @@ def complete_rows(data: Dataset, columns: Sequence[int]) -> NDArray[np.bool_]:
     for column in columns:
         complete &= data.codes[column] >= 0
     return complete
+
+
+def evenly_sampled(data: Dataset, most: float) -> Dataset:
+    """About `most` rows, by condition and evenly spaced in each. Small conditions stay whole."""
+    sizes = np.bincount(data.condition_of_row, minlength=1)
+    order = np.argsort(data.condition_of_row, kind="stable")
+    chances = (levelled(sizes, most) / np.maximum(sizes, 1))[data.condition_of_row[order]]
+    return data.take(order[np.diff(np.floor(chances.cumsum() + 1e-6), prepend=0) > 0])
 
 
 def rows_forced(data: Dataset, columns: Sequence[int]) -> dict[int, NDArray[np.bool_]]:

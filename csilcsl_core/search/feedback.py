@@ -62,24 +62,20 @@ def with_feedback(
         return direct, causes, np.exp(less - np.logaddexp(less, whole))
 
     linked = posterior.matrix + posterior.matrix.T + posterior.confounded_matrix
-    loops = []
+    effects = {}
     for x, y in np.argwhere(np.triu(linked) > SELDOM).tolist():
         ways = (x, y), (y, x)
         if all(allowed[b] >> a & 1 and (forced[a] & free[b]).any() for a, b in ways):
-            (there, *of_y), (back, *of_x) = effect(x, y), effect(y, x)
-            weights = [
-                math.log(SECOND_LINK) + there + back,
-                there,
-                back,
-                math.log(len(data.variables)),
-            ]
-            mutual[x, y] = mutual[y, x] = math.exp(weights[0] - np.logaddexp.reduce(weights))
-            loops += [(x, y, *of_y), (y, x, *of_x)]
+            effects |= {way: effect(*way) for way in ways}
+            there, back = (effects[way][0] for way in ways)
+            loop, neither = math.log(SECOND_LINK) + there + back, math.log(len(data.variables))
+            total = np.logaddexp.reduce([loop, there, back, neither])
+            mutual[x, y] = mutual[y, x] = math.exp(loop - total)
     # Without the loop, the causes of one end had to pass for causes of the other.
-    for x, y, causes, needless in loops:
+    for (x, y), (_, causes, needless) in effects.items():
         for cause, chance in zip(causes, needless * mutual[x, y], strict=True):
             keys, probabilities = with_edge(keys, probabilities, cause, y, chance, held=False)
-    for x, y, _, _ in loops:
+    for x, y in effects:
         keys, probabilities = with_edge(keys, probabilities, x, y, mutual[x, y])
     sharing = posterior.sharing
     if sharing is not None:

@@ -4,10 +4,10 @@ import math
 from dataclasses import replace
 
 import numpy as np
+from numpy.typing import NDArray
 
 from csilcsl_core.data.dataset import Dataset
 from csilcsl_core.model.priors import ODD_FORCING
-from csilcsl_core.scores.components import Floats
 
 
 def failed_forcings(data: Dataset) -> list[tuple[int, str]]:
@@ -16,17 +16,15 @@ def failed_forcings(data: Dataset) -> list[tuple[int, str]]:
     Otherwise the states were drawn evenly, or by a law of their own. A named state is believed.
     """
 
-    def counts(name: str, rows: np.ndarray) -> Floats:
+    def counts(name: str, rows: NDArray[np.bool_]) -> NDArray:
         codes = data.codes[data.index(name), rows]
         return np.bincount(codes + 1, minlength=len(data.states[name]) + 1)[1:] + 0.5
 
-    def log_beta(alphas: Floats) -> float:
+    def log_beta(alphas: NDArray) -> float:
         return sum(map(math.lgamma, alphas)) - math.lgamma(alphas.sum())
 
-    failed, observed = (
-        [],
-        np.array([not each.do for each in data.conditions])[data.condition_of_row],
-    )
+    failed: list[tuple[int, str]] = []
+    observed = np.array([not each.do for each in data.conditions])[data.condition_of_row]
     for place, condition in enumerate(data.conditions):
         for name in (name for name, level in condition.do if level is None):
             before, now = counts(name, observed), counts(name, data.condition_of_row == place)

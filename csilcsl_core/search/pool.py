@@ -10,22 +10,48 @@ from csilcsl_core.scores.keys import PARENTS, Keys, child_of, distinct, one_pare
 from csilcsl_core.scores.score import Predictive, Scorer
 
 
-class Pool:
-    """Sorted keys that obey the user's knowledge. A parent set of k costs ln C(N − 1, k)."""
+class Scored:
+    """Sorted keys, with their log likelihoods by component and mixed. None is scored twice."""
+
+    def __init__(self, scorer: Scorer, shares: Floats) -> None:
+        self.scorer = scorer
+        self.shares = shares if shares.shape == scorer.shares.shape else scorer.shares
+        self.keys, self.scores = np.empty(0, np.int64), np.empty(0)
+        self.components = np.empty((0, len(self.shares)))
+
+    def find(self, keys: Keys) -> Keys:
+        """The place of each key, or -1."""
+        if not len(self.keys):
+            return np.full(len(keys), -1)
+        places = self.keys[:-1].searchsorted(keys)
+        return np.where(self.keys[places] == keys, places, -1)
+
+    def places(self, keys: Keys) -> Keys:
+        """The place of each key, once the new ones have been scored."""
+        places = self.find(keys)
+        if not len(new := keys[places < 0]):
+            return places
+        components = self.scorer.log_likelihoods(new := distinct(new))
+        order = (every := np.concatenate([self.keys, new])).argsort(kind="stable")
+        self.keys = every[order]
+        self.scores = np.concatenate([self.scores, mixed(components, self.shares)])[order]
+        self.components = np.concatenate([self.components, components]).take(order, axis=0)
+        return self.keys.searchsorted(keys)
+
+
+class Pool(Scored):
+    """Families that obey the user's knowledge. A parent set of k costs ln C(N − 1, k)."""
 
     def __init__(
         self, scorer: Scorer, rules: tuple[Keys, Keys], variables: int, most: int, shares: Floats
     ) -> None:
-        self.scorer, self._variables = scorer, variables
+        super().__init__(scorer, shares)
+        self._variables = variables
         self.needed, self.allowed = rules
         self.most = max(most, int(np.bitwise_count(self.needed).max()))
-        self.shares = shares if shares.shape == scorer.shares.shape else scorer.shares
         self.size_costs = np.array(
             [math.log(math.comb(variables - 1, k) or 1) for k in range(self.most + 1)]
         )
-        self.keys = np.empty(0, np.int64)
-        self.components = np.empty((0, len(self.shares)))
-        self.scores = np.empty(0)
 
     @property
     def log_weights(self) -> Floats:
@@ -40,24 +66,8 @@ class Pool:
         children = child_of(keys)
         keys = keys | self.needed[children]
         keys = keys[(keys & PARENTS & ~self.allowed[children] == 0) & (size_of(keys) <= self.most)]
-        keys = distinct(keys)
-        keys = keys[self.find(keys) < 0]
-        if not len(keys):
-            return
-        components = self.scorer.log_likelihoods(keys)
-        scores = mixed(components, self.shares)
-        order = np.argsort(np.concatenate([self.keys, keys]), kind="stable")
-        self.keys = np.concatenate([self.keys, keys])[order]
-        self.scores = np.concatenate([self.scores, scores])[order]
-        self.components = np.concatenate([self.components, components]).take(order, axis=0)
+        self.places(distinct(keys))
         vars(self).pop("shortfalls", None)
-
-    def find(self, keys: Keys) -> Keys:
-        """The place of each key, or -1."""
-        if not len(self.keys):
-            return np.full(len(keys), -1)
-        places = np.minimum(np.searchsorted(self.keys, keys), len(self.keys) - 1)
-        return np.where(self.keys[places] == keys, places, -1)
 
     def learn_shares(self, places: Keys, probabilities: Floats) -> None:
         """Fit the components' shares to the families that are likely, and weigh all anew."""

@@ -23,8 +23,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from csilcsl_core.model import priors
-from csilcsl_core.model.priors import OWN_TABLE, SECOND_LINK, UNSEEN
+from csilcsl_core.model.priors import HIDDEN_CAUSE, OWN_TABLE, SECOND_LINK, UNSEEN
 from csilcsl_core.posterior.knowledge import Knowledge
 from csilcsl_core.scores.components import Floats, mixed
 from csilcsl_core.scores.keys import (
@@ -37,8 +36,11 @@ from csilcsl_core.scores.keys import (
 )
 from csilcsl_core.scores.score import Predictive, Scorer
 
+from .pool import Scored
+
 CAUSE, PROXY, COLLIDER, BOTH = range(4)
-PRIOR = np.array([1 - priors.PROXY - SECOND_LINK, *[priors.PROXY / 2] * 2, SECOND_LINK])
+_NO_CAUSE = HIDDEN_CAUSE / (1 + HIDDEN_CAUSE)
+PRIOR = np.array([1 - _NO_CAUSE - SECOND_LINK, *[_NO_CAUSE / 2] * 2, SECOND_LINK])
 _WORTH_ADOPTING, _MOST_ADOPTED, _HOPELESS_NATS = 3.0, 3, 4.0
 _MOST_PARTS = 128  # sets of conditions whose scores are kept
 
@@ -83,9 +85,9 @@ class Proxies(Scorer):
         self._causes = self._ancestors = np.zeros((len(names), len(names)), np.int64)
         """As [Y, X]: the mask of X's causes, and of its ancestors, if Y is not its parent."""
         self._within = lru_cache(_MOST_PARTS)(
-            lambda chosen: _Remembered(plain.within(np.frombuffer(chosen, np.bool_)), shares)
+            lambda chosen: Scored(plain.within(np.frombuffer(chosen, np.bool_)), shares)
         )
-        self._whole = _Remembered(plain, shares)
+        self._whole = Scored(plain, shares)
 
     @property
     def allowed(self) -> Keys:
@@ -103,7 +105,7 @@ class Proxies(Scorer):
         return other
 
     def log_likelihoods(self, keys: Keys) -> Floats:
-        places = self._whole.find(keys)
+        places = self._whole.places(keys)
         components, as_causes = self._whole.components[places], self._whole.scores[places]
         roles, base = self._weighed(keys, as_causes)
         totals = mixed(roles.probabilities, np.ones(len(PRIOR)))
@@ -150,7 +152,7 @@ class Proxies(Scorer):
             np.bincount(origins, through, len(keys)) == 0
         )
         reverse = np.exp(-np.logaddexp(0, -tells.clip(math.log(UNSEEN))))
-        return possible * reverse * (1 - priors.PROXY)
+        return possible * reverse * (1 - _NO_CAUSE)
 
     def _weighed(self, keys: Keys, as_causes: Floats) -> tuple[Roles, Floats]:
         """Each role's log weight, relative to a likely casting of its family, and that one's own.
@@ -260,7 +262,7 @@ class Proxies(Scorer):
     def _on(self, conditions: NDArray[np.bool_], *keys: Keys) -> Floats:
         """The log likelihoods on the rows of some conditions, with a row for each of `keys`."""
         scorer = self._whole if conditions.all() else self._within(conditions.tobytes())
-        places = scorer.find(np.concatenate(keys))
+        places = scorer.places(np.concatenate(keys))
         return scorer.scores[places].reshape(len(keys), -1)
 
     def _has_useless_parent(self, conditions: NDArray[np.bool_], keys: Keys) -> NDArray[np.bool_]:
@@ -270,25 +272,3 @@ class Proxies(Scorer):
         origins, fewer = origins[optional], fewer[optional]
         losses = np.subtract(*self._on(conditions, fewer, keys[origins]))
         return np.bincount(origins, losses > _HOPELESS_NATS, len(keys)) > 0
-
-
-class _Remembered:
-    """A scorer that scores no family twice."""
-
-    def __init__(self, scorer: Scorer, shares: Floats) -> None:
-        self._scorer, self._shares = scorer, shares
-        self.components, self.scores = np.empty((0, len(shares))), np.empty(0)
-        self._keys = self._places = np.array([np.iinfo(np.int64).max])  # ends every search
-
-    def find(self, keys: Keys) -> Keys:
-        """Each family's place in `components` and `scores`."""
-        at = self._keys.searchsorted(keys)
-        if len(new := keys[self._keys[at] != keys]):
-            found = self._scorer.log_likelihoods(new := distinct(new))
-            places = np.concatenate([self._places, len(self.scores) + np.arange(len(new))])
-            self.components = np.concatenate([self.components, found])
-            self.scores = np.concatenate([self.scores, mixed(found, self._shares)])
-            order = (every := np.concatenate([self._keys, new])).argsort(kind="stable")
-            self._keys, self._places = every[order], places[order]
-            at = self._keys.searchsorted(keys)
-        return self._places[at]

@@ -5,8 +5,6 @@ neighbours of the families that they use, so the pool grows where the posterior 
 cool from flattened weights to the true ones, which lets a chain leave a poor optimum.
 """
 
-import copy
-import math
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 
@@ -18,6 +16,7 @@ from csilcsl_core.data.dataset import Dataset
 from csilcsl_core.posterior.knowledge import Knowledge
 from csilcsl_core.progress import report
 from csilcsl_core.scores.components import Floats
+from csilcsl_core.scores.counting import evenly_sampled
 from csilcsl_core.scores.keys import (
     PARENTS,
     WIDTH,
@@ -35,13 +34,13 @@ from .orders import draw_families, given_orders, per_child, walk
 from .pool import Pool
 from .proxies import Proxies
 
-CHAINS, SWEEPS, SAMPLES = 8, 4, 4
+CHAINS, SWEEPS, SAMPLES = 8, 3, 4
 OUTSIDE_PARENTS = 2
 # The power to which each pass raises the weights.
 FIRST_PASSES = (1, 0.1, 0.3, 1, 0.1, 0.3, 1, 1)
 LATER_PASSES = (0.1, 0.3, 1, 1)
 # How many nats a family may fall below a smaller one, for the chains and for the estimates.
-WALK_SHORTFALL, KEPT_SHORTFALL = 1.5, 12.0
+WALK_SHORTFALL, KEPT_SHORTFALL = 1.5, 7.0
 IN_USE = 0.15  # a family this probable under some chain has its neighbours scored
 PROMISING_PARENTS = 14
 STUCK_NATS = 12.0
@@ -74,16 +73,13 @@ class Search:
         variables = max(int((data.cardinalities > 1).sum()), self.n)
         most = max_parents + OUTSIDE_PARENTS
         self.data, self.score, self.sampled = data, score, len(data) > score.rows_for_search(data)
-        rows = data.take(_sample(data, score.rows_for_search(data))) if self.sampled else data
+        rows = evenly_sampled(data, score.rows_for_search(data)) if self.sampled else data
         scorer = score.scorer(rows, columns)
         pool = Pool(scorer, (needed, allowed), variables, most, memory.get("shares", scorer.shares))
         if hidden_causes:
             self._measured = _measured(self.as_read, columns)
             proxies = Proxies(scorer, knowledge, pool.shares, self._measured)
             pool = Pool(proxies, (needed, proxies.allowed), variables, most, pool.shares)
-        self._begin(pool, memory)
-
-    def _begin(self, pool: Pool, memory: Mapping[str, NDArray]) -> None:
         self.pool = pool
         everyone = np.arange(self.n)
         self.pool.add(key_of(everyone[:, None], np.append(1 << everyone, 0)).ravel())
@@ -95,7 +91,7 @@ class Search:
 
     def run(self, focus: Sequence[int], passes: Sequence[float] | None = None) -> None:
         """Search, most widely for the parents of `focus`. Leaves a sample in `orders`."""
-        self._focus, passes = focus, passes or self._passes
+        passes = passes or self._passes
         for number, heat in enumerate(passes):
             report("Searching the graphs around the target", number / len(passes))
             keys, weights = self.contenders(WALK_SHORTFALL)
@@ -112,22 +108,10 @@ class Search:
         keys, weights = self.contenders(WALK_SHORTFALL)
         samples = []
         for _ in range(SAMPLES):
-            walk(self.chains, keys, weights, SWEEPS // 2, self.rng)
-            heights = given_orders(self.chains, keys, weights)[1].sum(axis=1)
-            self._cull(heights)
+            walk(self.chains, keys, weights, SWEEPS - 1, self.rng)
+            self._cull(given_orders(self.chains, keys, weights)[1].sum(axis=1))
             samples.append(self.chains.copy())
         self.orders = np.vstack(samples)
-        self.height = float(heights.max())
-        """The log weight of the best order found."""
-
-    def afresh(self) -> "Search":
-        """Another finished search of the same rows, which knows none of this one's families."""
-        other = copy.copy(self)
-        for cached in "belief", "edges":
-            vars(other).pop(cached, None)
-        other._begin(self.pool.emptied(self.pool.scorer), {})
-        other.run(self._focus)
-        return other
 
     def pool_of_all_rows(self) -> Pool:
         """An empty pool like the search's, which may have had only a sample of the rows."""
@@ -279,18 +263,3 @@ def _measured(data: Dataset, columns: Keys) -> NDArray[np.bool_]:
     """Whether each column has any value in each condition, as [variable, condition]."""
     rows = (data.condition_of_row[data.codes[column] >= 0] for column in columns)
     return np.array([np.bincount(own, minlength=len(data.conditions)) > 0 for own in rows])
-
-
-def _sample(data: Dataset, most: float) -> Keys:
-    """About `most` rows, evenly spaced within each condition. Small conditions stay whole."""
-    counts = np.bincount(data.condition_of_row)
-    ascending = np.sort(counts)
-    taken_before = ascending.cumsum() - ascending
-    each = ((most - taken_before) / np.arange(len(counts), 0, -1)).max()
-    by_condition = np.split(np.argsort(data.condition_of_row, kind="stable"), counts.cumsum()[:-1])
-    return np.concatenate(
-        [
-            rows[np.linspace(0, len(rows) - 1, min(len(rows), math.ceil(each))).astype(int)]
-            for rows in by_condition
-        ]
-    )

@@ -38,6 +38,16 @@ def test_true_edges_show_through_drift():
     assert min(link(data, "a", "y"), link(data, "q", "y")) > 0.9
 
 
+def test_a_shift_that_a_forced_cause_explains_is_no_batch_effect():
+    network, columns = cl.Network.from_edges("a -> b", strength=0.8), np.arange(2)
+    data = network.sample(1000).join(network.sample(1000, do={"a": network.states["a"][0]}, seed=1))
+    keys = all_families(columns, 1)
+    found, plain = (
+        s().scorer(data, columns).log_likelihoods(keys) for s in (BatchMixture, Mixture)
+    )
+    assert found == pytest.approx(plain)
+
+
 def test_a_batch_effect_is_the_batch_as_one_more_parent():
     data = drifting(2)
     batch = data.condition_of_row

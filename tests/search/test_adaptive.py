@@ -4,7 +4,7 @@ import pytest
 
 import csilcsl_core as cl
 from csilcsl_core.networks.generated import random_network
-from csilcsl_core.search import search
+from csilcsl_core.scores.counting import evenly_sampled
 from csilcsl_core.study.learner import posterior_again
 
 ALARM, ASIA = cl.load_network("alarm"), cl.load_network("asia")
@@ -126,7 +126,7 @@ def test_the_default_stop_waits_for_settled_edges_and_a_steady_neighbourhood():
 def test_the_search_may_sample_the_rows_but_the_sum_takes_all(monkeypatch):
     monkeypatch.setattr(cl.Score, "most_rows", 500)
     data = ASIA.sample(3000).join(ASIA.sample(100, do="lung", seed=1))
-    assert np.bincount(data.condition_of_row[search._sample(data, 500)]).tolist() == [400, 100]
+    assert np.bincount(evenly_sampled(data, 500).condition_of_row).tolist() == [400, 100]
     found = cl.Study(data, "lung", PLAIN.replace(max_parents=4)).rounds[0].posterior
     expected = cl.edge_posterior(data, found.nodes, score="bdeu")
     assert found.matrix == pytest.approx(expected.matrix, abs=1e-9)

@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 
 import csilcsl_core as cl
+from csilcsl_core.model.priors import HIDDEN_CAUSE, SECOND_LINK
 from csilcsl_core.networks import confounded_pairs
 from csilcsl_core.scores import BDeu
 from csilcsl_core.scores.keys import all_families
@@ -170,8 +171,9 @@ def test_a_variable_that_is_only_noisier_in_one_batch_shares_no_hidden_cause():
 
 def test_a_pair_has_six_cases():
     found = learned(rows("a -> b", observed=5000), score="bdeu")
-    each_way = np.array([0.84, 0.03]) / 2
-    cases = np.array([*each_way, *each_way, 0.13])
+    proxy = HIDDEN_CAUSE / (1 + HIDDEN_CAUSE)
+    each_way = np.array([1 - proxy - SECOND_LINK, SECOND_LINK]) / 2
+    cases = np.array([*each_way, *each_way, proxy])
     assert found.entropy == pytest.approx(-(cases * np.log(cases)).sum(), abs=1e-6)
     assert sum(found.parent_sets("b").values()) == pytest.approx(1)
 
