@@ -91,9 +91,10 @@ def _setting(values: Floats, is_number: bool) -> list[Mechanism]:
 def _mechanisms(
     values: Floats, numbers: Flags, real: Flags, given: Floats, batches: Batches
 ) -> list[Mechanism]:
-    # Another setting may change a reading's gain, so the batches at the usual ones choose.
+    # Another setting may change a reading's gain, and forcing its spread. So other batches choose.
     means = batches.means(given)
-    calm = batches.sizes * np.isclose(means, means[:, [batches.sizes.argmax()]], atol=0.5).all(axis=0)
+    usual = np.isclose(means, means[:, [batches.sizes.argmax()]], atol=0.2).all(axis=0)
+    calm = batches.sizes * (usual & ~batches.forced.any(axis=0))
     sizes = calm if 10 * calm.sum() > _ROWS_TO_CHOOSE else batches.sizes
     some, rows = batches.sample(levelled(sizes, _ROWS_TO_CHOOSE), values)
     forms = [Real.forms(x) for x in values[real]]

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .batches import Floats, Ints
+from .batches import Flags, Floats, Ints
 from .parameters import ARROW, INPUT, NOISE, SHARED, VARIANCE, Layout
 
 
@@ -18,9 +18,10 @@ class Equations(NamedTuple):
     inputs: Floats  # G, as [term of a setting, effect]
     disturbances: Floats
     noises: Floats
+    mirrors: Flags  # forcing one changes only its reading
 
     @classmethod
-    def of(cls, layout: Layout, values: Floats) -> "Equations":
+    def of(cls, layout: Layout, values: Floats, mirrors: Flags | bool = False) -> "Equations":
         """From the values of all parameters, on the last axis."""
         (kind, first, second), n = layout.parameters[:3], layout.nodes
 
@@ -37,6 +38,7 @@ class Equations(NamedTuple):
             table(len(layout.inputs), INPUT),
             upper + np.triu(upper, 1).mT + loadings.mT @ loadings,
             table(n, NOISE).sum(axis=-1),
+            np.broadcast_to(mirrors, (*values.shape[:-1], n)),
         )
 
     @property
@@ -53,8 +55,10 @@ class Equations(NamedTuple):
         `soft`, on average.
         """
         totals = self.totals if totals is None else totals
-        reach = np.linalg.solve(totals[..., forced[:, None], forced], totals[..., forced, :])
-        eye, own = np.eye(totals.shape[-1]), reach.mT * spreads**2 @ reach * (not soft)
+        eye = np.eye(totals.shape[-1])
+        pushes = np.where(self.mirrors[..., forced, None], eye[forced], totals[..., forced, :])
+        reach = np.linalg.solve(pushes[..., forced], pushes)
+        own = reach.mT * spreads**2 @ reach * (not soft)
         left = totals if soft else totals - totals[..., forced] @ reach
         return levels @ reach, left.mT @ self.disturbances @ left + own + self.noises[..., None] * eye
 

@@ -45,14 +45,18 @@ class Forcing(NamedTuple):
         free = np.where(forced, 0, counts)
         usual = np.take_along_axis(means, free.argmax(axis=1)[:, None], axis=1)
         rows = 1 / counts.clip(1) + 1 / free.max(axis=1, keepdims=True).clip(1e-9)
-        moved = (means - usual) / np.sqrt(rows + 2 * drift[:, None] ** 2)
+        chance = np.sqrt(rows + 2 * drift[:, None] ** 2)
+        moved, meant = (means - usual) / chance, np.hypot(chance, priors.SHIFT / 2)
+        # The log odds of a shift of the usual size, in either direction, against none.
+        pushed = moved**2 / 2 - ((abs(means - usual) - priors.SHIFT) / meant) ** 2 / 2
+        pushed += np.log(chance / meant / 2)
         spreads = log_variances(columns)
         usual_spreads = np.take_along_axis(spreads, free.argmax(axis=1)[None, :, None], axis=2)
         changed = abs(spreads - usual_spreads).max(axis=0) / np.sqrt(4 * rows + priors.MISFIT_SHARE**2)
         held = forced & ~batches.varies(read) & (counts > 1)
-        took = forced & (held | (abs(moved) > _CLEAR) | (changed > _CLEAR) & (counts > 1))
+        took = forced & (held | (pushed > 0) | (changed > _CLEAR) & (counts > 1))
         took |= forced & (free.max(axis=1, keepdims=True) < 2)
-        unshown = forced & (abs(levels) > 0) & ~(moved * np.sign(levels) > _CLEAR)
+        unshown = forced & (abs(levels) > 0) & ~((pushed > 0) & (moved * levels > 0))
         unshown &= free.max(axis=1, keepdims=True) > 1
         took |= unshown | forced & (counts == 0)
         errors = np.sqrt(1 / counts.clip(1e-9) - 1 / batches.sizes)
@@ -123,6 +127,16 @@ def spread_changes(columns: Columns, forcing: Forcing) -> Floats:
         odd = changed * np.log(priors.ODD_BATCH / nodes)
         found[steady[own[0] - 1]] = np.logaddexp(0, nats / 2) - np.logaddexp(0, nats / 2 + odd)
     return found
+
+
+def drift_of_slopes(slopes: Floats, errors: Floats, forced: Flags) -> Floats:
+    """From the slopes on settings that differ only between small batches, as [term, node].
+
+    Each level was a preparation of its own, so its rows may drift together.
+    """
+    values = np.vstack([np.zeros(len(forced)), slopes])
+    parts = np.broadcast_arrays(values, np.append(0, errors)[:, None], np.inf, forced)
+    return drift_sizes(Means(*parts, np.ones((1, len(forced)))), np.arange(len(values)) - 1)
 
 
 def _drift(

@@ -5,37 +5,38 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.special import gammaln
 
 from csilcsl_core.support.kernels import kernel, popcount
 
 from . import priors
 from .batches import Floats, Ints
 from .likelihood import IMPOSSIBLE
-from .parameters import ARROW, SHARED, Layout, Parameters
-
-_HABITS = 4
+from .parameters import FACTORS, SHARED, Layout, Parameters
 
 
 class GraphPrior(NamedTuple):
     odds: Floats  # of each parameter's being free, as a logarithm
     habit: Ints  # the kind of case that it is, where the share of such cases is learned, or -1
     habits: Floats  # [kind of case, how many are free]
+    cause: Ints  # a bit for the measured cause of each arrow, or 0
     softness: Floats  # by the number of nodes that are softly forced
     links: Floats  # [node, node]: the evidence of shapes for any link
     hidden_cause: float
-    factor: float
     loop: float
 
     @classmethod
     def of(cls, layout: Layout) -> "GraphPrior":
         moments, n, others = layout.moments, layout.nodes, layout.rules.variables - 1
-        arrow = math.log(priors.NEIGHBOURS / 2 / (others + priors.NEIGHBOURS))
-        odds, habit = np.zeros(len(layout.always) + 1), np.full(len(layout.always) + 1, -1)
-        odds[layout.arrows] = arrow
-        odds[layout.arrows[:n]] += moments.arrows[:n]
-        for setting in np.unique(moments.variables[n:]):
-            own = np.flatnonzero(moments.variables == setting)
-            odds[layout.inputs[own[0] - n]] = arrow + (moments.arrows + moments.links)[own].sum(0)
+        arrow, size = priors.NEIGHBOURS / 2 / (others + priors.NEIGHBOURS), len(layout.always) + 1
+        # An arrow out of a setting frees all its terms, and the first stands for them.
+        firsts = np.sort(np.unique(moments.variables, return_index=True)[1])
+        arrows = layout.edges[firsts]
+        evidence = moments.arrows + moments.links * (np.arange(len(moments.links)) >= n)[:, None]
+        odds, habit, cause = np.zeros(size), np.full(size, -1), np.zeros(size, np.int64)
+        odds[arrows] = math.log(arrow) + np.add.reduceat(evidence, firsts)
+        cause[arrows] = 1 << np.arange(len(firsts))[:, None]
+
         forcing, elsewhere = moments.contrasts.forced.any(axis=1), moments.contrasts.elsewhere
         # A table of few variables is a part of a larger system, which takes most side effects.
         system = others + 4 * priors.NEIGHBOURS
@@ -43,21 +44,30 @@ class GraphPrior(NamedTuple):
             (layout.noises, priors.NOISY_READING, 1),
             (layout.hits[forcing & ~elsewhere], priors.SIDE_EFFECTS / system, system),
             (layout.hits[~forcing & ~elsewhere], priors.ODD_BATCH / system, system),
-            (layout.hits[elsewhere], math.exp(arrow), system),
+            (layout.hits[elsewhere], arrow, system),
         )
-        habits = np.zeros((_HABITS, len(odds)))
-        for kind, (places, share, cases) in enumerate(shares):
-            habit[places], count = kind, int((places >= 0).sum())
-            habits[kind, : count + 1] = _beta_binomial(count, share, cases * priors.HABIT)
+        kinds = [
+            (places, _beta_binomial(places.size, share, cases * priors.HABIT))
+            for own, share, cases in shares
+            for places in [own[own >= 0]]
+        ]
+        # A factor is as likely to act on any number of variables as on any other.
+        loaded = _beta_binomial(others + 1, 1 / 2, 2)[: n + 1]
+        loaded += math.log(priors.HIDDEN_CAUSE / (others + 2))
+        kinds += [(own, np.append(0, loaded[1:])) for own in layout.arrows[n:]]
+        # A setting that acts on much is likely to act on more (Pólya's urn).
+        kinds += [(own, gammaln(1 + np.arange(n + 1))) for own in arrows[n:]]
+        habits = np.zeros((len(kinds), max(len(table) for _, table in kinds)))
+        for kind, (places, table) in enumerate(kinds):
+            habit[places], habits[kind, : len(table)] = kind, table
         return cls(
             odds,
             habit,
             habits,
+            cause,
             _beta_binomial(len(layout.softenable), priors.SOFT_FORCING, priors.HABIT),
             np.maximum(moments.links[:n], moments.links[:n].T),
-            arrow + math.log(priors.HIDDEN_CAUSE),
-            # A factor looks like a noisy reading that has an arrow to each of its other effects.
-            math.log(priors.HIDDEN_CAUSE * priors.NOISY_READING) - arrow,
+            math.log(arrow * priors.HIDDEN_CAUSE),
             math.log(priors.FEEDBACK) if layout.rules.feedback else IMPOSSIBLE,
         )
 
@@ -70,15 +80,20 @@ def _beta_binomial(cases: int, share: float, worth: float) -> Floats:
 
 
 @kernel
+def room_for(prior: GraphPrior) -> NDArray:
+    return np.empty((4, max(len(prior.links) + FACTORS, len(prior.habits) + 1)), np.int64)
+
+
+@kernel
 def log_prior(
     listed: NDArray, free: NDArray, parameters: Parameters, prior: GraphPrior, room: NDArray
 ) -> float:
     """Of the structure `free`, whose parameters are all among `listed`. Softness is left out.
 
-    `room` has four integers for each node and factor.
+    `room` is from `room_for`.
     """
     kinds, firsts, seconds = parameters.kind, parameters.first, parameters.second
-    odds, habit, habits, _, links, hidden_cause, factor, loop = prior
+    odds, habit, habits, cause, _, links, hidden_cause, loop = prior
     n, total = len(links), 0.0
     effects, mates, causes, counts = 0, 1, 2, 3  # the rows of `room`: three of masks
     for i in range(room.shape[1]):
@@ -86,19 +101,12 @@ def log_prior(
     for p in listed:
         if free[p]:
             total += odds[p]
-            if habit[p] >= 0:
-                room[counts, habit[p]] += 1
-            elif kinds[p] <= SHARED:
+            room[counts, habit[p]] += 1
+            room[causes, seconds[p]] |= cause[p]
+            if kinds[p] <= SHARED:
                 room[kinds[p], firsts[p]] |= 1 << seconds[p]
-            if habit[p] < 0 and kinds[p] != SHARED and odds[p] != 0:
-                room[causes, seconds[p]] |= 1 << (firsts[p] if kinds[p] == ARROW else 63 - firsts[p] % 31)
-    for kind in range(_HABITS):
+    for kind in range(len(habits)):
         total += habits[kind, room[counts, kind]]
-    for f in range(n, room.shape[1]):
-        loaded = room[effects, f]
-        if loaded:  # A hidden cause of fewer than three is a pair's.
-            loaded &= loaded - 1
-            total += factor if loaded & loaded - 1 else IMPOSSIBLE
     for i in range(n):
         room[counts, i] = i
     for i in range(n):

@@ -9,9 +9,9 @@ from csilcsl_core.data.dataset import Dataset
 
 from . import priors
 from .autocorrelation import frequency_weights, inflation, weighed
-from .batches import Flags, Floats, Ints
+from .batches import FEW_ROWS, Flags, Floats, Ints
 from .columns import Columns
-from .forcing import Forcing, spread_changes
+from .forcing import Forcing, drift_of_slopes, spread_changes
 from .shapes import Shapes
 
 _TIERS = 0.8, 0.5, 0.2, 0.0  # shares of a variable's values that are there
@@ -72,6 +72,12 @@ class Moments(NamedTuple):
     def nodes(self) -> int:
         return len(self.covariance)
 
+    @property
+    def varied(self) -> Flags:
+        """For each term, whether the experimenter varied it."""
+        forced = self.groups.forced.any(axis=0) | self.contrasts.forced.any(axis=0)
+        return np.append(forced, np.ones(len(self.variables) - self.nodes, np.bool_))
+
     def among(self, nodes: Ints) -> "Moments":
         """For some of the nodes, and all settings."""
         terms = np.append(nodes, np.arange(self.nodes, len(self.variables)))
@@ -90,28 +96,32 @@ class Summary:
     def __init__(self, data: Dataset, columns: Ints, by_lot: Collection[str] = ()) -> None:
         self.columns = own = Columns.of(data, columns, by_lot)
         batches, nodes = own.batches, own.nodes
-        self._centred = batches.centred(own.terms)
+        self._pooled = np.bincount(data.condition_of_row)[batches.condition] < FEW_ROWS
+        centred = batches.centred(own.terms)
         each = [*map(batches.rows, range(len(batches.sizes)))]
-        self._weights = [frequency_weights(self._centred[:, rows]) for rows in each]
+        self._weights = [frequency_weights(centred[:, rows]) for rows in each]
         self.worth = (batches.sizes / [*map(inflation, self._weights)]).sum() / batches.starts[-1]
         """The share of the rows that count as independent."""
         self.forcing = forcing = Forcing.of(own, [data.conditions[c].do for c in batches.condition])
         kinds = np.vstack([forcing.took, forcing.held, forcing.seen]).T
         _, kind = np.unique(kinds, axis=0, return_inverse=True)
         self._alike = [np.flatnonzero(kind.ravel() == k) for k in range(kind.max() + 1)]
-        self._trust, grams = np.ones(len(each)), self._grams(self._centred)
+        self._trust, grams = np.ones(len(each)), self._grams(centred)
         for members in self._alike:
             self._trust[members] = _agreement(grams[members, :nodes, :nodes], batches.sizes[members] - 1.0)
         self._shapes = Shapes(own, *own.sample(self._trust > 1 / 3), self.worth)
         self._arrows = self._shapes.links.arrows + spread_changes(own, forcing)
         self._contrasts = self._means(data)
-        self.moments = self._moments(grams)
+        self.moments = self._moments(grams, self._contrasts)
 
     def straightened(self, graph: Flags) -> Moments:
         """The moments without the shapes along an acyclic graph, which is [column, column]."""
         variable = self.columns.variable
         along = graph[np.ix_(variable, variable[: self.columns.nodes])]
-        return self._moments(self._grams(self._shapes.straightened(self._centred, along)))
+        terms, batches, nodes = self._shapes.straightened(along), self.columns.batches, len(along.T)
+        moved = batches.means((terms - self.columns.terms)[:nodes]).T[self._contrasts.batch]
+        contrasts = self._contrasts._replace(shifts=self._contrasts.shifts + moved)
+        return self._moments(self._grams(batches.centred(terms)), contrasts)
 
     def _grams(self, centred: Floats) -> Floats:
         columns, grams = self.columns, []
@@ -120,11 +130,11 @@ class Summary:
             grams.append(own @ own.T + columns.doubt.get(b, 0))
         return np.array(grams)
 
-    def _moments(self, grams: Floats) -> Moments:
+    def _moments(self, grams: Floats, means: Contrasts) -> Moments:
         parts = [self._group(members, grams[members]) for members in self._alike]
         groups = Groups(*map(np.concatenate, zip(*(part for part, _ in parts), strict=True)))
         groups = Groups(*(each[groups.rows > 0] for each in groups))
-        contrasts = zip(self._contrasts, *(part for _, part in parts), strict=True)
+        contrasts = zip(means, *(part for _, part in parts), strict=True)
         return Moments(
             self.columns.variable,
             groups.pooled(),
@@ -152,8 +162,12 @@ class Summary:
         # The slopes on each setting that varies here, in directions that are independent.
         root = root[root.any(axis=1)]
         scale = 1 / np.linalg.norm(root, axis=1, keepdims=True)
-        shifts = root @ np.linalg.pinv(whole[nodes:, nodes:], 1e-9) @ whole[nodes:, :nodes] * scale
+        doubt = np.linalg.pinv(whole[nodes:, nodes:], 1e-9)
+        slopes = doubt @ whole[nodes:, :nodes]
+        shifts = root @ slopes * scale
         own = (priors.MISFIT_SHARE * shifts) ** 2 + scale**2 * (1 / present.clip(1e-9) - 1)
+        if self._pooled[members].any() and (varies := np.diag(doubt) > 1e-12).any():
+            own += drift_of_slopes(slopes[varies], np.diag(doubt)[varies], took) ** 2
         forced, none = np.tile(took, (len(root), 1)), np.zeros(len(root), np.bool_)
         return groups, Contrasts(shifts, scale[:, 0] ** 2, own, root * scale, forced, none - 1, none)
 

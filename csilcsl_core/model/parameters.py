@@ -81,11 +81,13 @@ class Layout:
             np.vstack([np.tile(free_reach, (terms, 1)), reach]),
         )
         self.inputs, self.hits = inputs[:terms], np.where(contrasts.forced, -1, inputs[terms:])
+        self.edges = np.vstack([self.arrows[:n], self.inputs])
+        """The arrows between measured variables, as [term, node]."""
         offsets = np.diag(self._add(OFFSET, eye & is_batch.any(), wide * free_reach))
         self.parameters = Parameters(*map(np.concatenate, zip(*self._parts, strict=True)))
 
         self.always = np.zeros(len(self.parameters.kind), np.bool_)
-        required = np.vstack([self.arrows[:n], self.inputs])[rules.needed]
+        required = self.edges[rules.needed]
         for places in self.variances, offsets, inputs[terms:][contrasts.forced], required, *forced:
             self.always[places[places >= 0]] = True
         self.softenable = np.flatnonzero((varied & groups.seen).any(axis=0))

@@ -22,10 +22,12 @@ EFFECT = 0.3
 """The usual size of a partial correlation. Its prior is worth 1 / 0.3² rows."""
 WIDEST = 2.0
 """Where the rows cannot tell a slope or a variance, its standard deviation."""
-NOISY_READING = 0.1
+NOISY_READING = 0.2
 """The share of readings that are noisy. One instrument takes most, so the share is learned."""
+MIRROR = 0.6
+"""The share of those that only mirror a hidden variable, as most proxies do. It is learned too."""
 OTHER_SCALE = 0.01
-"""The nats per row that a root or a logarithm must gain: people measure on sensible scales."""
+"""The nats per row that another scale must gain: people measure on sensible scales."""
 
 # Experiments
 
@@ -66,9 +68,6 @@ MISFIT_SHARE = 0.1
 
 # Labels
 
-PROXY = 0.13
-"""A parent is no cause, and only shares a hidden one with its child. This is over a tenth, so that
-no edge passes 0.9 before something has tested it."""
 SECOND_LINK = 0.03
 """An edge has a second link beside it: a hidden cause, or an edge back. Each takes a coincidence,
 and so is rarer than a hidden cause alone."""

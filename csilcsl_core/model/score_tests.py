@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from csilcsl_core.support.kernels import kernel
 
 from .batches import Floats, Ints
-from .graph_prior import log_prior
+from .graph_prior import log_prior, room_for
 from .laplace import backward, factorise, log_above_zero
 from .likelihood import IMPOSSIBLE, derivatives, differentiate, log_density
 from .parameters import INPUT, NOISE
@@ -84,7 +84,7 @@ def rate(moves: NDArray, fit: Fit, tests: Tests, system: System) -> NDArray:
     kinds, precision, means = system.parameters.kind, system.parameters.precision, system.parameters.mean
     chosen, free, gains = tests.chosen, fit.free, np.empty(len(moves))
     order, room = np.empty(moves.shape[1], np.int64), np.empty((moves.shape[1], moves.shape[1] + 1))
-    masks = np.empty((4, len(fit.covariance) + 1), np.int64)
+    masks = room_for(system.prior)
     now = log_prior(tests.both, free, system.parameters, system.prior, masks)
     for m in range(len(moves)):
         size, total = _eliminate(moves, m, free, chosen, tests.table, tests.pulls, order, room), 0.0

@@ -42,38 +42,44 @@ class Shapes:
         if self._enough and len(rows) > 5 * len(self._x):
             self._find_links()
 
-    def straightened(self, centred: Floats, graph: Flags) -> Floats:
-        """All rows' `centred` terms, less the shapes along `graph`, which is [term, node]."""
-        columns, bent = self._columns, np.zeros_like(centred)
+    def straightened(self, graph: Flags) -> Floats:
+        """The terms with a straight line in place of each shape along `graph`: [term, node]."""
+        columns, bent = self._columns, np.zeros_like(self._columns.terms)
+        terms, batches = columns.terms, columns.batches
         causes = {v: (own & self._varies).nonzero()[0].tolist() for v, own in enumerate(graph.T)}
         for node in TopologicalSorter(causes).static_order() if self._enough else ():
             if node >= columns.nodes:
                 continue
-            own = causes[node]
+            own, free = causes[node], self._free[node]
             shapes = [*combinations(own, 1), *combinations(own[:_ALL_PRODUCTS], 2)]
             shapes += [shape for shape, child in self.links.found if child == node]
-            chosen, slopes, beside = self._chosen(node, own, shapes)
+            chosen = self._chosen(node, own, shapes)
             if not (chosen or bent[own].any()):
                 continue
-            bent[node] = slopes[: len(own)] @ bent[own]
-            if chosen:
-                terms = np.vstack([self._of(shape, slice(None)) for shape in chosen])
-                curve = columns.batches.centred(slopes[len(own) :] @ terms)
-                bent[node] += (curve - beside @ centred[own]) * ~columns.gaps[node]
-            for b in np.flatnonzero(columns.batches.forced[columns.variable[node]]):
-                # As far as the node still follows its causes there.
-                rows = columns.batches.rows(b)
-                pull = slopes[: len(own)] @ (centred - bent)[own, rows] + bent[node, rows]
-                bent[node, rows] *= pull @ centred[node, rows] > pull @ pull / 2
-        return centred - bent
+            curves, sampled = [], [self._x[own]]
+            for shape in chosen:
+                line = _slopes(self._sampled(shape)[:, free], self._x[[*shape]][:, free])
+                curves.append(self._of(shape, slice(None)) - line @ terms[[*shape]])
+                sampled.append(self._sampled(shape) - line @ self._x[[*shape]])
+            slopes = _slopes(self._x[node, free], np.vstack(sampled)[:, free])
+            bend = slopes @ np.vstack([bent[own], *curves])
+            pull = slopes[: len(own)] @ (terms - bent)[own] + bend
+            # A forced node bends only where it still follows its causes.
+            within, x = batches.centred(pull), batches.centred(terms[node])
+            follows = batches.sums(within * (x - within / 2)) > 0
+            forced = batches.forced[columns.variable[node]]
+            bent[node] = batches.centred(bend) * batches.spread(follows | ~forced)
+            # A batch's mean may lie where no curve was seen, so it bends no further than it shows.
+            means = batches.means(np.array([bend, terms[node] - pull + bend]))
+            foreseen, shown = means - means[:, [columns.reference]]
+            bent[node] += batches.spread(np.median([0 * shown, foreseen, shown], axis=0) * ~forced)
+            bent[node] *= ~columns.gaps[node]
+        return terms - bent
 
-    def _chosen(self, node: int, causes: list[int], shapes: list[Shape]) -> tuple[list[Shape], Floats, Floats]:
-        """By forward selection. Then the slopes of the causes and of the shapes' terms, and what
-        of the latter is a straight line in the causes.
-        """
+    def _chosen(self, node: int, causes: list[int], shapes: list[Shape]) -> list[Shape]:
+        """By forward selection."""
         rows, chosen = self._free[node], list[Shape]()
         x, y = self._x[causes][:, rows], self._x[node, rows]
-        slopes = _slopes(y, x)
         offered = {shape: self._sampled(shape)[:, rows] for shape in shapes}
         while offered := {shape: own for shape, own in offered.items() if len(own) and shape not in chosen}:
             given = np.vstack([x, *(self._sampled(shape)[:, rows] for shape in chosen)])
@@ -87,18 +93,15 @@ class Shapes:
             if gains.max() <= 0:
                 break
             chosen.append([*offered][gains.argmax()])
-        if not chosen:
-            return chosen, slopes, slopes
-        terms = np.vstack([self._sampled(shape)[:, rows] for shape in chosen])
-        weights = _slopes(y, _without(terms, x))
-        return chosen, np.append(slopes, weights), _slopes(weights @ terms, x)
+        return chosen
 
     def _find_links(self) -> None:
         x, nodes, found = self._x, self._columns.nodes, self.links
         varying = self._varies.nonzero()[0]
         precision = np.linalg.inv(x[varying] @ x[varying].T + np.eye(len(varying)))
         partial = abs(precision) / np.sqrt(np.diag(precision)) * (1 - np.eye(len(varying)))
-        groups = [varying[:_ALL_PRODUCTS], *np.sort(varying[np.argsort(-partial)[:, :_PARTNERS]])]
+        partners = np.sort(varying[np.argsort(-partial)[:, :_PARTNERS]])
+        groups = [varying[:_ALL_PRODUCTS], *partners]
         pairs = {pair for group in groups for pair in combinations(group.tolist(), 2)}
         shapes = [s for s in [*combinations(varying.tolist(), 1), *sorted(pairs)] if len(self._sampled(s))]
         if not shapes or not nodes:
@@ -114,20 +117,26 @@ class Shapes:
         shares = np.maximum.reduceat(shares, counts.cumsum() - counts)
         shares -= ((unit @ unit[:nodes].T) ** 2)[ends].max(axis=1)
         gains = shares * x.shape[1] * self._worth / 2 - self._price(counts, shares.size)[:, None]
-        mirrors = list[Shape]()
+        echoes = list[Shape]()
         for place in np.argsort(-gains, axis=None)[: min((gains > 0).sum(), _MOST_TRIED)].tolist():
             shape, node = shapes[place // nodes], place % nodes
             members = {*shape, node}
-            given = [each for each in mirrors if each != shape and node not in each]
+            # The curves of what the node is closest to may explain it as well.
+            given = [*echoes, *combinations(partners[varying == node].ravel().tolist(), 1)]
+            given = [each for each in given if not members.issuperset(each) and node not in each]
             if any({*s, child} == members for s, child in found.found):
                 continue
-            if nats := self._nats(shape, node, given, self._free[node], shares.size):
+            if self._nats(shape, node, given, self._free[node], shares.size):
                 found.found.append((shape, node))
-                mirrors += combinations(sorted(members), len(shape))
+                echoes += combinations(sorted(members), len(shape))
                 for source in shape:
-                    tested = self._forced[source] & self._free[node]
-                    found.links[source, node] += nats
-                    found.arrows[source, node] += self._nats(shape, node, given, tested, 1)
+                    # The same shape of the variable that is most like it may do as well.
+                    likeness = abs(unit @ unit[source]) * ~np.isin(range(len(x)), [*members])
+                    rival = tuple(sorted({*shape, int(likeness.argmax())} - {source}))
+                    known, free = [*given, *[rival] * int(likeness.any())], self._free[node]
+                    found.links[source, node] += self._nats(shape, node, known, free, shares.size)
+                    tested = self._forced[source] & free
+                    found.arrows[source, node] += self._nats(shape, node, known, tested, 1)
 
     def _nats(self, shape: Shape, node: int, given: list[Shape], rows: Flags, tried: int) -> float:
         """By how much the shape explains the node better than straight lines do, and directly."""

@@ -9,7 +9,7 @@ from csilcsl_core.support.kernels import kernel
 
 from . import priors
 from .batches import Flags, Floats
-from .graph_prior import GraphPrior, log_prior
+from .graph_prior import GraphPrior, log_prior, room_for
 from .laplace import maximise, solve
 from .likelihood import IMPOSSIBLE, Rows, Workspace, log_density
 from .moments import dispersion
@@ -49,7 +49,7 @@ class System(NamedTuple):
         """`dispersions` say how badly each group is fitted, and `effect` how strong arrows are."""
         groups, contrasts = layout.moments.groups, layout.moments.contrasts
         weights, eye = effective_rows(groups.rows, dispersions), np.eye(layout.nodes)
-        floor = float(1 / (1 + weights.sum()))
+        floor = float(1 / (1 + weights.sum())) + priors.MISFIT_SHARE**2
         covariances = np.multiply.outer(contrasts.shared, layout.moments.covariance + floor * eye)
         rows = Rows(
             weights,
@@ -124,7 +124,7 @@ def refit(fit: Fit, like: Fit, needed: float, system: System, factor: NDArray) -
     size, softened = len(fit.covariance), 0
     for is_soft in fit.soft:
         softened += is_soft
-    prior = log_prior(free, fit.free, parameters, system.prior, np.empty((4, size + 1), np.int64))
+    prior = log_prior(free, fit.free, parameters, system.prior, room_for(system.prior))
     if prior <= IMPOSSIBLE:
         return False
     prior += system.prior.softness[softened]

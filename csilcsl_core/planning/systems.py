@@ -11,6 +11,7 @@ from scipy.special import softmax
 
 from csilcsl_core.model import priors
 from csilcsl_core.model.draws import Equations
+from csilcsl_core.model.mirrors import Graphs
 from csilcsl_core.model.system import Fit
 from csilcsl_core.progress import report
 from csilcsl_core.scores.components import Floats
@@ -36,14 +37,13 @@ class SystemWorlds(Worlds):
         if not fits:
             self._cases, self._weights = np.zeros((1, 1, len(self.watched))), np.ones(1)
             return
-        self._equations = equations = Equations.of(layout, np.array([fit.values for fit in fits]))
-        self._totals, arrows = equations.totals, joint.arrows(fits)
-        shared = np.zeros((len(fits), joint.n), np.bool_)
-        if joint.variables[0] == 0:
-            shared[:, joint.variables[1 : layout.nodes]] = equations.disturbances[:, 0, 1:] != 0
-        into, out = arrows[:, :, 0], arrows[:, 0]
-        held = np.array([into & ~out, out & ~into, shared & ~into & ~out, into & out])
-        self._cases = held[:, :, self.watched] * 1.0
+        fits *= max(_MOST_FITS // len(fits), 1)  # so that each has its mirrors drawn several times
+        graphs = Graphs.drawn(layout, np.array([fit.free for fit in fits]), rng)
+        values = np.array([fit.values for fit in fits])
+        self._equations = Equations.of(layout, values, graphs.mirrors)
+        self._totals, own = self._equations.totals, joint.cases_of(graphs)[:, self.watched, 0]
+        ways = own & ~np.uint8(SHARED)
+        self._cases = 1.0 * np.array([ways == INTO, ways == OUT_OF, own == SHARED, ways == INTO | OUT_OF])
         chances = [cases[[bit, bit | SHARED]].sum(axis=0) for bit in (INTO, OUT_OF)]
         chances += [cases[SHARED], cases[INTO | OUT_OF]]
         self._weights = _raked(self._cases, np.array(chances)[:, self.watched])

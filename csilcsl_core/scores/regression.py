@@ -78,7 +78,7 @@ class RegressionScorer(Scorer):
         variables, groups, contrasts, covariance, links, arrows = moments = summary.moments
         bits = 1 << variables[: moments.nodes]
         rows = effective_rows(groups.rows)
-        floor = np.eye(moments.nodes) / (1 + rows.sum())
+        floor = np.eye(moments.nodes) * (1 / (1 + rows.sum()) + priors.MISFIT_SHARE**2)
         shifts = np.hstack([contrasts.shifts, contrasts.design, contrasts.batch[:, None] >= 0])
         # The quiet contrasts come first, and show where the baseline is.
         order = np.argsort(abs(contrasts.shifts).max(axis=1, initial=0), kind="stable")

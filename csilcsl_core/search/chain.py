@@ -14,7 +14,7 @@ from csilcsl_core.model.parameters import Layout
 from csilcsl_core.model.score_tests import Tests, rate, tabulate, take
 from csilcsl_core.model.system import Fit, System, refit
 
-from .moves import INTO, OUT_OF, SHARED, Moves, factor_moves
+from .moves import INTO, OUT_OF, SHARED, Moves, bypass_moves, factor_moves
 
 WINDOW = 3.0  # nats: the most that one move may lose
 _REMEMBERED = 200
@@ -48,17 +48,17 @@ class Chain:
 
     def _sweep(self, nodes: Ints, greedy: bool) -> None:
         layout = self._layout
+        for node in layout.softenable:
+            soft = self.fit.soft ^ (np.arange(layout.nodes) == node)
+            self._try(self.fit._replace(soft=soft), self._system.under(layout, soft))
         for node in self._rng.permutation(nodes).tolist():
             self._tests = None
             self._exchange(self._moves[node])
             self._flip(node, greedy)
             self.visited.append(self.fit)
-        for node in np.intersect1d(layout.softenable, nodes):
-            soft = self.fit.soft ^ (np.arange(layout.nodes) == node)
-            self._try(self.fit._replace(soft=soft), self._system.under(layout, soft))
-        for start in factor_moves(layout, self.fit):
-            if self._try(start, self._system):
-                break
+        for jumps in bypass_moves, factor_moves:
+            while any(self._try(start, self._system) for start in jumps(layout, self.fit)) and greedy:
+                pass
 
     def _exchange(self, moves: Moves) -> None:
         """For each free switch that matters, a draw among the fixed ones that could replace it."""

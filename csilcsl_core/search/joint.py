@@ -14,7 +14,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from csilcsl_core.data.dataset import Dataset
+from csilcsl_core.model import priors
 from csilcsl_core.model.batches import Flags, Floats, Ints
+from csilcsl_core.model.draws import Equations
+from csilcsl_core.model.mirrors import Graphs
 from csilcsl_core.model.moments import Moments, Summary
 from csilcsl_core.model.parameters import NOISE, Layout, Rules
 from csilcsl_core.model.remarks import remarks
@@ -36,6 +39,7 @@ USUAL_NODES, ALL_NODES, MOST_NODES = int(os.environ.get("NODES", 16)), 20, 30
 CHAINS, STAGES = int(os.environ.get("CHAINS", 4)), int(os.environ.get("STAGES", 2))
 WORK = float(os.environ.get("WORK", 50))
 STUCK = float(os.environ.get("STUCK", 15))
+WARM = int(os.environ.get('WARM', 3))
 _DRAWS, _MOST_PARENTS = 1000, 10
 
 
@@ -66,11 +70,10 @@ class Joint:
         self.layout = Layout(moments, rules)
         self.chains = self._sampled(memory) if moments.nodes else []
         self.fits = [fit for chain in self.chains for fit in chain.visited]
-        tally = np.zeros((self.n, self.n, 8))
-        for chain in self.chains:
-            np.add.at(tally, self._cells, chain.tally.swapaxes(0, 1))
-        tally += tally.swapaxes(0, 1)[:, :, [0, 2, 1, 3, 4, 6, 5, 7]]
-        self.cases = np.moveaxis(tally / tally.sum(axis=2, keepdims=True).clip(1e-9), 2, 0)
+        spaced = [self.fits[k * len(self.fits) // _DRAWS].free for k in range(_DRAWS * bool(self.fits))]
+        free = np.reshape(spaced, (-1, len(self.layout.always))).astype(np.bool_)
+        self._graphs = Graphs.drawn(self.layout, free, search.rng)
+        self.cases = self._tallied(Graphs.of(self.layout, free))
         """As [case, row, column]. Its bits are row → column, column → row, and ↔."""
 
     @cached_property
@@ -83,20 +86,20 @@ class Joint:
         """How many children each variable is expected to share with the target."""
         return self.edges @ self.edges[0] + self._chance(SHARED)[0]
 
-    def arrows(self, fits: list[Fit]) -> Flags:
-        """As [fit, cause, effect]."""
-        layout, found = self.layout, np.zeros((len(fits), self.n, self.n), np.bool_)
-        places = np.vstack([layout.arrows[: layout.nodes], layout.inputs])
-        for graph, fit in zip(found, fits, strict=True):
-            graph[self._cells] = fit.free[places] & (places >= 0)
-        return found
+    def cases_of(self, graphs: Graphs) -> NDArray[np.uint8]:
+        """As [graph, row, column]."""
+        found, nodes = np.zeros((len(graphs.arrows), self.n, self.n), np.uint8), self._cells[1][0]
+        found[:, *self._cells] = graphs.arrows * np.uint8(INTO)
+        found |= found.mT * np.uint8(OUT_OF)
+        found[:, nodes[:, None], nodes] |= graphs.shared * np.uint8(SHARED)
+        return np.where(found == 7, np.uint8(INTO | OUT_OF), found)
 
     def posterior(self, local: list[int]) -> Posterior:
         """The chains' parent sets, each changed by as few parents as make them fit the tally."""
-        rng, graphs = np.random.default_rng(0), self.arrows(self.fits)[:, :, local]
+        rng = np.random.default_rng(0)
         wanted, drawn = np.rint(self.edges[:, local] * _DRAWS), np.zeros((_DRAWS, self.n, len(local)), np.bool_)
         if (some := wanted > 0).any():
-            had = graphs[:, some][np.arange(_DRAWS) * len(graphs) // _DRAWS]
+            had = self.cases_of(self._graphs)[:, :, local][:, some] & INTO
             drawn[:, some] = (rng.random(had.shape) - had).argsort(axis=0).argsort(axis=0) < wanted[some]
         related = some | (self._chance(SHARED)[:, local] * _DRAWS > 1)
         outside = [v for v in related.any(axis=1).nonzero()[0].tolist() if v not in local]
@@ -128,6 +131,22 @@ class Joint:
     def remarks(self) -> Iterable[str]:
         return remarks(self.data, self.names, self.summary, self.nodes, self.layout, self.fits)
 
+    def _tallied(self, plain: Graphs) -> Floats:
+        """The chains' tally, with each pair's cases changed as often as mirrors change them."""
+        tally = np.zeros((self.n, self.n, 8))
+        for chain in self.chains:
+            np.add.at(tally, self._cells, chain.tally.swapaxes(0, 1))
+        tally += tally.swapaxes(0, 1)[:, :, [0, 2, 1, 3, 4, 6, 5, 7]]
+        tally /= tally.sum(axis=2, keepdims=True).clip(1e-9)
+        if self._graphs.mirrors.any():
+            before, after = self.cases_of(plain), self.cases_of(self._graphs)
+            some = (before != after).any(axis=0)
+            cells = 64 * np.arange(some.sum()) + 8 * before[:, some] + after[:, some]
+            counts = np.bincount(cells.ravel(), minlength=64 * some.sum()).reshape(-1, 8, 8)
+            counts = counts + 1e-9 * np.eye(8)
+            tally[some] = np.einsum("pb,pba->pa", tally[some] / counts.sum(axis=2), counts)
+        return np.moveaxis(tally, 2, 0)
+
     def _chance(self, bit: int) -> Floats:
         return self.cases[np.arange(8) & bit > 0].sum(axis=0).clip(0, 1)
 
@@ -143,9 +162,9 @@ class Joint:
         layout, system = self.layout, System.of(self.layout)
         moves = [Moves.at(layout, node) for node in range(layout.nodes)]
         links = memory.get("links", np.zeros((0, 5)))
-        fits = [self._start(system, links[links[:, 0] == k, 1:]) for k in range(CHAINS)]
+        fits = [self._start(system, links[links[:, 0] == k + CHAINS * (k >= WARM), 1:]) for k in range(CHAINS)]
         if not len(links) and layout.has_factors:
-            fits[-1] = _with_factor(layout, system, fits[-1])
+            fits[-2:] = (_sceptical(layout, system, fit, k) for k, fit in enumerate(fits[-2:], 1))
         own = self.variables[: layout.nodes]
         linked = (self.search.edges[0] + self.search.edges[:, 0])[own] > 0.5
         everyone, target = np.arange(layout.nodes), np.flatnonzero(own == 0)
@@ -171,7 +190,7 @@ class Joint:
         """Where a chain ended last round, with a graph from the search for whatever is new."""
         layout, (places, names) = self.layout, self._links
         known = np.isin(self.search.columns[self.variables], links[:, 1])
-        arrows = np.vstack([layout.arrows[: layout.nodes], layout.inputs])
+        arrows = layout.edges
         graph = unpack_masks(self.search.graph(), self.n).T[self._cells] & (arrows >= 0)
         fresh, resumed = layout.always.copy(), layout.always.copy()
         fresh[arrows[graph]] = resumed[arrows[graph & ~np.outer(known, known[: layout.nodes])]] = True
@@ -182,18 +201,36 @@ class Joint:
         start, like = unfitted(layout, resumed)
         start.values[old] = values[np.isfinite(values)]
         starts = (start, like), unfitted(layout, fresh), unfitted(layout, layout.always)
-        return next(filter(None, (system.fitted(*each) for each in starts)))
+        hard = next(filter(None, (system.fitted(*each) for each in starts)))
+        soft = np.isin(range(layout.nodes), layout.softenable)
+        pushed = soft.any() and system.under(layout, soft).fitted(hard._replace(soft=soft), hard)
+        return pushed if pushed and pushed.score > hard.score else hard
 
 
-def _with_factor(layout: Layout, system: System, fit: Fit) -> Fit:
-    """Another kind of start: one hidden cause behind all the nodes, and no arrow among them."""
-    n, free = layout.nodes, fit.free.copy()
-    free[layout.arrows[:n][layout.arrows[:n] >= 0]] = False
-    free[layout.arrows[n]] = True
-    start, like = unfitted(layout, free | layout.always)
-    sizes, directions = np.linalg.eigh(layout.moments.covariance)
-    like.covariance[n, :n] = like.covariance[:n, n] = 0.8 * sizes[-1] ** 0.5 * directions[:, -1]
-    return system.fitted(start, like) or fit
+def _sceptical(layout: Layout, system: System, fit: Fit, factors: int) -> Fit:
+    """Another kind of start, in which only what the experimenter varied causes anything.
+
+    It acts directly on all that it reached in `fit`, and factors take what is left.
+    """
+    n, varied = layout.nodes, layout.moments.varied
+    places = layout.edges
+    graph = fit.free[places] & (places >= 0)
+    for node in np.flatnonzero(~varied):
+        graph |= np.outer(graph[:, node], graph[node])
+    free = layout.always.copy()
+    free[places[graph & varied[:, None] & (places >= 0)]] = True
+    if not (plain := system.fitted(*unfitted(layout, free))):
+        return fit
+    left = np.eye(n) - Equations.of(layout, plain.values).slopes
+    left = left.T @ layout.moments.covariance @ left
+    spreads, start = np.sqrt(np.diag(left)), plain.copy()
+    sizes, directions = np.linalg.eigh(left / np.outer(spreads, spreads) - np.eye(n))
+    for k, own in enumerate(layout.arrows[n : n + factors], 1):
+        loadings = directions[:, -k] * max(sizes[-k], 0) ** 0.5
+        if (some := abs(loadings) > priors.EFFECT / 2).sum() > 2:
+            start.free[own[some]], start.values[own[some]] = True, (loadings * spreads)[some]
+            start.values[layout.variances[some]] *= 1 - loadings[some] ** 2
+    return system.fitted(start, start) or plain
 
 
 def joint_system(

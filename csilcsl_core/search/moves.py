@@ -93,6 +93,29 @@ class Moves(NamedTuple):
         return cls(chosen, switches, np.array([*exchangeable, False]), owner, table, *pairs, block, way + 1, places)
 
 
+def bypass_moves(layout: Layout, fit: Fit) -> Iterator[Fit]:
+    """Starting points in which an arrow gives way to a hidden cause, and to its cause's causes.
+
+    Those are tried whose cause is noisy, or has a cause in common with the effect.
+    """
+    n, variables = layout.nodes, layout.moments.variables
+    edges = np.vstack([layout.edges, layout.hits, layout.arrows[n:], layout.shared])
+    has, slopes = np.append(fit.free, False)[layout.edges], np.append(fit.values, 0)[edges]
+    alike = np.equal.outer(*[np.append(variables, ~np.arange(len(edges) - len(variables)))] * 2)
+    doubtful = has[:n] & (has.T @ has | fit.free[layout.noises, None]) & (layout.shared >= 0)
+    for cause, effect in np.argwhere(doubtful & ~layout.always[edges[:n]]):
+        free, values = np.append(fit.free, False), np.append(fit.values, 0)
+        through = slopes[:, cause] * slopes[cause, effect]
+        total = slopes[:, effect] + through
+        # Two paths that cancel are the sign of such an arrow.
+        kept = alike @ total**2 > alike @ through**2 / 9
+        kept[cause] = False
+        free[edges[:, effect]], values[edges[:, effect]] = kept, total
+        free[layout.shared[cause, effect]] = True
+        free[layout.noises[cause]] &= has[cause].sum() > 1
+        yield fit._replace(free=free[:-1] | layout.always, values=(values * free)[:-1])
+
+
 def factor_moves(layout: Layout, fit: Fit) -> Iterator[Fit]:
     """Starting points that trade a noisy cause of several nodes for a factor, or the reverse.
 

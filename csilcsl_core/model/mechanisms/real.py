@@ -12,14 +12,14 @@ import numpy as np
 from csilcsl_core.model import priors
 from csilcsl_core.model.batches import Batches, Flags, Floats, quantiles, robust_scores
 
-AS_READ, ROOT, LOGARITHM, TAILS_DRAWN_IN = SCALES = range(4)
+AS_READ, LOGARITHM, TAILS_DRAWN_IN = SCALES = range(3)
 _KNOTS = 5
 _WILD = 10  # robust standard deviations
 
 
 class Real(NamedTuple):
     scale: int
-    origin: float  # where a root or a logarithm starts, or else the median
+    origin: float  # where a logarithm starts, or else the median
     width: float
     knots: Floats
 
@@ -30,26 +30,25 @@ class Real(NamedTuple):
         lowest, low, median, high, highest, *at = quantiles(values[None], shares).ravel()
         width = (high - low or highest - lowest or 2) / 2
         start = -log_offset(values) if lowest >= 0 < highest else lowest - width / 10
-        origins = median, start, start, median
+        origins = median, start, median
         plain = (cls(scale, origins[scale], width, np.zeros(0)) for scale in SCALES)
         return [each._replace(knots=np.unique(each.scores(np.array(at)))) for each in plain]
 
     def scores(self, values: Floats) -> Floats:
         x = (values - self.origin) / self.width
-        if self.scale in (ROOT, LOGARITHM):
-            return (np.sqrt if self.scale == ROOT else np.log)(np.maximum(x, 1e-300))
+        if self.scale == LOGARITHM:
+            return np.log(np.maximum(x, 1e-300))
         return np.arcsinh(x) if self.scale == TAILS_DRAWN_IN else x
 
     def readings(self, scores: Floats) -> Floats:
-        undone = (np.positive, lambda x: x.clip(0) ** 2, np.exp, np.sinh)[self.scale]
+        undone = (np.positive, np.exp, np.sinh)[self.scale]
         return self.origin + self.width * undone(scores)
 
     def log_slopes(self, scores: Floats) -> Floats:
         """The Jacobian, at these scores."""
-        if self.scale == ROOT:
-            return -np.log(2 * scores * self.width)
-        found = (0 * scores, 0, scores, np.log(np.cosh(scores)))[self.scale]
-        return -found - np.log(self.width)
+        if self.scale == TAILS_DRAWN_IN:
+            return -np.log(np.cosh(scores) * self.width)
+        return -scores * (self.scale == LOGARITHM) - np.log(self.width)
 
     def bends(self, values: Floats) -> Floats:
         """A natural cubic spline of the scores, less its straight term."""
