@@ -3,7 +3,7 @@
 A cosine transform turns a batch's rows into frequencies and keeps every linear relation. Each band
 of frequencies is then weighed by the inverse of its noise (Whittle 1953). That is the power which
 two variables or more have there, given all the others. One alone cannot fake a link, and so a
-table that is merely sorted by a column is left as it is.
+table that is merely sorted by a column is left as it is. Nor can settings by themselves.
 """
 
 import numpy as np
@@ -14,11 +14,11 @@ from .batches import Floats
 _FEWEST_ROWS = 32
 
 
-def frequency_weights(centred: Floats) -> Floats | None:
-    """For a batch's values as [variable, row]. None where the rows look independent."""
-    centred = centred[centred.any(axis=1)]
+def frequency_weights(centred: Floats, nodes: int) -> Floats | None:
+    """For a batch's values as [term, row]. None where the rows look independent."""
+    centred, nodes = centred[centred.any(axis=1)], int(centred[:nodes].any(axis=1).sum())
     count, rows = centred.shape
-    if count < 2 or rows < max(_FEWEST_ROWS, 3 * count):
+    if count < 2 or not nodes or rows < max(_FEWEST_ROWS, 3 * count):
         return None
     lagged = (centred[:, 1:] * centred[:, :-1]).sum(axis=1) / (centred**2).sum(axis=1)
     if np.sort(lagged)[-2] < 3.5 / rows**0.5:
@@ -31,7 +31,8 @@ def frequency_weights(centred: Floats) -> Floats | None:
         gram = weighed @ waves[:, 1:].T
         left = np.linalg.solve(gram + 1e-6 * np.diag(np.diag(gram)), waves)
         power = np.add.reduceat(left**2, starts, axis=1) / sizes
-        excess = np.sort(power / power[:, -1:].clip(1e-300), axis=0)[-2]
+        power /= power[:, -1:].clip(1e-300)
+        excess = np.minimum(np.sort(power, axis=0)[-2], power[:nodes].max(axis=0))
         # Less than four standard errors is chance.
         weights = np.where(np.log(excess.clip(1)) > 4 * np.sqrt(2 / sizes), 1 / excess.clip(1), 1)
         weights = np.minimum.accumulate(weights[::-1])[::-1]
@@ -45,4 +46,8 @@ def weighed(centred: Floats, weights: Floats | None) -> Floats:
 
 def inflation(weights: Floats | None) -> float:
     """How many of the rows, unweighed, are worth one independent row (Bartlett 1935)."""
-    return 1.0 if weights is None else float(np.mean(weights[1:] ** -2) / np.mean(1 / weights[1:]) ** 2)
+    return (
+        1.0
+        if weights is None
+        else float(np.mean(weights[1:] ** -2) / np.mean(1 / weights[1:]) ** 2)
+    )

@@ -60,6 +60,11 @@ class Batches(NamedTuple):
     def centred(self, values: Floats) -> Floats:
         return values - self.spread(self.means(values))
 
+    def variances(self, values: Floats) -> tuple[Floats, Floats]:
+        """As [variable, batch], over the values that are there, and their degrees of freedom."""
+        freedom = (self.sums(~np.isnan(values)) - 1).clip(0)
+        return self.sums(np.nan_to_num(self.centred(values)) ** 2) / freedom.clip(1), freedom
+
     def varies(self, values: Floats) -> Flags:
         """As [variable, batch]."""
         ends = self.starts[:-1]
@@ -98,7 +103,9 @@ def design(data: Dataset, columns: Ints, by_lot: Collection[str]) -> tuple[Batch
                 else:
                     levels[place[name], b] = 2 * (height(state) or 0) - 1
     order = np.argsort(of_row, kind="stable")
-    batches = Batches(np.append(0, np.bincount(of_row).cumsum()), pairs // len(typed), forced, levels)
+    batches = Batches(
+        np.append(0, np.bincount(of_row).cumsum()), pairs // len(typed), forced, levels
+    )
     values = values[:, order]
     for (v, b), value in stated.items():
         values[v, batches.rows(b)] = value
@@ -125,6 +132,11 @@ def _pooled(batches: Batches, settings: Flags) -> tuple[Batches, Ints]:
     starts = np.append(0, np.bincount(of_row).cumsum())
     pooled = Batches(starts, *(each[..., first] for each in batches[1:]))
     return pooled, np.argsort(of_row, kind="stable")
+
+
+def unrest(variances: Floats, freedom: Floats) -> Floats:
+    """How many times these exceed 1, as far as that is clearly more than chance and misfit."""
+    return np.maximum(variances / (2 + 4 * np.sqrt(2 / freedom.clip(1e-9))), 1)
 
 
 def levelled(sizes: NDArray, total: float) -> Floats:

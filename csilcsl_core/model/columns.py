@@ -8,7 +8,7 @@ import numpy as np
 from csilcsl_core.data.coding.numerals import number
 from csilcsl_core.data.dataset import Dataset
 
-from .batches import Batches, Flags, Floats, Ints, design, levelled, robust_scores
+from .batches import Batches, Flags, Floats, Ints, design, levelled, robust_scores, unrest
 from .gaps import completed
 from .mechanisms import Mechanism
 from .mechanisms.label import MOST_STATES, Label, common_states
@@ -72,7 +72,9 @@ class Columns(NamedTuple):
         return self.mechanisms[term].bends(self.readings(term, self.terms[term, rows]))
 
     def sample(self, among: Flags) -> tuple[Batches, Ints]:
-        return self.batches.sample(levelled(self.batches.sizes * among, _ROWS_TO_CHOOSE), self.terms)
+        return self.batches.sample(
+            levelled(self.batches.sizes * among, _ROWS_TO_CHOOSE), self.terms
+        )
 
 
 def is_numeric(data: Dataset, column: int) -> bool:
@@ -115,21 +117,34 @@ def _mechanisms(
     return [*map(mechanism, range(len(values)))]
 
 
-def _standards(terms: Floats, nodes: int, batches: Batches, reference: int) -> tuple[Floats, Floats]:
+def _standards(
+    terms: Floats, nodes: int, batches: Batches, reference: int
+) -> tuple[Floats, Floats]:
     """Each term's origin and unit. A node's unit is its spread where the settings stay put."""
     means = batches.means(terms)
-    first = np.where(np.isnan(means), -1, batches.sizes + (np.arange(means.shape[1]) == reference) * 1e9)
+    first = np.where(
+        np.isnan(means), -1, batches.sizes + (np.arange(means.shape[1]) == reference) * 1e9
+    )
     origins = np.nan_to_num(np.take_along_axis(means, first.argmax(axis=1)[:, None], 1)[:, 0])
-    there, centred = ~np.isnan(terms), np.nan_to_num(batches.centred(terms))
-    if (given := centred[nodes:]).any():
-        centred[:nodes] -= centred[:nodes] @ given.T @ np.linalg.pinv(given @ given.T) @ given
-    freedom = (batches.sums(there) - 1).clip(0)
-    # Another batch may have had the gain turned up.
-    trusted = (freedom[:, [reference]] < _ROWS_FOR_A_SPREAD) | (np.arange(means.shape[1]) == reference)
-    weights = np.where(trusted, 1, 1e-6) * batches.varies(terms)
-    within = (batches.sums(centred**2) * weights).sum(axis=1)
-    within /= (freedom * weights).sum(axis=1) + 1e-300
-    overall = np.nansum((terms - origins[:, None]) ** 2, axis=1) / there.sum(axis=1).clip(1)
+    left = batches.centred(terms)
+    if (given := np.nan_to_num(left[nodes:])).any():
+        left[:nodes] -= (
+            np.nan_to_num(left[:nodes]) @ given.T @ np.linalg.pinv(given @ given.T) @ given
+        )
+    variances, freedom = batches.variances(left)
+    # Another batch may have had the gain turned up, or have been restless.
+    trusted = (freedom[:, [reference]] < _ROWS_FOR_A_SPREAD) | (
+        np.arange(means.shape[1]) == reference
+    )
+    weights = np.where(trusted, 1, 1e-6) * batches.varies(terms) * freedom + 1e-300
+    middle = np.quantile(
+        variances, 0.5, axis=1, keepdims=True, weights=weights, method="inverted_cdf"
+    )
+    weights *= unrest(variances / middle.clip(1e-150), freedom) == 1
+    within = np.average(variances, axis=1, weights=weights)
+    overall = np.nansum((terms - origins[:, None]) ** 2, axis=1) / (~np.isnan(terms)).sum(
+        axis=1
+    ).clip(1)
     units = np.sqrt(np.where(within > 1e-12 * overall, within, overall))
     units[nodes:] = np.sqrt(np.maximum(overall[nodes:], 1))
     return origins, np.where(units > 0, units, 1)

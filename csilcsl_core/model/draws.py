@@ -47,7 +47,12 @@ class Equations(NamedTuple):
         return np.linalg.inv(np.eye(self.noises.shape[-1]) - self.slopes)
 
     def law(
-        self, forced: Ints, levels: Floats, spreads: Floats, soft: bool = False, totals: Floats | None = None
+        self,
+        forced: Ints,
+        levels: Floats,
+        spreads: Floats,
+        soft: bool = False,
+        totals: Floats | None = None,
     ) -> tuple[Floats, Floats]:
         """The mean and the covariance of the readings, with these nodes forced.
 
@@ -60,10 +65,16 @@ class Equations(NamedTuple):
         reach = np.linalg.solve(pushes[..., forced], pushes)
         own = reach.mT * spreads**2 @ reach * (not soft)
         left = totals if soft else totals - totals[..., forced] @ reach
-        return levels @ reach, left.mT @ self.disturbances @ left + own + self.noises[..., None] * eye
+        return levels @ reach, left.mT @ self.disturbances @ left + own + self.noises[
+            ..., None
+        ] * eye
 
     def draw(
-        self, rows: int, rng: np.random.Generator, forced: dict[int, tuple[float, float]] | None = None, soft: bool = False
+        self,
+        rows: int,
+        rng: np.random.Generator,
+        forced: dict[int, tuple[float, float]] | None = None,
+        soft: bool = False,
     ) -> Floats:
         """Readings of one system as [row, node]. `forced` gives nodes a level and a spread."""
         levels, spreads = np.reshape([*(forced or {}).values()], (-1, 2)).T

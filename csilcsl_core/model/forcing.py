@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from . import priors
-from .batches import Flags, Floats
+from .batches import Flags, Floats, unrest
 from .columns import Columns
 from .drift import Means, drift_sizes
 
@@ -30,7 +30,7 @@ class Forcing(NamedTuple):
     unshown: Flags  # its readings do not show the stated level
     counts: Floats  # of its readings
     means: Floats
-    errors: Floats  # of the means, beyond those of complete rows
+    errors: Floats  # of the means, beyond those of complete and calm rows
     drift: Floats
 
     @classmethod
@@ -38,9 +38,14 @@ class Forcing(NamedTuple):
         """`treatments` says what each batch's condition forced, also beyond these columns."""
         batches, nodes = columns.batches, columns.variable[: columns.nodes]
         read = np.where(columns.gaps, np.nan, columns.terms)[: len(nodes)]
-        counts, forced, levels = batches.sums(~np.isnan(read)), batches.forced[nodes], batches.levels[nodes]
+        counts, forced, levels = (
+            batches.sums(~np.isnan(read)),
+            batches.forced[nodes],
+            batches.levels[nodes],
+        )
         means = np.where(counts > 0, batches.means(columns.terms[: len(nodes)]), np.nan)
-        drift = _drift(columns, means, counts, forced, treatments)
+        restless = np.where(forced, 1, unrest(*batches.variances(read)))
+        drift = _drift(columns, means, counts, restless, forced, treatments)
 
         free = np.where(forced, 0, counts)
         usual = np.take_along_axis(means, free.argmax(axis=1)[:, None], axis=1)
@@ -52,14 +57,17 @@ class Forcing(NamedTuple):
         pushed += np.log(chance / meant / 2)
         spreads = log_variances(columns)
         usual_spreads = np.take_along_axis(spreads, free.argmax(axis=1)[None, :, None], axis=2)
-        changed = abs(spreads - usual_spreads).max(axis=0) / np.sqrt(4 * rows + priors.MISFIT_SHARE**2)
+        changed = abs(spreads - usual_spreads).max(axis=0) / np.sqrt(
+            4 * rows + priors.MISFIT_SHARE**2
+        )
         held = forced & ~batches.varies(read) & (counts > 1)
         took = forced & (held | (pushed > 0) | (changed > _CLEAR) & (counts > 1))
         took |= forced & (free.max(axis=1, keepdims=True) < 2)
         unshown = forced & (abs(levels) > 0) & ~((pushed > 0) & (moved * levels > 0))
         unshown &= free.max(axis=1, keepdims=True) > 1
         took |= unshown | forced & (counts == 0)
-        errors = np.sqrt(1 / counts.clip(1e-9) - 1 / batches.sizes)
+        errors = restless / counts.clip(1e-9) - 1 / batches.sizes
+        errors = np.sqrt(errors + (restless - 1) * drift[:, None] ** 2)
         return cls(
             took,
             held & ~unshown,
@@ -120,8 +128,12 @@ def spread_changes(columns: Columns, forcing: Forcing) -> Floats:
     for setting in np.unique(columns.variable[steady]):
         own = 1 + np.flatnonzero(columns.variable[steady] == setting)
         block = covariance[np.ix_(own, own)]
-        squares = np.einsum("kni,ij,knj->kn", slopes[..., own], np.linalg.inv(block), slopes[..., own])
-        nats = (squares / misfit.clip(1)).min(axis=0) + np.linalg.slogdet(block / priors.SHIFT**2)[1]
+        squares = np.einsum(
+            "kni,ij,knj->kn", slopes[..., own], np.linalg.inv(block), slopes[..., own]
+        )
+        nats = (squares / misfit.clip(1)).min(axis=0) + np.linalg.slogdet(block / priors.SHIFT**2)[
+            1
+        ]
         # Each batch that changes the setting might have been an odd one instead.
         changed = (design[:, own] != np.median(design[:, own], axis=0)).any(axis=1).sum()
         odd = changed * np.log(priors.ODD_BATCH / nodes)
@@ -140,7 +152,12 @@ def drift_of_slopes(slopes: Floats, errors: Floats, forced: Flags) -> Floats:
 
 
 def _drift(
-    columns: Columns, means: Floats, counts: Floats, forced: Flags, treatments: Sequence[Hashable]
+    columns: Columns,
+    means: Floats,
+    counts: Floats,
+    restless: Floats,
+    forced: Flags,
+    treatments: Sequence[Hashable],
 ) -> Floats:
     """Of what the settings leave of the means. A batch with a setting of its own says nothing."""
     batches = columns.batches
@@ -150,12 +167,13 @@ def _drift(
     kinds = pd.factorize(pd.Series([tuple(name for name, _ in do) or None for do in treatments]))[0]
     used, errors = np.ones(len(design), np.bool_), 1 / counts.clip(1)
     if altered.any():
-        weights = np.where(forced.any(axis=0), 1e-3, 1)[:, None]
+        weights = np.where(forced.any(axis=0), 1e-3, 1) / np.sqrt(restless)
         design = np.column_stack([np.ones(len(design)), design])
-        hat = design @ np.linalg.pinv(design * weights, 1e-9) * weights.T
-        free = np.where(altered, 1 - np.diag(hat), 1)
-        means = (means - np.nan_to_num(means) @ hat.T) / np.sqrt(free.clip(1e-9))
-        used, kinds = free > 0.1, np.where(altered, -1, kinds)
+        slopes = np.linalg.pinv(design * weights[..., None], 1e-9) * weights[:, None]
+        free = np.where(altered, 1 - (design * slopes.mT).sum(axis=2), 1)
+        fitted = (design @ (slopes @ np.nan_to_num(means)[..., None]))[..., 0]
+        means = (means - fitted) / np.sqrt(free.clip(1e-9) * restless)
+        used, kinds = (free > 0.1).all(axis=0), np.where(altered, -1, kinds)
     used = np.flatnonzero(used)
     used = used[np.argsort(-batches.sizes[used], kind="stable")[:_BATCHES_FOR_DRIFT]]
     if not len(means) or len(batches.sizes) < 2:

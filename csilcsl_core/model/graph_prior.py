@@ -28,7 +28,7 @@ class GraphPrior(NamedTuple):
     @classmethod
     def of(cls, layout: Layout) -> "GraphPrior":
         moments, n, others = layout.moments, layout.nodes, layout.rules.variables - 1
-        arrow, size = priors.NEIGHBOURS / 2 / (others + priors.NEIGHBOURS), len(layout.always) + 1
+        arrow, size = layout.rules.arrow, len(layout.always) + 1
         # An arrow out of a setting frees all its terms, and the first stands for them.
         firsts = np.sort(np.unique(moments.variables, return_index=True)[1])
         arrows = layout.edges[firsts]

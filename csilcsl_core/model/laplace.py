@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from csilcsl_core.support.kernels import add_in_any_order, kernel
 
 from .likelihood import IMPOSSIBLE, Rows, Workspace, derivatives, differentiate, log_density
-from .parameters import INPUT, NOISE, Parameters
+from .parameters import INPUT, Parameters
 
 _MOST_STEPS, _CONVERGED = 20, 0.3
 
@@ -33,8 +33,8 @@ def maximise(
 
     `log_density` has just given `height` for these `values`.
 
-    It gives up, with no factor, once the height `needed` is out of reach. `unit` is the share of
-    the covariances' information that the prior has. `factor` gets the information's Cholesky factor.
+    It gives up once the height `needed` is out of reach. `unit` is the share of the covariances'
+    information that the prior has. `factor` gets the information's Cholesky factor.
     """
     count, before = len(free), IMPOSSIBLE
     gradient, step, information = np.empty(count), np.empty(count), np.empty((2, count, count))

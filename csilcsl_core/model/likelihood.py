@@ -190,7 +190,11 @@ def derivatives(
             if np.int64(a) < start:
                 continue
             if c < 0:
-                weight, qu, qv = rows.weights[g] * scales[k], uk * np.uint64(3 * n), vk * np.uint64(3 * n)
+                weight, qu, qv = (
+                    rows.weights[g] * scales[k],
+                    uk * np.uint64(3 * n),
+                    vk * np.uint64(3 * n),
+                )
                 for i in range(n):
                     pull = add_in_any_order(pull, pulls[g, uk, i] * u[g, vk, i])
                 for m in range(k + 1):

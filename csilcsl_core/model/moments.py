@@ -99,7 +99,7 @@ class Summary:
         self._pooled = np.bincount(data.condition_of_row)[batches.condition] < FEW_ROWS
         centred = batches.centred(own.terms)
         each = [*map(batches.rows, range(len(batches.sizes)))]
-        self._weights = [frequency_weights(centred[:, rows]) for rows in each]
+        self._weights = [frequency_weights(centred[:, rows], nodes) for rows in each]
         self.worth = (batches.sizes / [*map(inflation, self._weights)]).sum() / batches.starts[-1]
         """The share of the rows that count as independent."""
         self.forcing = forcing = Forcing.of(own, [data.conditions[c].do for c in batches.condition])
@@ -108,7 +108,9 @@ class Summary:
         self._alike = [np.flatnonzero(kind.ravel() == k) for k in range(kind.max() + 1)]
         self._trust, grams = np.ones(len(each)), self._grams(centred)
         for members in self._alike:
-            self._trust[members] = _agreement(grams[members, :nodes, :nodes], batches.sizes[members] - 1.0)
+            self._trust[members] = _agreement(
+                grams[members, :nodes, :nodes], batches.sizes[members] - 1.0
+            )
         self._shapes = Shapes(own, *own.sample(self._trust > 1 / 3), self.worth)
         self._arrows = self._shapes.links.arrows + spread_changes(own, forcing)
         self._contrasts = self._means(data)
@@ -169,7 +171,9 @@ class Summary:
         if self._pooled[members].any() and (varies := np.diag(doubt) > 1e-12).any():
             own += drift_of_slopes(slopes[varies], np.diag(doubt)[varies], took) ** 2
         forced, none = np.tile(took, (len(root), 1)), np.zeros(len(root), np.bool_)
-        return groups, Contrasts(shifts, scale[:, 0] ** 2, own, root * scale, forced, none - 1, none)
+        return groups, Contrasts(
+            shifts, scale[:, 0] ** 2, own, root * scale, forced, none - 1, none
+        )
 
     def _means(self, data: Dataset) -> Contrasts:
         columns, forcing, nodes = self.columns, self.forcing, self.columns.nodes
@@ -186,7 +190,9 @@ class Summary:
         batch = np.arange(len(sizes))
         found = Contrasts(shifts, shared, own, design, forcing.took.T, batch, elsewhere)
         # Of very many batches, those that matter least go: they force nothing here, and are small.
-        matter = np.lexsort((-sizes, ~design.any(axis=1), ~found.forced.any(axis=1), batch != columns.reference))
+        matter = np.lexsort(
+            (-sizes, ~design.any(axis=1), ~found.forced.any(axis=1), batch != columns.reference)
+        )
         most = max(_MOST_BATCHES * design.any(), (known > 0).sum() + _MOST_BATCHES // 10)
         kept = np.sort(matter[: min(most, _MOST_BATCHES) * (len(sizes) > 1)])
         return Contrasts(*(each[kept] for each in found))
@@ -209,7 +215,9 @@ def _agreement(grams: Floats, freedom: Floats) -> Floats:
     weights, size = (freedom == freedom.max()) * 1.0, grams.shape[-1]
     for _ in range(3 * (len(grams) > 1)):
         total = weights @ freedom
-        usual = (np.tensordot(weights, grams, 1) + np.eye(size) * size**2 / (total + 1)) / (total + 1)
+        usual = (np.tensordot(weights, grams, 1) + np.eye(size) * size**2 / (total + 1)) / (
+            total + 1
+        )
         rows = 1 / (1 / freedom.clip(1) + 1 / (total + 1))
         weights = 1 / dispersion(grams / freedom.clip(1)[:, None, None], usual, rows)
     return weights
@@ -241,7 +249,9 @@ def _usual_covariance(groups: Groups, nodes: int) -> Floats:
     free = groups.seen & ~groups.forced
     both = (free[:, :, None] & free[:, None]) * groups.rows[:, None, None]
     pooled = (both * groups.covariance).sum(axis=0) / (both.sum(axis=0) + 1e-9)
-    variances = np.diag((np.diag(pooled) * np.diag(both.sum(axis=0)) + 1) / (np.diag(both.sum(axis=0)) + 1))
+    variances = np.diag(
+        (np.diag(pooled) * np.diag(both.sum(axis=0)) + 1) / (np.diag(both.sum(axis=0)) + 1)
+    )
     share = nodes / (nodes + groups.rows.sum() + 1e-9)
     sizes, directions = np.linalg.eigh(pooled - np.diag(np.diag(pooled)) + variances)
     return (1 - share) * (directions * sizes.clip(0) @ directions.T) + share * variances

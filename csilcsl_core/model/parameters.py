@@ -44,6 +44,11 @@ class Rules(NamedTuple):
     feedback: bool
     variables: int  # in the whole table
 
+    @property
+    def arrow(self) -> float:
+        """The prior odds of an arrow."""
+        return priors.NEIGHBOURS / 2 / (self.variables - 1 + priors.NEIGHBOURS)
+
 
 class Layout:
     """The parameters of a system with these moments. Its tables give their places, or -1.
@@ -59,7 +64,6 @@ class Layout:
         self._parts: list[tuple[NDArray, ...]] = []
         eye, wide, hidden = np.eye(n, dtype=np.bool_), priors.WIDEST, rules.hidden_causes
         unique = 1 / np.diag(np.linalg.inv(moments.covariance))
-        reach = np.hypot(priors.SHIFT, contrasts.shifts)
         self.has_factors = hidden and n > 2
         factors = np.full((FACTORS, n), self.has_factors)
         self.arrows = self._add(ARROW, np.vstack([rules.allowed[:n] & ~eye, factors]), wide)
@@ -73,17 +77,23 @@ class Layout:
             self._add(FORCED, np.triu(np.outer(own, own)), wide, eye, group).ravel()
             for group, own in enumerate(varied)
         ]
-        free_reach = np.where(contrasts.forced, 0, reach).max(axis=0, initial=priors.SHIFT)
         is_batch = contrasts.batch[:, None] >= 0
+        # Effects may have any size, so each prior is as wide as the shift seen by all paths.
+        weights = ~contrasts.forced.T / np.sqrt(contrasts.own.T + contrasts.shared)
+        weighed = np.hstack([contrasts.design, is_batch]) * weights[..., None]
+        seen = np.linalg.pinv(weighed, 1e-9) @ (contrasts.shifts.T * weights)[..., None]
+        reach, widths = (
+            np.hypot(priors.SHIFT, each) for each in (contrasts.shifts, seen[..., 0].T)
+        )
         inputs = self._add(
             INPUT,
             np.vstack([rules.allowed[n:], contrasts.forced | is_batch]),
-            np.vstack([np.tile(free_reach, (terms, 1)), reach]),
+            np.vstack([widths[:terms], reach]),
         )
         self.inputs, self.hits = inputs[:terms], np.where(contrasts.forced, -1, inputs[terms:])
         self.edges = np.vstack([self.arrows[:n], self.inputs])
         """The arrows between measured variables, as [term, node]."""
-        offsets = np.diag(self._add(OFFSET, eye & is_batch.any(), wide * free_reach))
+        offsets = np.diag(self._add(OFFSET, eye & is_batch.any(), wide * widths[-1]))
         self.parameters = Parameters(*map(np.concatenate, zip(*self._parts, strict=True)))
 
         self.always = np.zeros(len(self.parameters.kind), np.bool_)
@@ -108,11 +118,18 @@ class Layout:
         return np.ascontiguousarray(np.select([kind == k for k in acts], [*acts.values()], False))
 
     def _add(
-        self, kind: int, where: Flags, width: Floats | float, mean: NDArray | float = 0, group: int = -1
+        self,
+        kind: int,
+        where: Flags,
+        width: Floats | float,
+        mean: NDArray | float = 0,
+        group: int = -1,
     ) -> Ints:
         first, second = np.nonzero(where)
         width, mean = (np.broadcast_to(each, where.shape)[where] for each in (width, mean))
         places = np.full(where.shape, -1)
         places[where] = sum(len(part[0]) for part in self._parts) + np.arange(len(first))
-        self._parts.append((0 * first + kind, first, second, 0 * first + group, 1.0 * mean, width**-2.0))
+        self._parts.append(
+            (0 * first + kind, first, second, 0 * first + group, 1.0 * mean, width**-2.0)
+        )
         return places

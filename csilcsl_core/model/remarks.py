@@ -17,14 +17,21 @@ _NOTABLE_DRIFT, _NOTABLE_NOISE = 0.08, 0.1
 
 
 def remarks(
-    data: Dataset, names: Sequence[str], summary: Summary, nodes: Ints, layout: Layout, fits: list[Fit]
+    data: Dataset,
+    names: Sequence[str],
+    summary: Summary,
+    nodes: Ints,
+    layout: Layout,
+    fits: list[Fit],
 ) -> Iterator[str]:
     """`fits` are a sample of the posterior of the system on `nodes`."""
     columns, drift = summary.columns, summary.forcing.drift
     if not fits:
         return
     own = [names[v] for v in columns.variable[nodes]]
-    free, values, soft = (np.mean([getattr(f, part) for f in fits], axis=0) for part in ("free", "values", "soft"))
+    free, values, soft = (
+        np.mean([getattr(f, part) for f in fits], axis=0) for part in ("free", "values", "soft")
+    )
     if (columns.batches.sizes >= _ROWS_TO_TELL).sum() > 1:
         yield (
             f"The batches hardly drift: by less than {_NOTABLE_DRIFT} of a variable's spread."
@@ -33,7 +40,11 @@ def remarks(
             "Shifts of that size are not taken for effects."
         )
     yield from _forcing(summary, nodes, own, soft)
-    hits = (free[layout.hits] > _SURE) & (layout.hits >= 0) & ~layout.moments.contrasts.elsewhere[:, None]
+    hits = (
+        (free[layout.hits] > _SURE)
+        & (layout.hits >= 0)
+        & ~layout.moments.contrasts.elsewhere[:, None]
+    )
     direct = [
         f"{listed((own[v] for v in hit.nonzero()[0]), _MOST_NAMED)} under "
         f"{data.conditions[columns.batches.condition[batch]].title}"

@@ -55,7 +55,12 @@ def tabulate(fit: Fit, chosen: NDArray, system: System, factor: NDArray, at_hand
                 factor[a, b] = information[0, a, b] + information[1, a, b]
             factor[a, a] += parameters.precision[free[a]]
         factorise(factor, count)
-    directions, table, pulls, row = np.empty((count, size)), np.empty((size, size)), np.empty(size), np.empty(size)
+    directions, table, pulls, row = (
+        np.empty((count, size)),
+        np.empty((size, size)),
+        np.empty(size),
+        np.empty(size),
+    )
     for a in range(count):
         for k in range(size):
             row[k], pulls[k] = chosen[k] == free[a], fit.values[chosen[k]]
@@ -81,7 +86,11 @@ def tabulate(fit: Fit, chosen: NDArray, system: System, factor: NDArray, at_hand
 @kernel
 def rate(moves: NDArray, fit: Fit, tests: Tests, system: System) -> NDArray:
     """What each move would add to the score."""
-    kinds, precision, means = system.parameters.kind, system.parameters.precision, system.parameters.mean
+    kinds, precision, means = (
+        system.parameters.kind,
+        system.parameters.precision,
+        system.parameters.mean,
+    )
     chosen, free, gains = tests.chosen, fit.free, np.empty(len(moves))
     order, room = np.empty(moves.shape[1], np.int64), np.empty((moves.shape[1], moves.shape[1] + 1))
     masks = room_for(system.prior)
@@ -115,7 +124,9 @@ def take(move: NDArray, fit: Fit, tests: Tests, moved: Fit) -> None:
     """Give `moved` the structure after a move, and the values that the tests foresee."""
     width, count = len(move), len(tests.directions)
     order, room, step = np.empty(width, np.int64), np.empty((width, width + 1)), np.zeros(count)
-    size = _eliminate(move.reshape(1, width), 0, fit.free, tests.chosen, tests.table, tests.pulls, order, room)
+    size = _eliminate(
+        move.reshape(1, width), 0, fit.free, tests.chosen, tests.table, tests.pulls, order, room
+    )
     for a in range(size - 1, -1, -1):
         for b in range(a + 1, size):
             room[a, size] -= room[a, b] * room[b, size]
@@ -134,7 +145,14 @@ def take(move: NDArray, fit: Fit, tests: Tests, moved: Fit) -> None:
 
 @kernel
 def _eliminate(
-    moves: NDArray, m: int, free: NDArray, chosen: NDArray, table: NDArray, pulls: NDArray, order: NDArray, room: NDArray
+    moves: NDArray,
+    m: int,
+    free: NDArray,
+    chosen: NDArray,
+    table: NDArray,
+    pulls: NDArray,
+    order: NDArray,
+    room: NDArray,
 ) -> int:
     """Gauss's elimination on a move's part of the table, with those that it fixes first."""
     size = 0

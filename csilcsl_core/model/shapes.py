@@ -69,10 +69,11 @@ class Shapes:
             follows = batches.sums(within * (x - within / 2)) > 0
             forced = batches.forced[columns.variable[node]]
             bent[node] = batches.centred(bend) * batches.spread(follows | ~forced)
-            # A batch's mean may lie where no curve was seen, so it bends no further than it shows.
-            means = batches.means(np.array([bend, terms[node] - pull + bend]))
-            foreseen, shown = means - means[:, [columns.reference]]
-            bent[node] += batches.spread(np.median([0 * shown, foreseen, shown], axis=0) * ~forced)
+            # A mean may lie where no curve was seen. A curve may bend its shift, but not make one.
+            means = batches.means(np.array([bend, pull - bend, terms[node]]))
+            foreseen, line, shift = means - means[:, [columns.reference]]
+            shown = np.median([0 * line, foreseen, shift - line], axis=0)
+            bent[node] += batches.spread(shown.clip(-abs(line), abs(line)) * ~forced)
             bent[node] *= ~columns.gaps[node]
         return terms - bent
 
@@ -81,7 +82,9 @@ class Shapes:
         rows, chosen = self._free[node], list[Shape]()
         x, y = self._x[causes][:, rows], self._x[node, rows]
         offered = {shape: self._sampled(shape)[:, rows] for shape in shapes}
-        while offered := {shape: own for shape, own in offered.items() if len(own) and shape not in chosen}:
+        while offered := {
+            shape: own for shape, own in offered.items() if len(own) and shape not in chosen
+        }:
             given = np.vstack([x, *(self._sampled(shape)[:, rows] for shape in chosen)])
             left = _without(np.vstack([y, *offered.values()]), given)
             counts = np.array([*map(len, offered.values())])
@@ -103,7 +106,9 @@ class Shapes:
         partners = np.sort(varying[np.argsort(-partial)[:, :_PARTNERS]])
         groups = [varying[:_ALL_PRODUCTS], *partners]
         pairs = {pair for group in groups for pair in combinations(group.tolist(), 2)}
-        shapes = [s for s in [*combinations(varying.tolist(), 1), *sorted(pairs)] if len(self._sampled(s))]
+        shapes = [
+            s for s in [*combinations(varying.tolist(), 1), *sorted(pairs)] if len(self._sampled(s))
+        ]
         if not shapes or not nodes:
             return
         # A rough look first, at each shape's best term, by itself.
@@ -123,7 +128,7 @@ class Shapes:
             members = {*shape, node}
             # The curves of what the node is closest to may explain it as well.
             given = [*echoes, *combinations(partners[varying == node].ravel().tolist(), 1)]
-            given = [each for each in given if not members.issuperset(each) and node not in each]
+            given = [each for each in given if each != shape and node not in each]
             if any({*s, child} == members for s, child in found.found):
                 continue
             if self._nats(shape, node, given, self._free[node], shares.size):

@@ -45,7 +45,9 @@ class System(NamedTuple):
     unit: float  # the share of the covariances' information that the prior has
 
     @classmethod
-    def of(cls, layout: Layout, dispersions: Floats | float = 1.0, effect: float = priors.EFFECT) -> "System":
+    def of(
+        cls, layout: Layout, dispersions: Floats | float = 1.0, effect: float = priors.EFFECT
+    ) -> "System":
         """`dispersions` say how badly each group is fitted, and `effect` how strong arrows are."""
         groups, contrasts = layout.moments.groups, layout.moments.contrasts
         weights, eye = effective_rows(groups.rows, dispersions), np.eye(layout.nodes)
@@ -86,10 +88,13 @@ class System(NamedTuple):
 
 
 def unfitted(layout: Layout, free: Flags) -> tuple[Fit, Fit]:
-    """A start for a structure, and a stand-in for an earlier fit, which has the rows' covariance."""
+    """A start for a structure, and in place of an earlier fit, one with the rows' covariance."""
     parameters, covariance = layout.parameters, np.eye(layout.size)
     covariance[: layout.nodes, : layout.nodes] = layout.moments.covariance
-    values, soft = parameters.mean * free * (parameters.kind != NOISE), np.zeros(layout.nodes, np.bool_)
+    values, soft = (
+        parameters.mean * free * (parameters.kind != NOISE),
+        np.zeros(layout.nodes, np.bool_),
+    )
     start = Fit(free, soft, values, np.zeros(3), covariance)
     return start, start._replace(free=np.zeros_like(free))
 
@@ -99,7 +104,9 @@ def usual_effect(layout: Layout, fit: Fit) -> float:
     kind, first, second = layout.parameters[:3]
     own = fit.free & (kind == ARROW)
     noise = fit.values[layout.variances] + fit.values[layout.noises]
-    sizes = fit.values[own] ** 2 * np.diag(fit.covariance)[first[own]] / noise[second[own]].clip(1e-3)
+    sizes = (
+        fit.values[own] ** 2 * np.diag(fit.covariance)[first[own]] / noise[second[own]].clip(1e-3)
+    )
     prior = np.full(int(priors.HABIT), priors.EFFECT**2)
     return float(np.sqrt(np.append(sizes.clip(0, 1), prior).mean()))
 
@@ -110,13 +117,14 @@ def effective_rows(rows: Floats, dispersions: Floats | float = 1.0) -> Floats:
     Few rows are worth less again: the prior then draws a correlation noticeably towards 0.
     """
     found = 1 / (dispersions / rows + 1 / priors.MISFIT_ROWS)
+    found /= max(found.sum() / priors.MISFIT_ROWS, 1)  # the groups share much of their misfit
     worth = found.sum() * priors.EFFECT**2
     return found * worth / (1 + worth)
 
 
 @kernel
 def refit(fit: Fit, like: Fit, needed: float, system: System, factor: NDArray) -> bool:
-    """Fit the structure of `fit`, from its values or from regressions that keep `like`'s covariance.
+    """Fit a structure, from its own values or from regressions that keep `like`'s covariance.
 
     False if it is impossible, or cannot reach the score `needed`.
     """
@@ -141,8 +149,14 @@ def refit(fit: Fit, like: Fit, needed: float, system: System, factor: NDArray) -
     needed -= prior + like.figures[OCCAM] + 1
     for p in range(len(fit.free)):  # Each parameter fewer may be worth this much.
         needed -= 4 * (like.free[p] > fit.free[p])
-    height, occam = maximise(free, fit.values, begun, parameters, rows, system.unit, needed, room, factor)
-    fit.figures[SCORE], fit.figures[HEIGHT], fit.figures[OCCAM] = height + occam + prior, height, occam
+    height, occam = maximise(
+        free, fit.values, begun, parameters, rows, system.unit, needed, room, factor
+    )
+    fit.figures[SCORE], fit.figures[HEIGHT], fit.figures[OCCAM] = (
+        height + occam + prior,
+        height,
+        occam,
+    )
     for i in range(size):
         for j in range(size):
             fit.covariance[i, j] = room.u[-1, i, j]

@@ -11,7 +11,7 @@ from scipy.special import softmax
 
 from csilcsl_core.model import priors
 from csilcsl_core.model.draws import Equations
-from csilcsl_core.model.mirrors import Graphs
+from csilcsl_core.model.projection import Graphs
 from csilcsl_core.model.system import Fit
 from csilcsl_core.progress import report
 from csilcsl_core.scores.components import Floats
@@ -32,23 +32,30 @@ class SystemWorlds(Worlds):
         cases = joint.cases[:, :, 0]
         related = np.append(2, 1 - cases[0, 1:]) * cases.any(axis=0)
         related[0], ranked = 2, np.argsort(-related, kind="stable")
-        self.watched = np.union1d([0], ranked[: min((related > _POSSIBLE).sum(), 2 * _MOST_WATCHED)])
-        self._judged = np.flatnonzero(np.isin(joint.variables[: layout.nodes], ranked[:_MOST_WATCHED]) & np.isin(joint.variables[: layout.nodes], self.watched))
+        self.watched = np.union1d(
+            [0], ranked[: min((related > _POSSIBLE).sum(), 2 * _MOST_WATCHED)]
+        )
+        self._judged = np.flatnonzero(
+            np.isin(joint.variables[: layout.nodes], ranked[:_MOST_WATCHED])
+            & np.isin(joint.variables[: layout.nodes], self.watched)
+        )
         if not fits:
             self._cases, self._weights = np.zeros((1, 1, len(self.watched))), np.ones(1)
             return
-        fits *= max(_MOST_FITS // len(fits), 1)  # so that each has its mirrors drawn several times
-        graphs = Graphs.drawn(layout, np.array([fit.free for fit in fits]), rng)
-        values = np.array([fit.values for fit in fits])
+        times = max(_MOST_FITS // len(fits), 1)
+        graphs = Graphs.drawn(layout, fits, times, rng)
+        values = np.repeat([fit.values for fit in fits], times, axis=0)
         self._equations = Equations.of(layout, values, graphs.mirrors)
         self._totals, own = self._equations.totals, joint.cases_of(graphs)[:, self.watched, 0]
         ways = own & ~np.uint8(SHARED)
-        self._cases = 1.0 * np.array([ways == INTO, ways == OUT_OF, own == SHARED, ways == INTO | OUT_OF])
+        self._cases = 1.0 * np.array(
+            [ways == INTO, ways == OUT_OF, own == SHARED, ways == INTO | OUT_OF]
+        )
         chances = [cases[[bit, bit | SHARED]].sum(axis=0) for bit in (INTO, OUT_OF)]
         chances += [cases[SHARED], cases[INTO | OUT_OF]]
         self._weights = _raked(self._cases, np.array(chances)[:, self.watched])
         strata = (rng.permutation(count) + rng.random()) / count
-        self._true = np.searchsorted(self._weights.cumsum(), strata).clip(max=len(fits) - 1)
+        self._true = np.searchsorted(self._weights.cumsum(), strata).clip(max=len(values) - 1)
         self._soft = np.mean([fit.soft.sum() for fit in fits]) > len(layout.softenable) / 2
         self._level = cache(self._terms_at)
 
@@ -61,18 +68,26 @@ class SystemWorlds(Worlds):
         for k, rows in enumerate(forcings.rows.tolist() if len(self._judged) else ()):
             report("Weighing experiments", k / len(levels))
             # The same random numbers for each experiment make their differences sharp.
-            found[:, k] = self._answer(levels[k], rows, self._true[:count], np.random.default_rng(seed))
+            found[:, k] = self._answer(
+                levels[k], rows, self._true[:count], np.random.default_rng(seed)
+            )
         return found
 
     def _updated(self, evidence: Floats) -> Floats:
         return softmax(evidence + np.log(self._weights), axis=1)
 
-    def _answer(self, levels: np.ndarray, rows: int, true: np.ndarray, rng: np.random.Generator) -> Floats:
+    def _answer(
+        self, levels: np.ndarray, rows: int, true: np.ndarray, rng: np.random.Generator
+    ) -> Floats:
         joint, nodes = self._joint, self._joint.layout.nodes
         terms = np.flatnonzero(levels[joint.variables] != FREE)
-        laws = np.reshape([self._level(t, int(levels[joint.variables[t]])) for t in terms.tolist()], (-1, 2))
+        laws = np.reshape(
+            [self._level(t, int(levels[joint.variables[t]])) for t in terms.tolist()], (-1, 2)
+        )
         is_node = terms < nodes
-        mean, covariance = self._equations.law(terms[is_node], *laws[is_node].T, self._soft, self._totals)
+        mean, covariance = self._equations.law(
+            terms[is_node], *laws[is_node].T, self._soft, self._totals
+        )
         pushed = laws[~is_node, 0] @ self._equations.inputs[:, terms[~is_node] - nodes]
         mean = mean + (pushed[:, None] @ self._totals)[:, 0]
         seen = np.union1d(self._judged, terms[is_node])
@@ -83,10 +98,18 @@ class SystemWorlds(Worlds):
         worth = 1 / (1 + rows / priors.MISFIT_ROWS)
         scatter = roots[true] @ _bartlett(len(true), size, rows - 1, rng)
         scatter = (scatter @ scatter.mT).reshape(len(true), -1)
-        within = (rows - 1) * np.log(sizes).sum(axis=1) + scatter @ precisions.reshape(len(sizes), -1).T
-        drift = 2 * joint.summary.forcing.drift[joint.nodes[seen]] ** 2 + (priors.MISFIT_SHARE * mean) ** 2
+        within = (rows - 1) * np.log(sizes).sum(axis=1) + scatter @ precisions.reshape(
+            len(sizes), -1
+        ).T
+        drift = (
+            2 * joint.summary.forcing.drift[joint.nodes[seen]] ** 2
+            + (priors.MISFIT_SHARE * mean) ** 2
+        )
         errors = roots @ roots.mT / rows + drift[:, None] * np.eye(size)
-        means = mean[true] + (np.linalg.cholesky(errors[true]) @ rng.normal(size=(len(true), size, 1)))[..., 0]
+        means = (
+            mean[true]
+            + (np.linalg.cholesky(errors[true]) @ rng.normal(size=(len(true), size, 1)))[..., 0]
+        )
         gaps = means[None] - mean[:, None]
         between = (gaps @ np.linalg.inv(errors) * gaps).sum(axis=2).T
         # A shift that a fit does not foresee may be a side effect.
@@ -112,7 +135,7 @@ def _spaced(fits: list[Fit]) -> list[Fit]:
 
 
 def _raked(cases: Floats, chances: Floats) -> Floats:
-    """Weights that give each pair's cases their chances, as far as some fit has them (Deming 1940)."""
+    """Weights that give each pair's cases their chances, if some fit has them (Deming 1940)."""
     cases = np.concatenate([cases, 1 - cases.sum(axis=0, keepdims=True)])
     chances = np.vstack([chances, 1 - chances.sum(axis=0)]).clip(1e-3)
     weights = np.ones(cases.shape[1])
@@ -126,5 +149,7 @@ def _bartlett(count: int, size: int, freedom: int, rng: np.random.Generator) -> 
     """Matrices whose rows have the sums of products of `freedom` standard normal rows."""
     width = min(size, freedom)
     factors = np.tril(rng.standard_normal((count, size, width)))
-    factors[:, range(width), range(width)] = np.sqrt(rng.chisquare(freedom - np.arange(width), (count, width)))
+    factors[:, range(width), range(width)] = np.sqrt(
+        rng.chisquare(freedom - np.arange(width), (count, width))
+    )
     return factors

@@ -27,11 +27,11 @@ class Worlds(ABC):
     def answers(
         self, forcings: Forcings, rng: np.random.Generator, count: int | None = None
     ) -> Floats:
-        """An imagined batch for each of the first `count` worlds: [world, experiment, hypothesis]."""
+        """A batch imagined in each of the first `count` worlds: [world, experiment, hypothesis]."""
 
     @abstractmethod
     def _updated(self, evidence: Floats) -> Floats:
-        """Bayes's rule for each batch: from its log likelihoods to the hypotheses' probabilities."""
+        """Bayes's rule, from each batch's log likelihoods to the hypotheses' probabilities."""
 
     def silence(self) -> Floats:
         """The answer to no experiment, as [world, hypothesis]."""

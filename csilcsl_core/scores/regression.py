@@ -78,14 +78,15 @@ class RegressionScorer(Scorer):
         variables, groups, contrasts, covariance, links, arrows = moments = summary.moments
         bits = 1 << variables[: moments.nodes]
         rows = effective_rows(groups.rows)
-        floor = np.eye(moments.nodes) * (1 / (1 + rows.sum()) + priors.MISFIT_SHARE**2)
+        floor = np.eye(moments.nodes) / (1 + rows.sum())
         shifts = np.hstack([contrasts.shifts, contrasts.design, contrasts.batch[:, None] >= 0])
         # The quiet contrasts come first, and show where the baseline is.
         order = np.argsort(abs(contrasts.shifts).max(axis=1, initial=0), kind="stable")
+        system = len(data.variables) - 1 + 4 * priors.NEIGHBOURS
         self._sums = _Sums(
             variables, rows, groups.covariance + floor, ~(groups.seen | groups.held) @ bits,
             groups.forced @ bits, shifts[order], contrasts.shared[order], contrasts.own[order],
-            contrasts.forced[order] @ bits, covariance, priors.SIDE_EFFECTS / (len(data.variables) + 9),
+            contrasts.forced[order] @ bits, covariance, priors.SIDE_EFFECTS / system,
         )  # fmt: skip
         self._credit = np.zeros((len(columns), len(columns)))
         np.add.at(self._credit, np.ix_(variables, variables[: moments.nodes]), links)

@@ -14,7 +14,7 @@ from csilcsl_core.model.parameters import Layout
 from csilcsl_core.model.score_tests import Tests, rate, tabulate, take
 from csilcsl_core.model.system import Fit, System, refit
 
-from .moves import INTO, OUT_OF, SHARED, Moves, bypass_moves, factor_moves
+from .moves import INTO, OUT_OF, SHARED, Moves, bypass_moves, factor_moves, swap_moves
 
 WINDOW = 3.0  # nats: the most that one move may lose
 _REMEMBERED = 200
@@ -56,9 +56,15 @@ class Chain:
             self._exchange(self._moves[node])
             self._flip(node, greedy)
             self.visited.append(self.fit)
-        for jumps in bypass_moves, factor_moves:
-            while any(self._try(start, self._system) for start in jumps(layout, self.fit)) and greedy:
-                pass
+        for jumps in bypass_moves, swap_moves, factor_moves:
+            # A jump is kept as its change, so that it can follow others that were taken.
+            before = self.fit
+            for start in jumps(layout, before):
+                changed = start.free != before.free
+                if (self.fit.free == before.free)[changed].all():
+                    values = np.where(start.values != before.values, start.values, self.fit.values)
+                    free = self.fit.free ^ changed
+                    self._try(self.fit._replace(free=free, values=values * free), self._system)
 
     def _exchange(self, moves: Moves) -> None:
         """For each free switch that matters, a draw among the fixed ones that could replace it."""
@@ -97,7 +103,11 @@ class Chain:
             notable = (hopes > np.where(wanted, -WINDOW, -luck)) & waiting[moves.block]
             notable = notable.nonzero()[0]
             notable = notable[np.argsort(-gains[notable])]
-            order = [*dict.fromkeys(moves.block[notable].tolist())] if greedy else np.unique(moves.block[notable]).tolist()
+            order = (
+                [*dict.fromkeys(moves.block[notable].tolist())]
+                if greedy
+                else np.unique(moves.block[notable]).tolist()
+            )
             done = waiting.copy()
             for turn, block in enumerate(order):
                 winning = highest = 0.0

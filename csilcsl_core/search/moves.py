@@ -18,7 +18,7 @@ from csilcsl_core.model.system import Fit
 INTO, OUT_OF, SHARED = 1, 2, 4
 """The bits of a pair's case, as seen from the node."""
 _FLIPS = np.arange(1, 16)[:, None] >> np.arange(4) & 1 == 1
-_FEW_BATCHES = 4
+_FEW_BATCHES, _STRONG = 4, 0.7
 
 
 class Moves(NamedTuple):
@@ -90,7 +90,17 @@ class Moves(NamedTuple):
         pairs = np.array([partners, fixed], np.int64).reshape(2, -1)
         owner = np.full(len(switches), -1)
         owner[table] = np.arange(len(table))[:, None]
-        return cls(chosen, switches, np.array([*exchangeable, False]), owner, table, *pairs, block, way + 1, places)
+        return cls(
+            chosen,
+            switches,
+            np.array([*exchangeable, False]),
+            owner,
+            table,
+            *pairs,
+            block,
+            way + 1,
+            places,
+        )
 
 
 def bypass_moves(layout: Layout, fit: Fit) -> Iterator[Fit]:
@@ -99,7 +109,7 @@ def bypass_moves(layout: Layout, fit: Fit) -> Iterator[Fit]:
     Those are tried whose cause is noisy, or has a cause in common with the effect.
     """
     n, variables = layout.nodes, layout.moments.variables
-    edges = np.vstack([layout.edges, layout.hits, layout.arrows[n:], layout.shared])
+    edges = _entering(layout)
     has, slopes = np.append(fit.free, False)[layout.edges], np.append(fit.values, 0)[edges]
     alike = np.equal.outer(*[np.append(variables, ~np.arange(len(edges) - len(variables)))] * 2)
     doubtful = has[:n] & (has.T @ has | fit.free[layout.noises, None]) & (layout.shared >= 0)
@@ -114,6 +124,26 @@ def bypass_moves(layout: Layout, fit: Fit) -> Iterator[Fit]:
         free[layout.shared[cause, effect]] = True
         free[layout.noises[cause]] &= has[cause].sum() > 1
         yield fit._replace(free=free[:-1] | layout.always, values=(values * free)[:-1])
+
+
+def swap_moves(layout: Layout, fit: Fit) -> Iterator[Fit]:
+    """Starting points in which the ends of a strong arrow change places, causes and all."""
+    edges, spreads = _entering(layout), np.sqrt(np.diag(fit.covariance).clip(1e-9)[: layout.nodes])
+    slopes = np.append(fit.values, 0)[edges[: layout.nodes]]
+    for cause, effect in np.argwhere(abs(slopes) * spreads[:, None] > _STRONG * spreads):
+        free, values = np.append(fit.free, False), np.append(fit.values, 0)
+        rows, ends = np.arange(len(edges)), [cause, effect]
+        for first in 0, len(edges) - layout.nodes:
+            rows[first + cause], rows[first + effect] = first + effect, first + cause
+        old, slope = edges[rows][:, ends[::-1]], slopes[cause, effect]
+        free[edges[:, ends]] = free[old]
+        values[edges[:, ends]] = values[old] * [-1 / slope, slope]
+        yield fit._replace(free=free[:-1] | layout.always, values=values[:-1])
+
+
+def _entering(layout: Layout) -> Ints:
+    """The places of all that may enter each node's equation, with its hidden causes last."""
+    return np.vstack([layout.edges, layout.hits, layout.arrows[layout.nodes :], layout.shared])
 
 
 def factor_moves(layout: Layout, fit: Fit) -> Iterator[Fit]:

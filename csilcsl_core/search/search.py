@@ -164,12 +164,12 @@ class Search:
         ranked = keys[np.lexsort((-given.mean(axis=0), child_of(keys)))]
         return self.pool.scorer.remarks(ranked[offsets_of(keys, self.n)[:-1]])
 
-    def graph(self) -> Keys:
+    def graph(self, chain: int = -1) -> Keys:
         """One graph drawn from the belief: a family for each variable."""
         keys, given = self.belief
         uniforms = self.rng.random((1, self.n))
         return keys[
-            draw_families(per_child(given[-1:], keys), offsets_of(keys, self.n), uniforms)[0]
+            draw_families(per_child(given[[chain]], keys), offsets_of(keys, self.n), uniforms)[0]
         ]
 
     def memory(self) -> dict[str, NDArray]:

@@ -16,7 +16,7 @@ from csilcsl_core.search.copies import forced_alike, spare_copies
 from csilcsl_core.search.ensemble import ensemble, in_fixed_order, shares_present
 from csilcsl_core.search.feedback import with_feedback
 from csilcsl_core.search.forcing import as_taken, failed_forcings
-from csilcsl_core.search.joint import Joint, joint_system
+from csilcsl_core.search.joint import Joint
 from csilcsl_core.search.local_set import choose_local_set
 from csilcsl_core.search.local_sum import local_posterior
 from csilcsl_core.search.region import choose_region
@@ -211,7 +211,7 @@ def _searched(
     region = np.array(columns, np.int64)
     if settings._reads_values(data):
         allowed = settings.hidden_causes, settings.feedback
-        return [joint_system(data, region, members, settings._knowledge, *allowed, memory, rng, brief)]
+        return [Joint(data, region, members, settings._knowledge, *allowed, memory, rng, brief)]
     complete = shares_present(data, region, settings._score).min() == 1
     data = data if complete else in_fixed_order(data)
     data = as_taken(data) if settings.hidden_causes else data

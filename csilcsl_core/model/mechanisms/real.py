@@ -69,7 +69,9 @@ def log_offset(values: Floats) -> float:
     return float(np.quantile(positive, 0.02)) if (values == 0).any() else 0.0
 
 
-def best_scales(forms: list[list[Real]], values: Floats, given: Floats, batches: Batches) -> list[Real]:
+def best_scales(
+    forms: list[list[Real]], values: Floats, given: Floats, batches: Batches
+) -> list[Real]:
     """Of each column's `forms`, the likeliest beside the other columns and the terms `given`."""
     count, freedom = len(forms), values.shape[1] - len(batches.sizes) - len(given)
     if freedom < 3 * len(SCALES) or not count:

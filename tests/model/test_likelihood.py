@@ -3,13 +3,13 @@
 import numpy as np
 import pandas as pd
 import pytest
+from csilcsl_core.scores.real.fit import PRIOR_ROWS, PRIOR_SQUARES
 from scipy import stats
 
 import csilcsl_core as cl
 from csilcsl_core.scores import find_score
 from csilcsl_core.scores.keys import PARENTS, all_families, child_of, key_of, unpack_masks
-from csilcsl_core.scores.real.fit import PRIOR_ROWS, PRIOR_SQUARES
-from scores.real.tables import assay, dataset
+from model.tables import assay, dataset
 
 
 def scorer_of(frame):

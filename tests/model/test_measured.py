@@ -4,7 +4,7 @@ import pytest
 
 import csilcsl_core as cl
 from findings import measured, sachs
-from scores.real.tables import above
+from model.tables import above
 
 pytestmark = [
     pytest.mark.slow,

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import csilcsl_core as cl
-from scores.real.tables import above, dataset, learned, linked
+from model.tables import above, dataset, learned, linked
 
 NAMES = ["t", "a", "b", "x", "y", "z"]
 

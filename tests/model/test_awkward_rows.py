@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import csilcsl_core as cl
-from scores.real.tables import ASSAY, above, assay, dataset, learned, linked, links
+from model.tables import ASSAY, above, assay, dataset, learned, linked, links
 
 NOISES = {
     "normal": lambda rng, size: rng.normal(size=size),

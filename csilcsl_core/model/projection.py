@@ -1,0 +1,94 @@
+"""From structures to graphs of the measured variables, which may differ in three ways.
+
+A noisy reading may only mirror a hidden variable, which does the causing in its place. Then its
+causes act directly on what seemed its effects, with which it shares a hidden cause. This is the
+latent projection (Verma and Pearl 1990). What seems a side effect of forcing may be an arrow
+whose curve is flat where the cause was observed. A setting may change only a node's spread.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import expit, logit
+
+from . import priors
+from .batches import Flags, Floats
+from .draws import Equations
+from .parameters import Layout
+from .system import Fit
+
+
+class Graphs(NamedTuple):
+    """Arrays start with the graph."""
+
+    arrows: Flags  # [term, node]
+    shared: Flags  # [node, node]: a hidden cause
+    mirrors: Flags
+
+    @classmethod
+    def of(cls, layout: Layout, free: Flags) -> "Graphs":
+        """Of the structures `free`, with no mirrors."""
+        free = np.pad(free, ((0, 0), (0, 1)))
+        loaded = free[:, layout.arrows[layout.nodes :]]
+        shared = free[:, layout.shared] | (loaded[..., None] & loaded[:, :, None]).any(axis=1)
+        none = np.zeros((len(free), layout.nodes), np.bool_)
+        return cls(free[:, layout.edges], shared & ~np.eye(layout.nodes, dtype=np.bool_), none)
+
+    @classmethod
+    def drawn(
+        cls, layout: Layout, fits: list[Fit], times: int, rng: np.random.Generator
+    ) -> "Graphs":
+        """So many for each fit, in which each noisy reading is a mirror by chance."""
+        free = np.repeat([fit.free for fit in fits], times, axis=0)
+        arrows, shared, mirrors = found = cls.of(layout, free)
+        n, rules = layout.nodes, layout.rules
+
+        def lots() -> Floats:
+            return (rng.permutation(len(free)) + rng.random()) / len(free)
+
+        noisy = free[:, layout.noises] & rules.hidden_causes & ~rules.needed[:n].any(axis=1)
+        evidence = _evidence(layout, fits).repeat(times, axis=0)
+        # Each noisy reading that has proved to be a cause makes mirrors rarer.
+        proved = (noisy * arrows[:, :n].any(axis=2) * -np.expm1(evidence.clip(max=0))).sum(axis=1)
+        chances = noisy * expit(evidence + logit(priors.MIRROR / (1 + proved))[:, None])
+        hits = np.pad(free, ((0, 0), (0, 1)))[:, layout.hits]
+        beyond = (layout.moments.contrasts.shifts * layout.moments.contrasts.forced) ** 4
+        odds = priors.NEIGHBOURS / 2 / priors.SIDE_EFFECTS * beyond / (priors.FAR**4 + beyond)
+        for c, node in np.argwhere(odds):
+            chance = odds[c, node] / (1 + odds[c].sum())
+            arrows[:, node] |= hits[:, c] & rules.allowed[node] & (lots() < chance)[:, None]
+        allowed = rules.allowed | np.eye(*rules.allowed.shape, dtype=np.bool_)
+        for node in np.flatnonzero(chances.any(axis=0)):
+            own = np.flatnonzero(lots() < chances[:, node])
+            bypasses = arrows[own, :, node, None] & arrows[own, None, node]
+            possible = ~(bypasses & ~allowed).any(axis=(1, 2))
+            own, effects = own[possible], arrows[own[possible], node]
+            arrows[own] |= bypasses[possible]
+            arrows[own, node], mirrors[own, node] = False, True
+            mates = (
+                effects[:, None] & (shared[own, node] | effects | (np.arange(n) == node))[..., None]
+            )
+            shared[own] |= mates | mates.mT
+        terms = layout.moments.variables[n:]
+        nats = np.equal.outer(terms, terms) @ layout.moments.arrows[n:]
+        odds = rules.arrow * np.expm1(nats.clip(max=100)) * rules.allowed[n:]
+        arrows[:, n:] |= lots()[:, None, None] < odds / (1 + odds)
+        arrows[:, range(n), range(n)] = shared[:, range(n), range(n)] = False
+        return found
+
+
+def _evidence(layout: Layout, fits: list[Fit]) -> Floats:
+    """As [fit, node]: the nats for a mirror, from how the others moved when the node was forced.
+
+    Rows in which it also varied have put its arrows to the test already.
+    """
+    groups, contrasts, covariance = layout.moments[1:4]
+    totals = Equations.of(layout, np.array([fit.values for fit in fits])).totals
+    found = np.zeros(totals.shape[:2])
+    for c, node in np.argwhere(contrasts.forced):
+        others, shifts = ~contrasts.forced[c], contrasts.shifts[c]
+        errors = (contrasts.shared[c] * covariance + np.diag(contrasts.own[c]))[others][:, others]
+        foreseen = shifts[node] * totals[:, node, others] / totals[:, node, [node]]
+        weighed = np.linalg.solve(errors, foreseen.T).T
+        found[:, node] += (weighed * (foreseen / 2 - shifts[others])).sum(axis=1)
+    return np.where((groups.forced & ~groups.held & groups.seen).any(axis=0), -np.inf, found)

@@ -1,0 +1,117 @@
+"""A few Markov chains over the structures of the joint system, and where they start.
+
+They burn in by stages. After each, the model's misfit is measured anew, and a chain that is stuck
+far below the others gives way to a copy of one. Chains that disagree and fit alike count alike.
+"""
+
+from functools import partial
+
+import numpy as np
+
+from csilcsl_core.model import priors
+from csilcsl_core.model.batches import Floats
+from csilcsl_core.model.draws import Equations
+from csilcsl_core.model.parameters import FACTORS, NOISE, Layout
+from csilcsl_core.model.system import Fit, System, unfitted, usual_effect
+from csilcsl_core.progress import report
+from csilcsl_core.scores.keys import unpack_masks
+from csilcsl_core.support.kernels import in_threads
+
+from .chain import Chain
+from .moves import Moves
+from .search import Search
+
+STUCK_NATS = 30
+_CHAINS, _FEW_NODES = 4, 10  # twice the chains for so few
+_VISITS, _MOST_SWEEPS = 800, 6  # of all chains to a single node, where there is only one
+
+
+class Sampler:
+    def __init__(self, layout: Layout, search: Search) -> None:
+        self._layout, self._search = layout, search
+        kind, first, second = layout.parameters[:3]
+        self._terms = layout.moments.variables
+        columns = np.append(search.columns[self._terms[: layout.nodes]], ~np.arange(FACTORS))
+        # The parameters that outlast a round, by their kinds and their ends' columns.
+        self._lasting = own = np.flatnonzero(kind <= NOISE)
+        self._names = np.column_stack([kind[own], columns[first[own]], columns[second[own]]])
+
+    def links(self, chains: list[Chain]) -> Floats:
+        """Where the chains ended, best first, as rows of (chain, kind, column, column, value)."""
+        rows = [np.zeros((0, 5))]
+        for k, fit in enumerate(sorted((each.fit for each in chains), key=lambda f: -f.score)):
+            own, values = fit.free[self._lasting], fit.values[self._lasting]
+            rows.append(np.column_stack([np.full(own.sum(), k), self._names[own], values[own]]))
+        return np.vstack(rows)
+
+    def run(self, links: Floats | None, brief: bool) -> list[Chain]:
+        """Half of the chains take up earlier `links`. The others start from the search's graphs."""
+        layout, search, system = self._layout, self._search, System.of(self._layout)
+        links = np.zeros((0, 5)) if links is None else links
+        count = 2 if brief else _CHAINS * (1 + (layout.nodes <= _FEW_NODES))
+        fits = [self._start(system, ~k, links[links[:, 0] == k / 2, 1:]) for k in range(count)]
+        if not len(links) and layout.has_factors:
+            fits[-2:] = (_sceptical(layout, system, fit, k) for k, fit in enumerate(fits[-2:], 1))
+        everyone, own = np.arange(layout.nodes), self._terms[: layout.nodes]
+        linked = (search.edges[0] + search.edges[:, 0])[own] > 0.5
+        sweep = np.concatenate([everyone, everyone[own == 0].repeat(2), everyone[linked]])
+        sweeps = np.clip(_VISITS / count / layout.nodes**0.5 // len(sweep), 1, _MOST_SWEEPS)
+        burn_in = partial(Chain.sweeps, nodes=everyone, count=1, greedy=True)
+        sample = partial(Chain.sweeps, nodes=sweep, count=1 if brief else int(sweeps), greedy=False)
+        stages = [*[burn_in] * (1 if len(links) else 2), sample]
+        moves = [Moves.at(layout, node) for node in everyone]
+        for number, stage in enumerate(stages):
+            report("Weighing loops and hidden causes", number / len(stages))
+            best = max(fits, key=lambda fit: fit.score)
+            system = System.of(layout, system.dispersions(layout, best), usual_effect(layout, best))
+            starts = zip(fits, search.rng.spawn(count), strict=True)
+            chains = [Chain(layout, system, moves, *start) for start in starts]
+            heights = np.array([*in_threads(stage, chains)])
+            if number >= len(stages) - 2:
+                chains = [chains[k] for k in np.flatnonzero(heights > heights.max() - STUCK_NATS)]
+            fits = [chains[k % len(chains)].fit for k in range(count)]
+        return chains
+
+    def _start(self, system: System, chain: int, links: Floats) -> Fit:
+        """Where a chain ended last round, with a graph from the search for whatever is new."""
+        layout, terms, edges = self._layout, self._terms, self._layout.edges
+        known = np.isin(self._search.columns[terms], links[:, 1])
+        graph = unpack_masks(self._search.graph(chain), self._search.n).T
+        graph = graph[np.ix_(terms, terms[: layout.nodes])] & (edges >= 0)
+        fresh, resumed = layout.always.copy(), layout.always.copy()
+        fresh[edges[graph]] = resumed[edges[graph & ~np.outer(known, known[: layout.nodes])]] = True
+        had = {tuple(row[:3]): row[3] for row in links.tolist()}
+        values = np.array([had.get(tuple(row), np.nan) for row in self._names.tolist() if had])
+        old = self._lasting[np.flatnonzero(np.isfinite(values))]
+        resumed[old] = True
+        start, like = unfitted(layout, resumed)
+        start.values[old] = values[np.isfinite(values)]
+        starts = (start, like), unfitted(layout, fresh), unfitted(layout, layout.always)
+        hard = next(filter(None, (system.fitted(*each) for each in starts)))
+        soft = np.isin(range(layout.nodes), layout.softenable)
+        pushed = soft.any() and system.under(layout, soft).fitted(hard._replace(soft=soft), hard)
+        return pushed if pushed and pushed.score > hard.score else hard
+
+
+def _sceptical(layout: Layout, system: System, fit: Fit, factors: int) -> Fit:
+    """Another kind of start, in which only what the experimenter varied causes anything.
+
+    It acts directly on all that it reached in `fit`, and factors take what is left.
+    """
+    n, varied, edges = layout.nodes, layout.moments.varied, layout.edges
+    graph, free = fit.free[edges] & (edges >= 0), layout.always.copy()
+    for node in np.flatnonzero(~varied):
+        graph |= np.outer(graph[:, node], graph[node])
+    free[edges[graph & varied[:, None] & (edges >= 0)]] = True
+    if not (plain := system.fitted(*unfitted(layout, free))):
+        return fit
+    left = np.eye(n) - Equations.of(layout, plain.values).slopes
+    left = left.T @ layout.moments.covariance @ left
+    spreads, start = np.sqrt(np.diag(left)), plain.copy()
+    sizes, directions = np.linalg.eigh(left / np.outer(spreads, spreads) - np.eye(n))
+    for k, own in enumerate(layout.arrows[n : n + factors], 1):
+        loadings = directions[:, -k] * max(sizes[-k], 0) ** 0.5
+        if (some := abs(loadings) > priors.EFFECT / 2).sum() > 2:
+            start.free[own[some]], start.values[own[some]] = True, (loadings * spreads)[some]
+            start.values[layout.variances[some]] *= 1 - loadings[some] ** 2
+    return system.fitted(start, start) or plain
