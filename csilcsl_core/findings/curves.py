@@ -24,13 +24,14 @@ from numpy.typing import NDArray
 from scipy.special import softmax
 
 from csilcsl_core.blanket.chi_square import upper_tail
+from csilcsl_core.model.columns import is_numeric
+from csilcsl_core.model.drift import DRIFT_PRIOR, DRIFTS, Floats
+from csilcsl_core.model.mechanisms.real import log_offset, price_of_scale
 from csilcsl_core.scores import complete_rows
 from csilcsl_core.study.study import Study
 
-from csilcsl_core.model.drift import DRIFT_PRIOR, DRIFTS, Floats
 from .effect_sizes import DRAWS, INTERVAL, MOST_STATES
 from .latest import latest_posterior
-from .readings import LOG_NATS, is_numeric, log_offset
 from .routes import Routes, routes_at_target
 from .terms import Terms
 
@@ -168,7 +169,7 @@ class _Curve:
             return None
         rows, logs = self._rows(route, given), np.log(np.where(self.usable, self.y + offset, 1))
         plain, logged = (self._fit(y, rows, given, 1).log_likelihood for y in (self.y, logs))
-        return offset if logged - logs[rows].sum() - plain > LOG_NATS else None
+        return offset if logged - logs[rows].sum() - plain > price_of_scale(rows.sum()) else None
 
     def _coefficients(self, y: Floats, route: str, given: Sequence[str], count: int) -> Floats:
         if route == "none":

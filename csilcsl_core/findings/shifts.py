@@ -14,10 +14,10 @@ from numpy.typing import NDArray
 from csilcsl_core import progress
 from csilcsl_core.data.dataset import Dataset
 from csilcsl_core.errors import InputError
-from csilcsl_core.study.study import Study
-
+from csilcsl_core.model.columns import is_numeric
 from csilcsl_core.model.drift import Departures, Floats, Means, departures
-from .readings import LOG_NATS, is_numeric, log_offset
+from csilcsl_core.model.mechanisms.real import log_offset, price_of_scale
+from csilcsl_core.study.study import Study
 
 RESPONSE_COLUMNS = ("condition", "forced", "variable", "shift", "low", "high", "p_value", "q_value")
 # The part of a p-value's allowance that goes to the spread. The rest goes to the mean.
@@ -166,7 +166,7 @@ class _Numbers:
         logs = np.log(np.where(possible[:, None], values + self.offsets[:, None], 1.0))
         gains = np.log(self.plain.unit / self._figure(logs).unit)[:, None] - logs
         gain = np.nansum(gains, axis=1, where=design.each_row(~self.forced))
-        self.logged = possible & (gain > LOG_NATS)
+        self.logged = possible & (gain > price_of_scale(values.shape[1]))
         self.values = np.where(self.logged[:, None], logs, values)
         self.means, self.unit = self._figure(self.values)
 

@@ -1,49 +1,34 @@
-"""A variable as the terms of a regression: a natural spline, or an indicator for each state."""
+"""A variable as the terms of a regression: the model's spline, or an indicator for each state."""
 
 import numpy as np
-from numpy.typing import NDArray
 
 from csilcsl_core.data.dataset import Dataset
-
-from .readings import log_offset
+from csilcsl_core.model.batches import Floats
+from csilcsl_core.model.mechanisms.real import Real
 
 MOST_KNOTS = 8
 MOST_STATES = 40
-# A skewed variable's spline is of its logarithm, if that cuts the skewness by this factor.
-SKEWNESS_GAIN = 0.5
 
 
 class Terms:
     """The terms that suit these `values` of a column. More rows get a suppler spline."""
 
-    def __init__(self, data: Dataset, column: int, values: NDArray[np.float64]) -> None:
+    def __init__(self, data: Dataset, column: int, values: Floats) -> None:
         distinct, counts = np.unique(values, return_counts=True)
-        self._spline, self._offset = None, np.nan
         self._states = distinct[np.argsort(-counts, kind="stable")[1:MOST_STATES]]
-        self.count = len(self._states)
-        if not data.real[column] or len(distinct) < 2:
-            return
-        from scipy.interpolate import CubicSpline  # Slow to import, and seldom needed.
+        self._real, self._mixing = None, np.eye(len(self._states))
+        if data.real[column] and len(distinct) > 1:
+            self._real = Real.of(values, min(max(round(len(values) ** 0.25), 2), MOST_KNOTS))
+            # Uncorrelated terms of one size, so that one slight ridge suits them all.
+            sizes, axes = np.linalg.eigh(np.atleast_2d(np.cov(self._plain(values))))
+            self._mixing = (axes / np.sqrt(sizes.clip(1e-300)))[:, sizes > 1e-12 * sizes.max()]
+        self.count = self._mixing.shape[1]
 
-        offset = log_offset(values)
-        if _skewness(values) > 0.5 and _skewness(np.log(values + offset)) < (
-            SKEWNESS_GAIN * _skewness(values)
-        ):
-            self._offset = offset
-        count = min(max(round(len(values) ** 0.25), 2), MOST_KNOTS)
-        knots = np.unique(np.quantile(self._scaled(values), np.linspace(0, 1, count)))
-        self._spline = CubicSpline(knots, np.eye(len(knots))[:, 1:], bc_type="natural")
-        self.count = len(knots) - 1
-
-    def at(self, values: NDArray[np.float64]) -> NDArray[np.float64]:
+    def at(self, values: Floats) -> Floats:
         """As [value, term]."""
-        if self._spline is None:
-            return (values[:, None] == self._states).astype(np.float64)
-        return self._spline(self._scaled(values))
+        return self._plain(values).T @ self._mixing
 
-    def _scaled(self, values: NDArray[np.float64]) -> NDArray[np.float64]:
-        return values if np.isnan(self._offset) else np.log(values + self._offset)
-
-
-def _skewness(values: NDArray[np.float64]) -> float:
-    return abs(float(np.mean((values - values.mean()) ** 3) / values.std() ** 3))
+    def _plain(self, values: Floats) -> Floats:
+        if self._real is None:
+            return (values == self._states[:, None]).astype(np.float64)
+        return np.vstack([self._real.scores(values), self._real.bends(values)])

@@ -47,7 +47,8 @@ class Graphs(NamedTuple):
             return (rng.permutation(len(free)) + rng.random()) / len(free)
 
         noisy = free[:, layout.noises] & rules.hidden_causes & ~rules.needed[:n].any(axis=1)
-        evidence = _evidence(layout, fits).repeat(times, axis=0)
+        totals = Equations.of(layout, np.array([fit.values for fit in fits])).totals
+        evidence = _evidence(layout, totals).repeat(times, axis=0)
         # Each noisy reading that has proved to be a cause makes mirrors rarer.
         proved = (noisy * arrows[:, :n].any(axis=2) * -np.expm1(evidence.clip(max=0))).sum(axis=1)
         chances = noisy * expit(evidence + logit(priors.MIRROR / (1 + proved))[:, None])
@@ -56,7 +57,9 @@ class Graphs(NamedTuple):
         odds = priors.NEIGHBOURS / 2 / priors.SIDE_EFFECTS * beyond / (priors.FAR**4 + beyond)
         for c, node in np.argwhere(odds):
             chance = odds[c, node] / (1 + odds[c].sum())
-            arrows[:, node] |= hits[:, c] & rules.allowed[node] & (lots() < chance)[:, None]
+            closes = (abs(totals[:, :, node]) > 1e-9).repeat(times, axis=0) | arrows[:, :n, node]
+            possible = rules.allowed[node] & (rules.feedback | ~closes)
+            arrows[:, node] |= hits[:, c] & possible & (lots() < chance)[:, None]
         allowed = rules.allowed | np.eye(*rules.allowed.shape, dtype=np.bool_)
         for node in np.flatnonzero(chances.any(axis=0)):
             own = np.flatnonzero(lots() < chances[:, node])
@@ -77,13 +80,12 @@ class Graphs(NamedTuple):
         return found
 
 
-def _evidence(layout: Layout, fits: list[Fit]) -> Floats:
+def _evidence(layout: Layout, totals: Floats) -> Floats:
     """As [fit, node]: the nats for a mirror, from how the others moved when the node was forced.
 
     Rows in which it also varied have put its arrows to the test already.
     """
     groups, contrasts, covariance = layout.moments[1:4]
-    totals = Equations.of(layout, np.array([fit.values for fit in fits])).totals
     found = np.zeros(totals.shape[:2])
     for c, node in np.argwhere(contrasts.forced):
         others, shifts = ~contrasts.forced[c], contrasts.shifts[c]

@@ -139,7 +139,18 @@ class Shapes:
                     likeness = abs(unit @ unit[source]) * ~np.isin(range(len(x)), [*members])
                     rival = tuple(sorted({*shape, int(likeness.argmax())} - {source}))
                     known, free = [*given, *[rival] * int(likeness.any())], self._free[node]
-                    found.links[source, node] += self._nats(shape, node, known, free, shares.size)
+                    nats = self._nats(shape, node, known, free, shares.size)
+                    # So may the same three, with the third as their effect, which needs no such link.
+                    for third in members - {source, node}:
+                        turned = self._nats(
+                            (min(source, node), max(source, node)),
+                            third,
+                            [],
+                            self._free[third],
+                            shares.size,
+                        )
+                        nats = min(nats, max(nats - turned, 0) + float(self._price(1, len(x))))
+                    found.links[source, node] += nats
                     tested = self._forced[source] & free
                     found.arrows[source, node] += self._nats(shape, node, known, tested, 1)
 

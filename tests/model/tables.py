@@ -28,6 +28,11 @@ def learned(frame, target=None, **settings):
     return cl.Study(data, target or data.variables[0], settings).rounds[0]
 
 
+def acyclic(frame):
+    """Learned with hidden causes and feedback ruled out, so that colliders settle directions."""
+    return learned(frame, hidden_causes=False, feedback=False)
+
+
 def above(record, probability):
     edges = record.posterior.edges.stack()
     return set(edges.index[edges > probability])
@@ -38,6 +43,6 @@ def links(edges):
 
 
 def linked(record, probability=0.5):
-    edges = record.posterior.edges
-    either = (edges + edges.T).stack()
+    posterior = record.posterior
+    either = (posterior.edges + posterior.edges.T + posterior.confounded).stack()
     return links(either.index[either > probability])

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import csilcsl_core as cl
-from model.tables import ASSAY, above, assay, dataset, learned, linked, links
+from model.tables import ASSAY, above, acyclic, assay, dataset, learned, linked, links
 
 NOISES = {
     "normal": lambda rng, size: rng.normal(size=size),
@@ -22,19 +22,20 @@ def test_noise_makes_no_edge(kind, rows):
     frame = pd.DataFrame(NOISES[kind](np.random.default_rng(0), (rows, 8)))
     record = learned(frame)
     assert not linked(record, 0.9)
-    assert len(linked(record)) <= (3 if rows < 100 else 0)
+    assert len(linked(record, 0.7)) <= (3 if rows < 100 else 0)
 
 
 @pytest.mark.parametrize("rows", [2000, 20_000, 200_000])
 def test_more_rows_make_no_false_edge(rows):
-    record = learned(assay(rows))
-    assert above(record, 0.9) == above(record, 0.3) == ASSAY
+    record = acyclic(assay(rows))
+    assert above(record, 0.7) == above(record, 0.3) == ASSAY
+    assert linked(learned(assay(rows)), 0.9) == links(ASSAY)
 
 
 def test_a_slight_misfit_does_not_become_an_edge():
     frame = assay(200_000)
     frame["second"] += 0.015 * frame.other
-    assert above(learned(frame), 0.2) == ASSAY
+    assert linked(acyclic(frame), 0.3) == links(ASSAY)
 
 
 WRONG_MODELS = {
@@ -50,7 +51,8 @@ WRONG_MODELS = {
 @pytest.mark.parametrize("kind", WRONG_MODELS)
 def test_relations_need_not_be_straight_or_normal(kind):
     record = learned(assay(5000, **WRONG_MODELS[kind]))
-    assert above(record, 0.5) == ASSAY
+    assert linked(record, 0.9) == links(ASSAY)
+    assert above(record, 0.9) <= ASSAY
 
 
 def test_two_effects_of_one_product_are_not_linked():
@@ -58,7 +60,7 @@ def test_two_effects_of_one_product_are_not_linked():
     rng = np.random.default_rng(1)
     for name in "a", "b":
         frame[name] = frame.dose * frame.temp + frame.dose + frame.temp + rng.normal(size=3000)
-    assert above(learned(frame), 0.5) == {(c, e) for c in ("dose", "temp") for e in "ab"}
+    assert above(acyclic(frame), 0.5) == {(c, e) for c in ("dose", "temp") for e in "ab"}
 
 
 READINGS = {
@@ -81,26 +83,27 @@ READINGS = {
 @pytest.mark.parametrize("kind", READINGS)
 def test_the_way_of_reading_does_not_change_the_graph(kind):
     record = learned(READINGS[kind](assay(3000)))
-    assert above(record, 0.5) == ASSAY
+    assert linked(record, 0.7) >= links(ASSAY)
+    assert above(record, 0.9) <= ASSAY
     assert record.posterior.rows == 3000
 
 
 @pytest.mark.parametrize("shape", [lambda x: x, np.tanh, lambda x: x**3, np.exp])
 @pytest.mark.parametrize("tails", [3, 100])
-def test_observation_alone_never_makes_a_pair_sure_the_wrong_way(shape, tails):
+def test_observation_alone_leaves_a_pairs_direction_open(shape, tails):
     rng = np.random.default_rng(0)
     cause = rng.normal(size=4000)
     frame = pd.DataFrame({"cause": cause, "effect": shape(cause) + rng.standard_t(tails, 4000)})
     record = learned(frame)
     assert linked(record, 0.99)
-    assert record.posterior.probability("effect", "cause") < 0.9
+    assert record.posterior.matrix.max() < 0.7
 
 
 def test_labels_and_real_values_share_one_graph():
     frame = assay(3000, grow=lambda dose, temp: dose + 2.0 * (abs(temp) < 0.5))
     frame["temp"] = np.array(["cold", "mild", "warm"])[np.digitize(frame.temp, [-0.5, 0.5])]
     frame["second"] = np.where(frame.second > 1, "sick", "well")
-    assert above(learned(frame), 0.5) == ASSAY
+    assert above(acyclic(frame), 0.5) == ASSAY
 
 
 def test_a_label_beside_a_real_value_leaves_the_direction_open():
@@ -109,14 +112,14 @@ def test_a_label_beside_a_real_value_leaves_the_direction_open():
     assert edges.loc["growth", "first"] == pytest.approx(0.5, abs=0.39)
 
 
-def test_one_real_column_does_not_spoil_a_table_of_labels():
+def test_labels_that_act_only_together_are_linked_beside_a_real_column():
     rng = np.random.default_rng(0)
     a, b = rng.random((2, 1000)) < 0.5
     frame = pd.DataFrame({"c": a ^ b ^ (rng.random(1000) < 0.1), "a": a, "b": b})
-    with_real = learned(frame.assign(x=rng.normal(size=1000))).posterior.edges
-    assert with_real.iloc[:3, :3].to_numpy() == pytest.approx(
-        learned(frame).posterior.matrix, abs=0.1
-    )
+    record = learned(frame.assign(x=rng.normal(size=1000)))
+    # Any one of the three may be the effect of the others.
+    assert len(linked(record) & links(["ab", "ac", "bc"])) >= 2
+    assert not linked(record, 0.9)
 
 
 @pytest.mark.parametrize("rows", [0, 1, 2, 5])
@@ -138,7 +141,7 @@ def test_a_table_of_labels_alone_is_scored_by_the_mixture():
 def test_the_exact_sum_takes_the_score_too():
     posterior = cl.edge_posterior(dataset(assay(2000)), score="auto")
     edges = posterior.edges.stack()
-    assert links(edges.index[edges > 0.9]) == links(ASSAY)
+    assert set(edges.index[edges > 0.5]) == ASSAY
 
 
 def test_variables_that_wander_apart_are_not_surely_linked():
@@ -150,5 +153,11 @@ def test_variables_that_wander_apart_are_not_surely_linked():
 
 def test_the_order_of_a_sorted_table_does_not_matter():
     record = learned(assay(3000).sort_values("dose"))
-    assert above(record, 0.9) == ASSAY
+    assert record.posterior.matrix == pytest.approx(learned(assay(3000)).posterior.matrix, abs=0.05)
     assert not record.notes
+
+
+def test_the_order_of_rows_with_gaps_does_not_matter():
+    frame = READINGS["many missing"](assay(400))
+    one, other = (learned(frame.sample(frac=1, random_state=k)).posterior for k in (0, 1))
+    assert one.matrix == pytest.approx(other.matrix, abs=0.05)

@@ -1,65 +1,130 @@
-"""The kernel against independent answers."""
+"""The kernels against independent answers."""
 
 import numpy as np
 import pandas as pd
 import pytest
-from csilcsl_core.scores.real.fit import PRIOR_ROWS, PRIOR_SQUARES
-from scipy import stats
+from scipy import optimize, stats
 
-import csilcsl_core as cl
+from csilcsl_core.model.draws import Equations
+from csilcsl_core.model.gaps import completed
+from csilcsl_core.model.likelihood import derivatives, differentiate, log_density
+from csilcsl_core.model.moments import Summary
+from csilcsl_core.model.parameters import Layout, Rules
+from csilcsl_core.model.system import HEIGHT, System, unfitted
 from csilcsl_core.scores import find_score
-from csilcsl_core.scores.keys import PARENTS, all_families, child_of, key_of, unpack_masks
+from csilcsl_core.scores.keys import key_of
 from model.tables import assay, dataset
 
-
-def scorer_of(frame):
-    data = dataset(frame)
-    return find_score("auto", 1).scorer(data, np.arange(len(data.variables)))
-
-
-def test_within_a_batch_it_is_the_density_of_a_multivariate_t():
-    rows = 29
-    scorer = scorer_of(assay(rows).iloc[:, :4])
-    # Contrasts between the rows take out the mean, and leave independent rows.
-    contrasts = np.linalg.qr(np.eye(rows) - 1 / rows)[0][:, : rows - 1]
-    values = scorer.model.readings.terms @ contrasts
-    keys = all_families(range(4), 3)
-    expected = []
-    for child, parents in zip(child_of(keys), unpack_masks(keys, 4), strict=True):
-        x, freedom = values[parents], PRIOR_ROWS + parents.sum()
-        shape = (PRIOR_SQUARES * np.eye(rows - 1) + x.T @ x) / freedom
-        expected.append(stats.multivariate_t(shape=shape, df=freedom).logpdf(values[child]))
-    differences = scorer._regressions(child_of(keys), keys & PARENTS) - expected
-    assert np.ptp(differences) < 1e-3
+# 0 ⇄ 1 → 2 ← 3, with 0 ↔ 3 and a noisy reading of 1.
+SLOPES = np.array([[0, 0.6, 0, 0], [-0.4, 0, 0.7, 0], [0, 0, 0, 0], [0, 0, 0.5, 0]])
+DISTURBANCES = np.eye(4) + 0.4 * np.fliplr(np.diag([1, 0, 0, 1]))
+TRUE = Equations(SLOPES, np.zeros((0, 4)), DISTURBANCES, np.eye(4)[1] / 2, np.zeros(4, bool))
 
 
-def test_graphs_that_observation_cannot_tell_apart_score_the_same():
-    scorer = scorer_of(assay(500).iloc[:, :3])
+def system_of(frame):
+    n = len(frame.columns.difference(["do"]))
+    summary = Summary(dataset(frame), np.arange(n))
+    none = np.zeros((n, n), bool)
+    layout = Layout(summary.moments, Rules(none, ~none, True, True, n))
+    return summary, layout, System.of(layout)
+
+
+def fitted(layout, system, arrows=(), shared=(), noisy=()):
+    free = layout.always.copy()
+    places = [layout.arrows[e] for e in arrows] + [layout.shared[e] for e in shared]
+    free[[*places, *layout.noises[[*noisy]]]] = True
+    return system.fitted(*unfitted(layout, free))
+
+
+@pytest.fixture(scope="module")
+def looped():
+    rng = np.random.default_rng(0)
+    parts = {do: TRUE.draw(3000, rng, {int(do): (2, 1.5)} if do else None) for do in ("", "0", "1")}
+    frames = (pd.DataFrame(rows, columns=[*"0123"]).assign(do=do) for do, rows in parts.items())
+    summary, layout, system = system_of(pd.concat(frames))
+    fit = fitted(layout, system, map(tuple, np.argwhere(SLOPES)), [(0, 3)], [1])
+    return summary, layout, system, fit
+
+
+@pytest.mark.parametrize("forced", [None, 1])
+def test_the_law_is_that_of_the_equations_run_until_they_rest(forced):
+    rng = np.random.default_rng(1)
+    inputs, slopes = rng.multivariate_normal(np.zeros(4), DISTURBANCES, 200_000), SLOPES.copy()
+    if forced:
+        inputs[:, forced], slopes[:, forced] = rng.normal(2, 1.5, len(inputs)), 0
+    values = inputs
+    for _ in range(40):
+        values = values @ slopes + inputs
+    values = values + rng.normal(size=values.shape) * np.sqrt(TRUE.noises)
+    some = slice(bool(forced))
+    mean, covariance = TRUE.law(np.array([1])[some], np.array([2.0])[some], np.array([1.5])[some])
+    assert mean == pytest.approx(values.mean(axis=0), abs=0.02)
+    assert covariance == pytest.approx(np.cov(values.T), abs=0.03)
+
+
+def test_forcing_a_mirror_moves_nothing_else():
+    mirrored = TRUE._replace(mirrors=np.arange(4) == 1)
+    assert mirrored.law(np.array([1]), np.array([2.0]), np.ones(1))[0].tolist() == [0, 2, 0, 0]
+
+
+def test_a_fit_recovers_the_system_that_drew_its_rows(looped):
+    summary, layout, _, fit = looped
+    widths = [mechanism.width for mechanism in summary.columns.mechanisms]
+    units, found = summary.columns.units * widths, Equations.of(layout, fit.values)
+    assert found.slopes / units[:, None] * units == pytest.approx(SLOPES, abs=0.05)
+    assert found.disturbances * np.outer(units, units) == pytest.approx(DISTURBANCES, abs=0.1)
+    assert found.noises * units**2 == pytest.approx(TRUE.noises, abs=0.1)
+
+
+def test_the_gradient_is_the_likelihoods_and_the_fit_is_at_its_peak(looped):
+    _, layout, system, fit = looped
+    free, parts = np.flatnonzero(fit.free), (layout.parameters, system.rows, system.room)
+
+    def height(own):
+        values = fit.values.copy()
+        values[free] = own
+        return log_density(free, values, *parts)
+
+    beside = fit.values[free] + np.random.default_rng(0).normal(0, 0.02, len(free))
+    expected = optimize.approx_fprime(beside, height, 1e-7)
+    height(beside)
+    differentiate(*parts[1:])
+    gradient = np.empty(len(free))
+    derivatives(free, 0, *parts, gradient, np.empty((2, len(free), len(free))))
+    gradient -= layout.parameters.precision[free] * beside
+    assert gradient == pytest.approx(expected, abs=0.05)
+    peak = optimize.minimize(lambda own: -height(own), fit.values[free], method="SLSQP")
+    assert fit.figures[HEIGHT] == pytest.approx(-peak.fun, abs=0.5)
+
+
+def test_an_arrow_gains_what_the_normal_density_says():
+    frame = assay(400)[["growth", "dose"]]
+    _, layout, system = system_of(frame)
+    gain = fitted(layout, system, [(1, 0)]).figures - fitted(layout, system).figures
+    r = stats.pearsonr(frame.growth, frame.dose).statistic / (1 + system.rows.floor)
+    assert gain[HEIGHT] == pytest.approx(-system.rows.weights[0] / 2 * np.log(1 - r**2), abs=0.4)
+
+
+def test_structures_that_no_rows_tell_apart_differ_only_by_their_priors():
+    _, layout, system = system_of(assay(500)[["growth", "dose"]])
+    fits = [fitted(layout, system, *each) for each in ([[(0, 1)]], [[(1, 0)]], [[], [(0, 1)]])]
+    assert np.ptp([fit.figures[1:].sum() for fit in fits]) < 0.3
+
+
+def test_so_do_the_acyclic_graphs_of_the_exact_sum():
+    scorer = find_score("auto", 1).scorer(dataset(assay(500).iloc[:, :3]), np.arange(3))
     graphs = [[0, 0b001, 0b011], [0b110, 0b100, 0], [0b010, 0, 0b011]]
     totals = [scorer.log_likelihoods(key_of(np.arange(3), np.array(g)))[:, 0].sum() for g in graphs]
     assert np.ptp(totals) < 1e-3
 
 
-def test_on_rows_drawn_from_the_prior_links_given_p_are_true_about_p_of_the_time():
-    rng = np.random.default_rng(0)
-    stated, true = [], []
-    for _ in range(300):
-        is_linked = rng.random() < 2 / 3  # two of the three graphs
-        precision = stats.wishart(PRIOR_ROWS + 1, np.eye(2) / PRIOR_SQUARES).rvs(random_state=rng)
-        covariance = np.linalg.inv(precision) * (1 if is_linked else np.eye(2))
-        frame = pd.DataFrame(rng.multivariate_normal([0, 0], covariance, 28))
-        stated.append(cl.edge_posterior(dataset(frame), prior="uniform", score="auto").matrix.sum())
-        true.append(is_linked)
-    stated, true = np.array(stated), np.array(true)
-    for group in stated < 0.5, (stated >= 0.5) & (stated < 0.9), stated >= 0.9:
-        assert true[group].mean() == pytest.approx(stated[group].mean(), abs=0.12)
-
-
-def test_a_part_of_the_conditions_is_scored_on_the_wholes_scale():
-    first, second = assay(400).assign(do=""), assay(300, seed=1).assign(do="other")
-    scorer = scorer_of(pd.concat([first, second]))
-    keys = key_of(0, np.array([0, 0b110]))
-    whole = np.diff(scorer.log_likelihoods(keys)[:, 0])
-    parts = [scorer.within(np.arange(2) == k).log_likelihoods(keys)[:, 0] for k in range(2)]
-    # The parts pay for their slopes twice.
-    assert 0 < whole - np.diff(sum(parts)) < 25
+def test_gaps_are_filled_as_the_closed_form_of_anderson_says():
+    frame = assay(2000)[["dose", "growth"]]
+    x, y = frame.to_numpy().T
+    there = x < 0.3
+    batches = system_of(frame)[0].columns.batches
+    filled, doubt = completed(np.array([x, np.where(there, y, np.nan)]), batches)
+    line = stats.linregress(x[there], y[there])
+    assert filled[1, ~there] == pytest.approx(line.intercept + line.slope * x[~there], abs=0.05)
+    left = np.var(y[there] - line.slope * x[there])
+    assert doubt[0][1, 1] / (~there).sum() == pytest.approx(left, rel=0.02)

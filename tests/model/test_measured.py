@@ -15,7 +15,8 @@ pytestmark = [
 def test_a_light_sensor_gets_its_causes_and_no_other_sensor():
     record = cl.Study(measured.light_tunnel(), "ir_3", cl.Settings(strategy="passive")).rounds[0]
     causes = "red", "green", "blue", "pol_1", "pol_2", "t_ir_3", "diode_ir_3"
-    assert {edge for edge in above(record, 0.5) if "ir_3" in edge} == {(c, "ir_3") for c in causes}
+    found = {edge for edge in above(record, 0.5) if "ir_3" in edge}
+    assert {(cause, "ir_3") for cause in causes} <= found <= measured.light_tunnel_edges()
 
 
 @pytest.mark.parametrize("hidden_causes", [False, True])

@@ -34,6 +34,13 @@ class Real(NamedTuple):
         plain = (cls(scale, origins[scale], width, np.zeros(0)) for scale in SCALES)
         return [each._replace(knots=np.unique(each.scores(np.array(at)))) for each in plain]
 
+    @classmethod
+    def of(cls, values: Floats, knots: int) -> "Real":
+        """A column by itself, as read or as logarithms."""
+        forms = cls.forms(values, knots)[:TAILS_DRAWN_IN]
+        fits = [f.log_slopes(x := f.scores(values)).sum() - len(x) * np.log(x.std()) for f in forms]
+        return forms[int(fits[LOGARITHM] - fits[AS_READ] > price_of_scale(len(values)))]
+
     def scores(self, values: Floats) -> Floats:
         x = (values - self.origin) / self.width
         if self.scale == LOGARITHM:
@@ -61,6 +68,11 @@ class Real(NamedTuple):
         return pieces[:-1] - pieces[-1]
 
 
+def price_of_scale(rows: Floats | int) -> Floats:
+    """The nats by which another scale must fit so many rows better than the one as read."""
+    return priors.OTHER_SCALE * rows + np.log(np.maximum(rows, 1))
+
+
 def log_offset(values: Floats) -> float:
     """What to add so that every value has a logarithm, or NaN if some are negative."""
     positive = values[values > 0]
@@ -76,6 +88,9 @@ def best_scales(
     count, freedom = len(forms), values.shape[1] - len(batches.sizes) - len(given)
     if freedom < 3 * len(SCALES) or not count:
         return [each[AS_READ] for each in forms]
+    # A pile at a floor is no sample of a density, and would draw the scale to itself.
+    lowest = values == np.fmin.reduce(values, axis=1, keepdims=True)
+    values = np.where(lowest & (lowest.sum(axis=1, keepdims=True) > 1), np.nan, values)
     scores = np.array([[f.scores(x) for f in each] for each, x in zip(forms, values, strict=True)])
     slopes = [map(Real.log_slopes, each, x) for each, x in zip(forms, scores, strict=True)]
     present = np.maximum((~np.isnan(values)).sum(axis=1, keepdims=True), 1)
@@ -86,7 +101,8 @@ def best_scales(
     spreads = np.sqrt((centred**2).sum(axis=1)).clip(1e-150)
     alone = np.nansum([[*each] for each in slopes], axis=2) / present
     alone -= np.log(spreads).reshape(count, -1)
-    alone[:, 1:] -= priors.OTHER_SCALE + np.log(present) / present
+    alone[:, 1:] -= price_of_scale(present) / present
+    alone[alone[:, TAILS_DRAWN_IN] < alone[:, AS_READ], TAILS_DRAWN_IN] = -np.inf
     # Few rows cannot tell how the columns go together, and each is then judged by itself.
     shrunk = max(min(count / freedom, 1) ** 2, 1e-4)
     correlations = (1 - shrunk) * (centred @ centred.T) / np.outer(spreads, spreads)
