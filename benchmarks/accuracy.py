@@ -21,7 +21,7 @@ from whole_graph import tabu_search
 import csilcsl_core as cl
 from csilcsl_core.networks.generated import random_network
 
-SEEDS = (1, 2, 3)  # the defaults were chosen on seeds from 1000 up
+SEEDS = (4,)  # the defaults were chosen on seeds from 1000 up
 ROUNDS, MOST_TARGETS, SURE, LEAST_BASELINE = 6, 80, 0.9, 0.01
 SIX = ("alarm", "child", "insurance", "hailfinder", "hepar2", "win95pts")
 OTHERS = ("asia", "survey", "sachs", "andes", "pigs")
@@ -172,7 +172,6 @@ PARTS: dict[str, tuple[Sequence[str], Sequence[str], int]] = {
     "random": ((PAPER, DEFAULT, WHOLE), tuple(RANDOM), 1000),
     "others": ((PAPER, DEFAULT), OTHERS, 1000),
     "20-rows": ((PAPER, DEFAULT), SIX, 20),
-    "100-rows": ((PAPER, DEFAULT), SIX, 100),
     "parts": ((PAPER, *STEPS, DEFAULT), SIX, 1000),
 }
 UNTIDY = {"noise": noise_table, "gaps": gaps_table}

@@ -62,7 +62,7 @@ def with_feedback(
         return direct, causes, np.exp(less - np.logaddexp(less, whole))
 
     linked = posterior.matrix + posterior.matrix.T + posterior.confounded_matrix
-    effects = {}
+    effects: dict[tuple[int, int], tuple[float, Keys, Floats]] = {}
     for x, y in np.argwhere(np.triu(linked) > SELDOM).tolist():
         ways = (x, y), (y, x)
         if all(allowed[b] >> a & 1 and (forced[a] & free[b]).any() for a, b in ways):
