@@ -15,7 +15,7 @@ from csilcsl_core.data.coding.binning import height
 from csilcsl_core.data.coding.numerals import number
 from csilcsl_core.data.dataset import Dataset
 
-Floats = NDArray[np.float64]
+Floats = NDArray[np.floating]
 Ints = NDArray[np.int64]
 Flags = NDArray[np.bool_]
 
@@ -38,6 +38,9 @@ class Batches(NamedTuple):
     @property
     def of_row(self) -> Ints:
         return self.spread(np.arange(len(self.sizes)))
+
+    def some(self, starts: Ints, kept: NDArray) -> "Batches":
+        return Batches(starts, self.condition[kept], self.forced[:, kept], self.levels[:, kept])
 
     def rows(self, batch: int) -> slice:
         return slice(self.starts[batch], self.starts[batch + 1])
@@ -81,7 +84,7 @@ class Batches(NamedTuple):
         places, some = self.starts[batch] + steps.astype(np.int64), kept > 0
         if values is not None and len(places) < values.shape[1]:
             places = np.lexsort((np.sin(np.nansum(values, axis=0) * 1e3), self.of_row))[places]
-        return Batches(np.unique(starts), *(each[..., some] for each in self[1:])), places
+        return self.some(np.unique(starts), some), places
 
 
 def design(data: Dataset, columns: Ints, by_lot: Collection[str]) -> tuple[Batches, Floats, Flags]:
@@ -130,8 +133,7 @@ def _pooled(batches: Batches, settings: Flags) -> tuple[Batches, Ints]:
     _, first, joined = np.unique(kinds, axis=1, return_index=True, return_inverse=True)
     of_row = batches.spread(joined.ravel())
     starts = np.append(0, np.bincount(of_row).cumsum())
-    pooled = Batches(starts, *(each[..., first] for each in batches[1:]))
-    return pooled, np.argsort(of_row, kind="stable")
+    return batches.some(starts, first), np.argsort(of_row, kind="stable")
 
 
 def unrest(variances: Floats, freedom: Floats) -> Floats:

@@ -5,11 +5,13 @@ not is a failure, and its batch counts as observed. A stated label, as in `Mek=l
 that the reading need not show: an inhibitor can block a protein and leave its reading high.
 """
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+
+from csilcsl_core.data.conditions import Condition
 
 from . import priors
 from .batches import Flags, Floats, unrest
@@ -34,8 +36,8 @@ class Forcing(NamedTuple):
     drift: Floats
 
     @classmethod
-    def of(cls, columns: Columns, treatments: Sequence[Hashable]) -> "Forcing":
-        """`treatments` says what each batch's condition forced, also beyond these columns."""
+    def of(cls, columns: Columns, treatments: Sequence[Condition]) -> "Forcing":
+        """`treatments` are the batches' conditions, which may force more than these columns."""
         batches, nodes = columns.batches, columns.variable[: columns.nodes]
         read = np.where(columns.gaps, np.nan, columns.terms)[: len(nodes)]
         counts, forced, levels = (
@@ -96,7 +98,7 @@ def log_variances(columns: Columns, refit: bool = False) -> Floats:
 
     enough, given = batches.sizes > 5 * nodes + 10, alone.copy()
     if refit:
-        for b in np.flatnonzero(enough):
+        for b in np.flatnonzero(enough).tolist():
             given[:, b] = 1 / np.diag(precision(b))
     elif enough[columns.reference]:
         given = batches.sums((precision(columns.reference) @ x) ** 2) / freedom
@@ -147,8 +149,9 @@ def drift_of_slopes(slopes: Floats, errors: Floats, forced: Flags) -> Floats:
     Each level was a preparation of its own, so its rows may drift together.
     """
     values = np.vstack([np.zeros(len(forced)), slopes])
+    votes = np.ones((1, len(forced)))
     parts = np.broadcast_arrays(values, np.append(0, errors)[:, None], np.inf, forced)
-    return drift_sizes(Means(*parts, np.ones((1, len(forced)))), np.arange(len(values)) - 1)
+    return drift_sizes(Means._make([*parts, votes]), np.arange(len(values)) - 1)
 
 
 def _drift(
@@ -157,15 +160,15 @@ def _drift(
     counts: Floats,
     restless: Floats,
     forced: Flags,
-    treatments: Sequence[Hashable],
+    treatments: Sequence[Condition],
 ) -> Floats:
     """Of what the settings leave of the means. A batch with a setting of its own says nothing."""
     batches = columns.batches
     design = batches.means(columns.terms[columns.nodes :]).T
     design -= design[columns.reference]
     altered = (abs(design) > 1e-9).any(axis=1)
-    kinds = pd.factorize(pd.Series([tuple(name for name, _ in do) or None for do in treatments]))[0]
-    used, errors = np.ones(len(design), np.bool_), 1 / counts.clip(1)
+    kinds = pd.factorize(pd.Series([each.forced or None for each in treatments]))[0]
+    used, errors = np.arange(len(design)), 1 / counts.clip(1)
     if altered.any():
         weights = np.where(forced.any(axis=0), 1e-3, 1) / np.sqrt(restless)
         design = np.column_stack([np.ones(len(design)), design])
@@ -173,11 +176,10 @@ def _drift(
         free = np.where(altered, 1 - (design * slopes.mT).sum(axis=2), 1)
         fitted = (design @ (slopes @ np.nan_to_num(means)[..., None]))[..., 0]
         means = (means - fitted) / np.sqrt(free.clip(1e-9) * restless)
-        used, kinds = (free > 0.1).all(axis=0), np.where(altered, -1, kinds)
-    used = np.flatnonzero(used)
+        used, kinds = used[(free > 0.1).all(axis=0)], np.where(altered, -1, kinds)
     used = used[np.argsort(-batches.sizes[used], kind="stable")[:_BATCHES_FOR_DRIFT]]
     if not len(means) or len(batches.sizes) < 2:
         return np.zeros(len(means))
     df, votes = np.full(means.shape, np.inf), np.ones((1, len(means)))
-    found = Means(*(each.T[used] for each in (means, errors, df, forced)), votes)
+    found = Means._make([*(each.T[used] for each in (means, errors, df, forced)), votes])
     return np.maximum(drift_sizes(found, kinds[used]), _LEAST_DRIFT)

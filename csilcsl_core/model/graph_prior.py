@@ -100,7 +100,7 @@ def log_prior(
         room[effects, i] = room[mates, i] = room[causes, i] = room[counts, i] = 0
     for p in listed:
         if free[p]:
-            total += odds[p]
+            total += float(odds[p])
             room[counts, habit[p]] += 1
             room[causes, seconds[p]] |= cause[p]
             if kinds[p] <= SHARED:

@@ -40,7 +40,7 @@ def maximise(
     gradient, step, information = np.empty(count), np.empty(count), np.empty((2, count, count))
     precision, varied = parameters.precision, 0
     for p in free:
-        varied += parameters.kind[p] < INPUT
+        varied += int(parameters.kind[p] < INPUT)
     for turn in range(_MOST_STEPS):
         if turn:
             height = log_density(free, values, parameters, rows, room)

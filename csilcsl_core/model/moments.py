@@ -4,6 +4,7 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from csilcsl_core.data.dataset import Dataset
 
@@ -15,7 +16,7 @@ from .forcing import Forcing, drift_of_slopes, spread_changes
 from .shapes import Shapes
 
 _TIERS = 0.8, 0.5, 0.2, 0.0  # shares of a variable's values that are there
-_MOST_BATCHES = 150
+_FEW_CONTRASTS, _MOST_CONTRASTS = 48, 150
 
 
 class Groups(NamedTuple):
@@ -55,9 +56,23 @@ class Contrasts(NamedTuple):
     elsewhere: Flags  # it forces something that is not among the nodes
 
     def among(self, nodes: Ints) -> "Contrasts":
-        shifts, own, forced = (each[:, nodes] for each in (self.shifts, self.own, self.forced))
+        shifts, own, forced = self.shifts[:, nodes], self.own[:, nodes], self.forced[:, nodes]
         elsewhere = self.elsewhere | (self.forced.sum(axis=1) > forced.sum(axis=1))
-        return self._replace(shifts=shifts, own=own, forced=forced, elsewhere=elsewhere)
+        return self._replace(shifts=shifts, own=own, forced=forced, elsewhere=elsewhere).thinned()
+
+    def thinned(self) -> "Contrasts":
+        """Of very many, the best measured of each kind, taken in turns."""
+        kinds = np.column_stack([self.forced, self.design != 0, self.batch < 0])
+        kind, order = (
+            np.unique(kinds, axis=0, return_inverse=True)[1].ravel(),
+            np.argsort(self.shared),
+        )
+        turn = pd.Series(order).groupby(kind[order]).cumcount()
+        most = np.clip(kind.max(initial=0) + _FEW_CONTRASTS // 3, _FEW_CONTRASTS, _MOST_CONTRASTS)
+        kept = order[np.argsort(turn.to_numpy(), kind="stable")][
+            : _MOST_CONTRASTS if self.design.any() else most
+        ]
+        return Contrasts._make(each[np.sort(kept)] for each in self)
 
 
 class Moments(NamedTuple):
@@ -102,7 +117,7 @@ class Summary:
         self._weights = [frequency_weights(centred[:, rows], nodes) for rows in each]
         self.worth = (batches.sizes / [*map(inflation, self._weights)]).sum() / batches.starts[-1]
         """The share of the rows that count as independent."""
-        self.forcing = forcing = Forcing.of(own, [data.conditions[c].do for c in batches.condition])
+        self.forcing = forcing = Forcing.of(own, [data.conditions[c] for c in batches.condition])
         kinds = np.vstack([forcing.took, forcing.held, forcing.seen]).T
         _, kind = np.unique(kinds, axis=0, return_inverse=True)
         self._alike = [np.flatnonzero(kind.ravel() == k) for k in range(kind.max() + 1)]
@@ -135,7 +150,7 @@ class Summary:
     def _moments(self, grams: Floats, means: Contrasts) -> Moments:
         parts = [self._group(members, grams[members]) for members in self._alike]
         groups = Groups(*map(np.concatenate, zip(*(part for part, _ in parts), strict=True)))
-        groups = Groups(*(each[groups.rows > 0] for each in groups))
+        groups = Groups._make(each[groups.rows > 0] for each in groups)
         contrasts = zip(means, *(part for _, part in parts), strict=True)
         return Moments(
             self.columns.variable,
@@ -149,7 +164,7 @@ class Summary:
     def _group(self, members: Ints, grams: Floats) -> tuple[Groups, Contrasts]:
         columns, nodes, first = self.columns, self.columns.nodes, members[0]
         weights, sizes = self._trust[members], columns.batches.sizes[members]
-        gram, freedom = np.tensordot(weights, grams, 1), weights @ (sizes - 1)
+        gram, freedom = np.tensordot(weights, grams, 1), float(weights @ (sizes - 1))
         gram, root, given = _regressed(whole := gram, nodes)
         freedom -= given
         took, held, seen = (each[:, first] for each in self.forcing[:3])
@@ -158,7 +173,8 @@ class Summary:
         groups = Groups(
             max(freedom, 0) * worth,
             np.tile(gram / max(freedom, 1e-9), (len(tiers), 1, 1)),
-            *np.tile([took, held], (len(tiers), 1, 1)).swapaxes(0, 1),
+            np.tile(took, (len(tiers), 1)),
+            np.tile(held, (len(tiers), 1)),
             tiers,
         )
         # The slopes on each setting that varies here, in directions that are independent.
@@ -177,10 +193,11 @@ class Summary:
 
     def _means(self, data: Dataset) -> Contrasts:
         columns, forcing, nodes = self.columns, self.forcing, self.columns.nodes
-        means, sizes = columns.batches.means(columns.terms).T, columns.batches.sizes
+        means = columns.batches.means(columns.terms).T
         design = means[:, nodes:] - means[columns.reference, nodes:]
         design *= abs(design) > 1e-9
-        shifts, sizes = np.nan_to_num(forcing.means.T), sizes / [*map(inflation, self._weights)]
+        shifts = np.nan_to_num(forcing.means.T)
+        sizes = columns.batches.sizes / [*map(inflation, self._weights)]
         own = forcing.errors.T**2 + forcing.drift**2 + (priors.MISFIT_SHARE * shifts) ** 2
         # Part of the drift may come from the system's own inputs, and so follow its covariance.
         shared = 1 / sizes + np.median(forcing.drift if nodes else 0) ** 2 / 2
@@ -189,13 +206,7 @@ class Summary:
         elsewhere = (elsewhere > 0) & (known == 0)
         batch = np.arange(len(sizes))
         found = Contrasts(shifts, shared, own, design, forcing.took.T, batch, elsewhere)
-        # Of very many batches, those that matter least go: they force nothing here, and are small.
-        matter = np.lexsort(
-            (-sizes, ~design.any(axis=1), ~found.forced.any(axis=1), batch != columns.reference)
-        )
-        most = max(_MOST_BATCHES * design.any(), (known > 0).sum() + _MOST_BATCHES // 10)
-        kept = np.sort(matter[: min(most, _MOST_BATCHES) * (len(sizes) > 1)])
-        return Contrasts(*(each[kept] for each in found))
+        return Contrasts._make(each[: None if len(sizes) > 1 else 0] for each in found)
 
 
 def dispersion(sample: Floats, expected: Floats, rows: Floats) -> Floats:

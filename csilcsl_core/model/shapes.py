@@ -100,7 +100,7 @@ class Shapes:
 
     def _find_links(self) -> None:
         x, nodes, found = self._x, self._columns.nodes, self.links
-        varying = self._varies.nonzero()[0]
+        varying = np.flatnonzero(self._varies)
         precision = np.linalg.inv(x[varying] @ x[varying].T + np.eye(len(varying)))
         partial = abs(precision) / np.sqrt(np.diag(precision)) * (1 - np.eye(len(varying)))
         partners = np.sort(varying[np.argsort(-partial)[:, :_PARTNERS]])
@@ -140,7 +140,7 @@ class Shapes:
                     rival = tuple(sorted({*shape, int(likeness.argmax())} - {source}))
                     known, free = [*given, *[rival] * int(likeness.any())], self._free[node]
                     nats = self._nats(shape, node, known, free, shares.size)
-                    # So may the same three, with the third as their effect, which needs no such link.
+                    # So may the same three with the third as their effect, without this link.
                     for third in members - {source, node}:
                         turned = self._nats(
                             (min(source, node), max(source, node)),

@@ -55,7 +55,8 @@ class System(NamedTuple):
         covariances = np.multiply.outer(contrasts.shared, layout.moments.covariance + floor * eye)
         rows = Rows(
             weights,
-            *map(_padded, (groups.covariance + floor * eye, groups.seen)),
+            _padded(groups.covariance + floor * eye),
+            _padded(groups.seen),
             layout.acting(np.zeros(layout.nodes, np.bool_)),
             _padded(contrasts.shifts),
             _padded(np.linalg.inv(covariances + contrasts.own[:, None] * eye)),

@@ -86,7 +86,7 @@ class SystemWorlds(Worlds):
         )
         is_node = terms < nodes
         mean, covariance = self._equations.law(
-            terms[is_node], *laws[is_node].T, self._soft, self._totals
+            terms[is_node], laws[is_node, 0], laws[is_node, 1], self._soft, self._totals
         )
         pushed = laws[~is_node, 0] @ self._equations.inputs[:, terms[~is_node] - nodes]
         mean = mean + (pushed[:, None] @ self._totals)[:, 0]

@@ -16,13 +16,13 @@ from numpy.typing import NDArray
 
 from csilcsl_core.data.dataset import Dataset
 from csilcsl_core.model import priors
+from csilcsl_core.model.batches import Floats
 from csilcsl_core.model.laplace import factorise
 from csilcsl_core.model.moments import Summary
 from csilcsl_core.model.system import effective_rows
 from csilcsl_core.support.kernels import kernel
 
 from .batch_effects import BatchMixture
-from .components import Floats
 from .keys import PARENTS, Keys, child_of, size_of, unpack_masks
 from .score import Score, Scorer
 from .screening import correlations
@@ -76,6 +76,7 @@ class RegressionScorer(Scorer):
         super().__init__(score, data, columns)
         self.summary = summary
         variables, groups, contrasts, covariance, links, arrows = moments = summary.moments
+        contrasts = contrasts.thinned()
         bits = 1 << variables[: moments.nodes]
         rows = effective_rows(groups.rows)
         floor = np.eye(moments.nodes) / (1 + rows.sum())

@@ -74,8 +74,8 @@ class Chain:
         both[..., 0], both[:, 1:, 1] = slots[:, None], others
         places = moves.switches[both].reshape(-1, 2 * moves.switches.shape[1])
         gains = self._rated(moves, places).reshape(both.shape[:2])
-        luck = self._rng.gumbel(size=gains.shape)
-        luck = np.minimum(luck[:, 1:] - luck[:, :1], WINDOW)
+        noise = self._rng.gumbel(size=gains.size).reshape(gains.shape)
+        luck = np.minimum(noise[:, 1:] - noise[:, :1], WINDOW)
         # One that hardly matters, and one of the same block, are for the Gibbs step of that block.
         apart = (moves.owner[slots, None] != moves.owner[others]) & (gains[:, :1] < -WINDOW)
         hopes = np.where(apart, gains[:, 1:] + luck, IMPOSSIBLE)
@@ -100,8 +100,8 @@ class Chain:
             long = is_free.any(axis=1)
             hopes = np.where(long, np.maximum(gains, 0.6 * gains), gains)
             wanted = counted & (long | (gains > 0))
-            notable = (hopes > np.where(wanted, -WINDOW, -luck)) & waiting[moves.block]
-            notable = notable.nonzero()[0]
+            least = np.where(wanted, -WINDOW, -luck)
+            notable = ((hopes > least) & waiting[moves.block]).nonzero()[0]
             notable = notable[np.argsort(-gains[notable])]
             order = (
                 [*dict.fromkeys(moves.block[notable].tolist())]
@@ -154,6 +154,7 @@ class Chain:
         return rate(places, self.fit, self._tests, self._system)
 
     def _moved(self, places: Ints, needed: float, like: Fit | None = None) -> Fit | None:
+        assert self._tests
         like = like or self.fit
         free, chosen = like.free.copy(), self._tests.chosen
         free[chosen[places[places >= 0]]] ^= True

@@ -84,7 +84,7 @@ class Joint:
     def cases_of(self, graphs: Graphs) -> NDArray[np.uint8]:
         """As [graph, row, column]."""
         found, nodes = np.zeros((len(graphs.arrows), self.n, self.n), np.uint8), self._cells[1][0]
-        found[:, *self._cells] = graphs.arrows * np.uint8(INTO)
+        found[:, self._cells[0], nodes] = graphs.arrows * np.uint8(INTO)
         found |= found.mT * np.uint8(OUT_OF)
         found[:, nodes[:, None], nodes] |= graphs.shared * np.uint8(SHARED)
         return np.where(found == 7, np.uint8(INTO | OUT_OF), found)
@@ -102,7 +102,7 @@ class Joint:
                 some
             ]
         related = some | (self._chance(SHARED)[:, local] * _DRAWS > 1)
-        outside = [v for v in related.any(axis=1).nonzero()[0].tolist() if v not in local]
+        outside = [v for v in np.flatnonzero(related.any(axis=1)).tolist() if v not in local]
         named = local + outside
         sets = [
             np.unique(own, return_counts=True)
@@ -145,8 +145,9 @@ class Joint:
         before, after = self._graphs
         some = (before != after).any(axis=0)
         cells = 64 * np.arange(some.sum()) + 8 * before[:, some] + after[:, some]
-        counts = np.bincount(cells.ravel(), minlength=64 * some.sum()).reshape(-1, 8, 8)
-        counts = counts + 1e-9 * np.eye(8)
+        counts = np.bincount(cells.ravel(), None, 64 * some.sum()).reshape(
+            -1, 8, 8
+        ) + 1e-9 * np.eye(8)
         tally[some] = np.einsum("pb,pba->pa", tally[some] / counts.sum(axis=2), counts)
         return np.moveaxis(tally, 2, 0)
 

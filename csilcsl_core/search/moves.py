@@ -63,7 +63,7 @@ class Moves(NamedTuple):
                     [switch(*layout.inputs[terms, node]), -1, -1],
                     [layout.inputs[other - n, node], -1],
                 )
-                altered = contrasts.design[:, terms].any(axis=1)
+                altered = np.count_nonzero(contrasts.design[:, terms], axis=1) > 0
             if other != node:
                 partners.append(other)
                 blocks.append([*own, side_effects(altered)])
@@ -78,7 +78,7 @@ class Moves(NamedTuple):
             if (single := switch(place)) >= 0:
                 blocks.append([single, -1, -1, -1])
         # A noisy mediator can take the place of an arrow that bypasses it.
-        for place in np.delete(layout.noises, node):
+        for place in np.delete(layout.noises, node).tolist():
             switch(place)
         chosen, places = np.unique([*chain(*lists)], return_inverse=True)
         table = np.array(blocks, np.int64)
@@ -87,20 +87,11 @@ class Moves(NamedTuple):
         switches[filled] = places
         block, way = np.nonzero(~(_FLIPS & (table[:, None] < 0)).any(axis=2))
         places = switches[np.where(_FLIPS[way], table[block], -1)].reshape(len(block), -1)
-        pairs = np.array([partners, fixed], np.int64).reshape(2, -1)
+        ends, known = np.array(partners, np.int64), np.array(fixed, np.int64)
         owner = np.full(len(switches), -1)
         owner[table] = np.arange(len(table))[:, None]
-        return cls(
-            chosen,
-            switches,
-            np.array([*exchangeable, False]),
-            owner,
-            table,
-            *pairs,
-            block,
-            way + 1,
-            places,
-        )
+        alone = np.array([*exchangeable, False])
+        return cls(chosen, switches, alone, owner, table, ends, known, block, way + 1, places)
 
 
 def bypass_moves(layout: Layout, fit: Fit) -> Iterator[Fit]:

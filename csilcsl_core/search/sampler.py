@@ -59,7 +59,7 @@ class Sampler:
         burn_in = partial(Chain.sweeps, nodes=everyone, count=1, greedy=True)
         sample = partial(Chain.sweeps, nodes=sweep, count=1 if brief else int(sweeps), greedy=False)
         stages = [*[burn_in] * (1 if len(links) else 2), sample]
-        moves = [Moves.at(layout, node) for node in everyone]
+        moves = [Moves.at(layout, node) for node in range(layout.nodes)]
         for number, stage in enumerate(stages):
             report("Weighing loops and hidden causes", number / len(stages))
             best = max(fits, key=lambda fit: fit.score)

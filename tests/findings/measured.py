@@ -2,6 +2,7 @@
 
 import io
 import zipfile
+from functools import cache
 from pathlib import Path
 
 import pandas as pd
@@ -15,12 +16,20 @@ def light_tunnel_edges():
     return set(pd.read_csv(FOLDER / "light_tunnel" / "edges.csv").itertuples(index=False))
 
 
-def light_tunnel():
-    names, frames = sorted({name for edge in light_tunnel_edges() for name in edge}), {}
+@cache
+def tunnel_files():
+    names = sorted({name for edge in light_tunnel_edges() for name in edge})
     with zipfile.ZipFile(FOLDER / "light_tunnel" / "lt_interventions_standard_v1.zip") as archive:
-        for path in filter(lambda path: path.endswith(".csv"), archive.namelist()):
-            frames[Path(path).stem.removeprefix("uniform_")] = pd.read_csv(archive.open(path))
-    files = [io.BytesIO(frame[names].to_csv(index=False).encode()) for frame in frames.values()]
+        return {
+            Path(path).stem.removeprefix("uniform_"): pd.read_csv(archive.open(path))[names]
+            for path in archive.namelist()
+            if path.endswith(".csv")
+        }
+
+
+def light_tunnel(names=None):
+    frames = {name: tunnel_files()[name] for name in names or tunnel_files()}
+    files = [io.BytesIO(frame.to_csv(index=False).encode()) for frame in frames.values()]
     for file, name in zip(files, frames, strict=True):
         file.name = name
     return cl.read_data(files, conditions=[name.rpartition("_")[0] for name in frames])

@@ -27,7 +27,7 @@ class Real(NamedTuple):
     def forms(cls, values: Floats, knots: int = _KNOTS) -> list["Real"]:
         """The column on each of the scales."""
         shares = [0, 0.16, 0.5, 0.84, 1, *np.linspace(0.02, 0.98, knots)]
-        lowest, low, median, high, highest, *at = quantiles(values[None], shares).ravel()
+        lowest, low, median, high, highest, *at = quantiles(values[None], shares).ravel().tolist()
         width = (high - low or highest - lowest or 2) / 2
         start = -log_offset(values) if lowest >= 0 < highest else lowest - width / 10
         origins = median, start, median
@@ -107,7 +107,7 @@ def best_scales(
     shrunk = max(min(count / freedom, 1) ** 2, 1e-4)
     correlations = (1 - shrunk) * (centred @ centred.T) / np.outer(spreads, spreads)
     np.fill_diagonal(correlations, 1)
-    everyone, tried = np.arange(count), {}
+    everyone, tried = np.arange(count), dict[tuple[int, ...], float]()
     for chosen in alone.argmax(axis=1), 0 * everyone, 0 * everyone + LOGARITHM:
         while (key := tuple(chosen.tolist())) not in tried and len(tried) < 20:
             own = everyone * len(SCALES) + chosen
@@ -138,7 +138,7 @@ def codes_for_missing(values: Floats) -> Flags:
 def outliers(scores: Floats, batches: Batches) -> Flags:
     """Lone values far from the rest of their batch. Many such are a tail, or an effect."""
     found = np.zeros(scores.shape, np.bool_)
-    for b in np.flatnonzero(batches.sizes >= 5 * _WILD):
+    for b in np.flatnonzero(batches.sizes >= 5 * _WILD).tolist():
         far = abs(robust_scores(scores[:, batches.rows(b)])) > _WILD
         found[:, batches.rows(b)] = far & (far.mean(axis=1, keepdims=True) <= 0.02)
     return found
