@@ -186,4 +186,4 @@ def test_a_plan_parts_a_cause_from_its_copy():
     data = cl.Dataset.from_frame(frame.assign(twin=frame.lamp))
     plan = cl.Study(data, "sensor", cl.Settings(tiers="lamp, twin; sensor")).plan(2)
     assert sorted(names(plan)) == ["lamp", "twin"]
-    assert "whether the copies of" in plan.reasons[0]
+    assert "whether the copies of" in plan.reasons[-1]  # The first also tests for a hidden cause.
