@@ -64,6 +64,7 @@ nav:
       - compare.md
   - Judge it:
       - method.md
+      - model.md
       - real-values.md
       - hidden-causes.md
       - accuracy.md

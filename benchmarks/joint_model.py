@@ -21,7 +21,8 @@ from timing import print_table
 import csilcsl_core as cl
 from csilcsl_core.networks.faults import FAULTS, with_faults
 
-sys.path[:0] = [str(Path(__file__).parents[k] / name) for k, name in ((1, "tests"), (2, "shared"))]
+sys.path.insert(0, str(Path(__file__).parents[2] / "shared"))
+sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 from trials import real, tables, worlds
 
 from findings import measured

@@ -37,12 +37,12 @@ SOFT_FORCING = 0.2
 """The share of forced variables that still feel their causes. It is learned too."""
 SIDE_EFFECTS = 0.4
 """How many other variables an experiment hits directly, on average. It is learned too."""
-FAR = 4.0
-"""So far from where a cause was observed, its slope there tells its effect only half the time."""
 ODD_BATCH = 0.1
 """The same for a batch that forces no variable of the system, but may have had a mishap."""
+FAR = 4.0
+"""So far from where a cause was observed, its slope there tells its effect only half the time."""
 HABIT = 2.0
-"""How many cases the three shares above are worth, before a laboratory shows its own habits."""
+"""How many cases each learned share is worth, before a laboratory shows its own habits."""
 
 # Batches
 

@@ -149,7 +149,7 @@ class Shapes:
                             self._free[third],
                             shares.size,
                         )
-                        nats = min(nats, max(nats - turned, 0) + float(self._price(1, len(x))))
+                        nats = min(nats, max(nats - turned, 0) + float(self._price(1, len(x) // 3)))
                     found.links[source, node] += nats
                     tested = self._forced[source] & free
                     found.arrows[source, node] += self._nats(shape, node, known, tested, 1)

@@ -10,6 +10,7 @@ from csilcsl_core.data.dataset import Dataset
 from csilcsl_core.errors import InputError
 from csilcsl_core.scores import Score, find_score
 from csilcsl_core.scores.families import members
+from csilcsl_core.scores.regression import Auto, has_real_values
 
 from .exact import check_size, family_probabilities
 from .knowledge import Knowledge
@@ -75,13 +76,31 @@ def edge_posterior(
     columns = _columns(data, nodes)
     n = len(columns)
     check_size(n, prior)
-    names = [data.variables[column] for column in columns]
     knowledge = Knowledge.of(required, forbidden, tiers, randomised)
     knowledge.check_names(data.variables)
     knowledge.refuse_cycle("This sum is over graphs without loops: a Study allows them.")
     if score is None:
         score = "auto" if ess is None else "bdeu"
     score = find_score(score, 1.0 if ess is None else ess)
+    if isinstance(score, Auto) and has_real_values(data):
+        # Curves are taken out along a likely graph, which a first sum gives.
+        score = replace(score, by_lot=knowledge.randomised)
+        edges = _summed(data, columns, prior, max_parents, score, knowledge).matrix
+        ranks = np.linalg.matrix_power(np.eye(n) + edges, n).sum(axis=0).argsort().argsort()
+        along = np.argwhere((edges + edges.T > 0.5) & (ranks[:, None] < ranks))
+        score = replace(score, along=tuple(map(tuple, along.tolist())))
+    return _summed(data, columns, prior, max_parents, score, knowledge)
+
+
+def _summed(
+    data: Dataset,
+    columns: list[int],
+    prior: str,
+    max_parents: int,
+    score: Score,
+    knowledge: Knowledge,
+) -> Posterior:
+    n, names = len(columns), [data.variables[column] for column in columns]
     families = score.families(data, columns, max_parents)
     if knowledge != Knowledge():
         needed, allowed = (masks[families.children] for masks in knowledge.masks(names))

@@ -24,7 +24,7 @@ from csilcsl_core.support.kernels import kernel
 
 from .batch_effects import BatchMixture
 from .keys import PARENTS, Keys, child_of, size_of, unpack_masks
-from .score import Score, Scorer
+from .score import Scorer
 from .screening import correlations
 
 _RULED_OUT = 1e4  # nats
@@ -35,10 +35,11 @@ class Auto(BatchMixture):
     """Regressions for a table with real values, and else the mixture with batch effects."""
 
     by_lot: tuple[str, ...] = ()
+    along: tuple[tuple[int, int], ...] = ()  # the edges among the columns that may curve
 
     def scorer(self, data: Dataset, columns: Keys) -> Scorer:
         if has_real_values(data):
-            return RegressionScorer(self, data, columns, Summary(data, columns, self.by_lot))
+            return RegressionScorer(self, data, columns)
         return super().scorer(data, columns)
 
     def rows_for_search(self, data: Dataset) -> float:
@@ -72,10 +73,16 @@ class _Sums(NamedTuple):
 
 
 class RegressionScorer(Scorer):
-    def __init__(self, score: Score, data: Dataset, columns: Keys, summary: Summary) -> None:
+    def __init__(self, score: Auto, data: Dataset, columns: Keys) -> None:
         super().__init__(score, data, columns)
-        self.summary = summary
-        variables, groups, contrasts, covariance, links, arrows = moments = summary.moments
+        self.summary, graph = (
+            Summary(data, columns, score.by_lot),
+            np.zeros((len(columns),) * 2, bool),
+        )
+        for edge in score.along:
+            graph[edge] = True
+        moments = self.summary.straightened(graph) if score.along else self.summary.moments
+        variables, groups, contrasts, covariance, links, arrows = moments
         contrasts = contrasts.thinned()
         bits = 1 << variables[: moments.nodes]
         rows = effective_rows(groups.rows)
@@ -100,9 +107,8 @@ class RegressionScorer(Scorer):
         room = np.empty(size, np.int64), np.empty((2, size, size)), np.empty((2, size))
         _score(children, keys & PARENTS, self._sums, *room, found)
         found += (unpack_masks(keys, len(self.columns)) * self._credit.T[children]).sum(axis=1)
-        return (found - _RULED_OUT * size_of(keys) * self.summary.columns.settings[children])[
-            :, None
-        ]
+        found -= _RULED_OUT * size_of(keys) * self.summary.columns.settings[children]
+        return found[:, None]
 
 
 @kernel

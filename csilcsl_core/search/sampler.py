@@ -54,7 +54,8 @@ class Sampler:
             fits[-2:] = (_sceptical(layout, system, fit, k) for k, fit in enumerate(fits[-2:], 1))
         everyone, own = np.arange(layout.nodes), self._terms[: layout.nodes]
         linked = (search.edges[0] + search.edges[:, 0])[own] > 0.5
-        sweep = np.concatenate([everyone, everyone[own == 0].repeat(2), everyone[linked]])
+        sweep = np.concatenate([everyone[own == 0].repeat(2), everyone[linked]])
+        sweep = sweep if brief and len(sweep) else np.append(everyone, sweep)
         sweeps = np.clip(_VISITS / count / layout.nodes**0.5 // len(sweep), 1, _MOST_SWEEPS)
         burn_in = partial(Chain.sweeps, nodes=everyone, count=1, greedy=True)
         sample = partial(Chain.sweeps, nodes=sweep, count=1 if brief else int(sweeps), greedy=False)

@@ -88,7 +88,8 @@ def posterior_again(
 ) -> Posterior:
     """The posterior over the local set of `record`, from other rows of the same variables.
 
-    Given `outside`, the search is brief, and of only those variables beside the local set.
+    Given `outside`, the search is brief, and of only those variables beside the local set. The
+    joint model's is always brief.
     """
     nodes = record.posterior.nodes
     if settings.neighbourhood == "fixed":
@@ -98,7 +99,7 @@ def posterior_again(
     columns = np.array([*map(data.index, (*nodes, *(outside or ())))])
     if outside is None:
         columns = choose_region(data, settings._score, columns.tolist(), without)
-    memory, brief = _memory_of(record, data), outside is not None
+    memory, brief = _memory_of(record, data), outside is not None or settings._reads_values(data)
     searches = _searched(data, columns, len(nodes), settings, memory, record, brief)
     return _summed(searches, [*range(len(nodes))], settings)[0]
 

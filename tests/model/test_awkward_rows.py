@@ -138,10 +138,11 @@ def test_a_table_of_labels_alone_is_scored_by_the_mixture():
     assert ours == mixture
 
 
-def test_the_exact_sum_takes_the_score_too():
-    posterior = cl.edge_posterior(dataset(assay(2000)), score="auto")
-    edges = posterior.edges.stack()
-    assert set(edges.index[edges > 0.5]) == ASSAY
+@pytest.mark.parametrize("kind", WRONG_MODELS)
+def test_the_exact_sum_takes_the_score_too(kind):
+    edges = cl.edge_posterior(dataset(assay(3000, **WRONG_MODELS[kind]))).edges
+    either = (edges + edges.T).stack()
+    assert links(either.index[either > 0.7]) == links(ASSAY)
 
 
 def test_variables_that_wander_apart_are_not_surely_linked():

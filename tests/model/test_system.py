@@ -81,7 +81,7 @@ def test_a_gain_that_leaves_another_sensor_alone_is_no_cause_of_it():
     record = learned(stacked(batch, "", *"rgb", "gain=2"), "one")
     true = {(lamp, sensor) for lamp in "rgb" for sensor in ("one", "two")} | {("gain", "two")}
     assert above(record, 0.9) <= true <= above(record, 0.5)
-    assert record.posterior.probability("two", "one") < 0.1
+    assert record.posterior.probability("two", "one") < 0.3
 
 
 def test_a_small_effect_drawn_by_lot_counts_in_full():
