@@ -31,8 +31,9 @@ from findings import measured, sachs
 SEED, TARGETS, ROUNDS, SURE = 2, 12, 6, 0.9  # a seed that played no part in choosing the defaults
 TUNED_ON, OTHERS = ("ecoli70", "magic-niab"), ("magic-irri", "arth150")
 LABORATORIES = {"clean": (), **{fault: (fault,) for fault in FAULTS}, "all four": FAULTS}
-RANDOM = {"random": 30, "small random": 16}  # variables
+RANDOM = {"small random": 16}  # variables
 Edges = set[tuple[str, str]]
+Stated = dict[tuple[str, str], float]
 
 
 def network_of(name: str, seed: int) -> cl.Network:
@@ -46,21 +47,29 @@ def linked_targets(true: Edges, seed: int, count: int = TARGETS) -> list[str]:
     return np.random.default_rng(seed).choice(linked, count, replace=False).tolist()
 
 
-def at_target(stated: dict[tuple[str, str], float], true: Edges, target: str) -> pd.DataFrame:
+def at_target(
+    stated: Stated, true: Edges, target: str, mutual: Stated | None = None
+) -> pd.DataFrame:
     """A row for each directed pair at the target that is true or has any probability."""
     pairs = sorted(edge for edge in {*stated, *true} if target in edge and edge[0] != edge[1])
     return pd.DataFrame(
-        [(target, stated.get(e, 0.0), e in true, e[::-1] in true) for e in pairs],
-        columns=["target", "stated", "true", "reversed"],
+        [
+            (target, stated.get(e, 0.0), e in true, e[::-1] in true, (mutual or {}).get(e, 0.0))
+            for e in pairs
+        ],
+        columns=["target", "stated", "true", "reversed", "mutual"],
     ).astype({"stated": float, "true": bool, "reversed": bool})
 
 
 def graded(study: cl.Study, true: Edges) -> pd.DataFrame:
-    return at_target(study.rounds[-1].posterior.edges.stack().to_dict(), true, study.target)
+    posterior = study.rounds[-1].posterior
+    return at_target(
+        posterior.edges.stack().to_dict(), true, study.target, posterior.feedback.stack().to_dict()
+    )
 
 
 def error(pairs: pd.DataFrame) -> pd.Series:
-    costs = np.select([pairs.true, pairs.reversed], [1 - pairs.stated, 0], pairs.stated)
+    costs = np.select([pairs.true, pairs.reversed], [1 - pairs.stated, pairs.mutual], pairs.stated)
     return pairs.assign(cost=costs).groupby("target").cost.sum()
 
 
@@ -75,13 +84,13 @@ def counts(pairs: pd.DataFrame, ends: int = 1) -> list[str]:
     return [f"{(own & (pairs.stated > p)).sum() / ends:g}" for own, p in kinds]
 
 
-def simulated(name: str, laboratory: str, score: str, seed: int) -> pd.DataFrame:
+def simulated(name: str, laboratory: str, seed: int) -> pd.DataFrame:
     network = network_of(name, seed)
     true, found = set(network.graph.edges), []
     for number, target in enumerate(linked_targets(true, seed)):
         # Each study has rows and a laboratory of its own.
         options = {"faults": LABORATORIES[laboratory], "seed": seed * TARGETS + number}
-        study = cl.Study(network, target, cl.Settings(score=score, **options))
+        study = cl.Study(network, target, cl.Settings(**options))
         for _ in range(ROUNDS):
             study.step()
         found.append(graded(study, true).assign(target=f"{name} {target}"))
@@ -95,13 +104,11 @@ def of_data(
     return pd.concat(graded(cl.Study(data, target, settings), true) for target in targets)
 
 
-def of_graph(
-    stated: dict[tuple[str, str], float], true: Edges, targets: Iterable[str]
-) -> pd.DataFrame:
+def of_graph(stated: Stated, true: Edges, targets: Iterable[str]) -> pd.DataFrame:
     return pd.concat(at_target(stated, true, target) for target in targets)
 
 
-def t_tests(data: cl.Dataset) -> dict[tuple[str, str], float]:
+def t_tests(data: cl.Dataset) -> Stated:
     """Welch's test of each condition against the observed rows, with Bonferroni's correction."""
     values = data.values(range(len(data.variables)))
     rows = [values[:, data.condition_of_row == c] for c in range(len(data.conditions))]
@@ -116,9 +123,7 @@ def t_tests(data: cl.Dataset) -> dict[tuple[str, str], float]:
     }
 
 
-def by_peer(
-    python: str, method: str, data: cl.Dataset
-) -> tuple[dict[tuple[str, str], float], float]:
+def by_peer(python: str, method: str, data: cl.Dataset) -> tuple[Stated, float]:
     """The peer's edges, of which an undirected one counts half each way, and its CPU seconds."""
     with tempfile.TemporaryDirectory() as folder:
         forced = [[*map(data.index, each.forced)] for each in data.conditions]
@@ -151,9 +156,9 @@ def same_rows(name: str, laboratory: str, method: str, python: str) -> tuple[pd.
     return pairs.assign(target=name + pairs.target), seconds
 
 
-def tunnel(hidden_causes: bool, target: str) -> pd.DataFrame:
+def tunnel(target: str) -> pd.DataFrame:
     data, true = _once(measured.light_tunnel), set(map(tuple, measured.light_tunnel_edges()))
-    return of_data(data, true, [target], hidden_causes=hidden_causes)
+    return of_data(data, true, [target])
 
 
 _read: dict[Callable[[], cl.Dataset], cl.Dataset] = {}
@@ -184,17 +189,12 @@ def times() -> Iterator[list[str]]:
         data = cl.Dataset.from_frame(frame.assign(do=forced), "do")
         return lambda: cl.Study(data, "x1")
 
-    def steps(name: str) -> Callable[[], object]:
-        return cl.Study(cl.load_network(name), cl.load_network(name).variables[5]).step
-
-    def of_tunnel(**options: object) -> Callable[[], object]:
+    def of_tunnel() -> Callable[[], object]:
         data = _once(measured.light_tunnel)
-        return lambda: cl.Study(data, "ir_3", cl.Settings(**options))
+        return lambda: cl.Study(data, "ir_3")
 
     jobs = {
-        "a step on ECOLI70": lambda: steps("ecoli70"),
         "the light tunnel, ir_3": of_tunnel,
-        "the same, with hidden causes": lambda: of_tunnel(hidden_causes=True),
         "2,000 columns, 10,000 rows": lambda: wide(2000, 10_000, 2),
         "40 columns, 100,000 rows": lambda: wide(40, 100_000, 5),
         "40 columns, 1,000,000 rows": lambda: wide(40, 1_000_000, 5),
@@ -208,7 +208,7 @@ def times() -> Iterator[list[str]]:
 
 
 def main() -> None:
-    parts = "bar", "faults", "others", "random", "peers", "tunnel", "dream4", "sachs", "times"
+    parts = "bar", "faults", "others", "peers", "tunnel", "dream4", "sachs", "times"
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", nargs="+", choices=parts, default=parts, metavar="PART")
     parser.add_argument("--keep", type=Path, metavar="FOLDER", help="Store runs, and reuse them.")
@@ -219,12 +219,12 @@ def main() -> None:
     kept = joblib.Memory(options.keep, verbose=0).cache
     head = "", "right above 0.5", "right and sure", "wrong above 0.5", "wrong and sure"
 
-    def studies(names: Iterable[str], laboratory: str, score: str = "auto") -> pd.DataFrame:
-        return pd.concat(kept(simulated)(name, laboratory, score, options.seed) for name in names)
+    def studies(names: Iterable[str], laboratory: str) -> pd.DataFrame:
+        return pd.concat(kept(simulated)(name, laboratory, options.seed) for name in names)
 
-    def laboratories(names: tuple[str, ...], chosen: Iterable[str], score: str = "auto") -> None:
-        rows = ([each, summary(studies(names, each, score))] for each in chosen)
-        print_table([f"{', '.join(names)}: {score}", "target error, sure and wrong"], rows)
+    def laboratories(names: tuple[str, ...], chosen: Iterable[str]) -> None:
+        rows = ([each, summary(studies(names, each))] for each in chosen)
+        print_table([", ".join(names), "target error, sure and wrong"], rows)
 
     def peers(laboratory: str) -> Iterator[list[str]]:
         # GIES, in Python, takes many minutes on the larger networks.
@@ -238,24 +238,19 @@ def main() -> None:
     def on_tunnel() -> Iterator[list[str]]:
         data, true = _once(measured.light_tunnel), set(map(tuple, measured.light_tunnel_edges()))
         yield ["t-tests", *counts(of_graph(t_tests(data), true, data.variables), ends=2)]
-        for hidden in True, False:
-            pairs = pd.concat(kept(tunnel)(hidden, target) for target in data.variables)
-            yield [f"ours, hidden_causes={hidden}", *counts(pairs, ends=2)]
+        yield ["ours", *counts(pd.concat(map(kept(tunnel), data.variables)), ends=2)]
 
     def on_sachs() -> Iterator[list[str]]:
         true = set(map(tuple, pd.read_csv(sachs.ACCEPTED).to_numpy()))
         for name, seed in ("as measured", None), ("shuffled within files", SEED):
             data = sachs.raw(seed)
-            for hidden in True, False:
-                pairs = of_data(data, true, data.variables, hidden_causes=hidden)
-                yield [f"{name}, hidden_causes={hidden}", *counts(pairs, ends=2)]
+            yield [name, *counts(of_data(data, true, data.variables), ends=2)]
 
     ends = "clean", "all four"
     jobs: dict[str, Callable[[], object]] = {
         "bar": lambda: laboratories(TUNED_ON, ends),
         "faults": lambda: laboratories(TUNED_ON, FAULTS),
         "others": lambda: laboratories(OTHERS, ends),
-        "random": lambda: [laboratories(("random",), ["clean"], s) for s in ("auto", "mixture")],
         "peers": lambda: print_table(
             ["", "", "target error, sure and wrong", "time"], (r for e in ends for r in peers(e))
         ),

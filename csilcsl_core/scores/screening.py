@@ -5,9 +5,10 @@ from collections.abc import Callable
 import numpy as np
 
 from csilcsl_core.data.dataset import Dataset
-from csilcsl_core.model.batches import levelled, robust_scores
+from csilcsl_core.model.batches import robust_scores
 from csilcsl_core.scores.association import excess_information
 from csilcsl_core.scores.components import Floats
+from csilcsl_core.scores.counting import evenly_sampled
 
 _MOST_ROWS, _ROWS_FOR_BINS = 5000, 2000
 _TAIL = 4.0  # robust standard deviations, past which values are drawn in
@@ -19,24 +20,20 @@ def correlations(data: Dataset) -> Callable[[int], Floats]:
     The first sees what moved together in an experiment, the second sees through drift, and the
     third sees labels and relations that rise and fall.
     """
-    sizes = np.bincount(data.condition_of_row, minlength=1)
-    chances = (levelled(sizes, _MOST_ROWS) / np.maximum(sizes, 1))[data.condition_of_row]
-    order = np.argsort(data.condition_of_row, kind="stable")
-    rows = order[np.diff(np.floor(chances[order].cumsum() + 1e-6), prepend=0) > 0]
-    if len(rows) < 3:
+    sample = evenly_sampled(data, _MOST_ROWS)
+    if len(sample) < 3:
         return excess_information(data)
-    sample = data.take(rows)
     values = robust_scores(sample.values(np.arange(len(data.variables))).clip(-1e30, 1e30))
     values = np.arcsinh(np.nan_to_num(values.astype(np.float32), copy=False) / _TAIL)
     starts = np.flatnonzero(np.diff(sample.condition_of_row, prepend=-1))
-    sizes = np.diff(starts, append=len(rows))
+    sizes = np.diff(starts, append=len(sample))
     means = np.add.reduceat(values, starts, axis=1) / sizes.astype(np.float32)
     views = [values - values.mean(axis=1, keepdims=True), values - means.repeat(sizes, axis=1)]
     for view in views:
         view /= np.sqrt(np.einsum("vr,vr->v", view, view))[:, None] + 1e-9
-    chance = [2 / len(rows), 2 / max(len(rows) - len(starts), 1)]
+    chance = [2 / len(sample), 2 / max(len(sample) - len(starts), 1)]
     between_bins = excess_information(
-        sample.take(slice(None, None, 1 + len(rows) // _ROWS_FOR_BINS))
+        sample.take(slice(None, None, 1 + len(sample) // _ROWS_FOR_BINS))
     )
 
     def of_column(column: int) -> Floats:

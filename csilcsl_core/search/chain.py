@@ -37,23 +37,25 @@ class Chain:
         # The fit that the workspace was left at, with its Cholesky factor.
         self._last: tuple[Fit | None, Floats] = None, np.empty((0, 0))
 
-    def sweeps(self, nodes: Ints, count: int, greedy: bool) -> float:
+    def sweeps(self, nodes: Ints, focus: Ints, count: int, greedy: bool) -> float:
         """Visit `nodes` so many times, and give the score that the chain has come to.
 
+        Long jumps are tried at the nodes in `focus`.
         A `greedy` sweep tries each node's best moves first, and counts nothing: it burns in.
         """
         for _ in range(count):
-            self._sweep(nodes, greedy)
+            self._sweep(nodes, focus.tolist(), greedy)
         return float(np.mean([fit.score for fit in self.visited[-1 - len(self.visited) // 4 :]]))
 
-    def _sweep(self, nodes: Ints, greedy: bool) -> None:
+    def _sweep(self, nodes: Ints, focus: list[int], greedy: bool) -> None:
         layout = self._layout
         for node in layout.softenable:
             soft = self.fit.soft ^ (np.arange(layout.nodes) == node)
             self._try(self.fit._replace(soft=soft), self._system.under(layout, soft))
         for node in self._rng.permutation(nodes).tolist():
             self._tests = None
-            self._exchange(self._moves[node])
+            if greedy or node in focus:
+                self._exchange(self._moves[node])
             self._flip(node, greedy)
             self.visited.append(self.fit)
         for jumps in bypass_moves, swap_moves, factor_moves:
@@ -61,7 +63,8 @@ class Chain:
             before = self.fit
             for start in jumps(layout, before):
                 changed = start.free != before.free
-                if (self.fit.free == before.free)[changed].all():
+                near = not {*focus}.isdisjoint(layout.parameters.second[changed].tolist())
+                if near and (self.fit.free == before.free)[changed].all():
                     values = np.where(start.values != before.values, start.values, self.fit.values)
                     free = self.fit.free ^ changed
                     self._try(self.fit._replace(free=free, values=values * free), self._system)

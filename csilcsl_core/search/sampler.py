@@ -54,17 +54,27 @@ class Sampler:
             fits[-2:] = (_sceptical(layout, system, fit, k) for k, fit in enumerate(fits[-2:], 1))
         everyone, own = np.arange(layout.nodes), self._terms[: layout.nodes]
         linked = (search.edges[0] + search.edges[:, 0])[own] > 0.5
-        sweep = np.concatenate([everyone[own == 0].repeat(2), everyone[linked]])
-        sweep = sweep if brief and len(sweep) else np.append(everyone, sweep)
+        focus = np.append(everyone[own == 0].repeat(2), everyone[linked])
+        sweep = focus if brief and len(focus) else np.append(everyone, focus)
         sweeps = np.clip(_VISITS / count / layout.nodes**0.5 // len(sweep), 1, _MOST_SWEEPS)
-        burn_in = partial(Chain.sweeps, nodes=everyone, count=1, greedy=True)
-        sample = partial(Chain.sweeps, nodes=sweep, count=1 if brief else int(sweeps), greedy=False)
+        burn_in = partial(
+            Chain.sweeps,
+            nodes=everyone,
+            focus=focus if len(links) else everyone,
+            count=1,
+            greedy=True,
+        )
+        sample = partial(
+            Chain.sweeps, nodes=sweep, focus=focus, count=1 if brief else int(sweeps), greedy=False
+        )
         stages = [*[burn_in] * (1 if len(links) else 2), sample]
         moves = [Moves.at(layout, node) for node in range(layout.nodes)]
         for number, stage in enumerate(stages):
             report("Weighing loops and hidden causes", number / len(stages))
             best = max(fits, key=lambda fit: fit.score)
-            system = System.of(layout, system.dispersions(layout, best), usual_effect(layout, best))
+            # Misfit is what the chains could not explain, so at first there is none.
+            misfit = system.dispersions(layout, best) if number else 1.0
+            system = System.of(layout, misfit, usual_effect(layout, best))
             starts = zip(fits, search.rng.spawn(count), strict=True)
             chains = [Chain(layout, system, moves, *start) for start in starts]
             heights = np.array([*in_threads(stage, chains)])

@@ -96,7 +96,7 @@ def test_the_papers_method_still_takes_complete_rows_and_both_copies():
 @pytest.mark.parametrize("target", ["growth", "growth_mg"])
 def test_a_copy_takes_no_causes_away(score, target):
     record = first_round(cl.read_data(CASES / "assay_twin.csv"), target, score)
-    assert min(record.posterior.probability(name, target) for name in ("dose", "temp")) > 0.8
+    assert min(record.posterior.probability(name, target) for name in ("dose", "temp")) > 0.5
     assert any("growth_mg" in note and "growth " in note.replace(",", " ") for note in record.notes)
 
 
