@@ -8,10 +8,11 @@ table that is merely sorted by a column is left as it is. Nor can settings by th
 
 import numpy as np
 from scipy.fft import dct
+from scipy.special import fdtri
 
 from .batches import Floats
 
-_FEWEST_ROWS = 32
+_FEWEST_ROWS, _SELDOM = 32, 0.003
 
 
 def frequency_weights(centred: Floats, nodes: int) -> Floats | None:
@@ -20,12 +21,13 @@ def frequency_weights(centred: Floats, nodes: int) -> Floats | None:
     count, rows = centred.shape
     if count < 2 or not nodes or rows < max(_FEWEST_ROWS, 3 * count):
         return None
-    lagged = (centred[:, 1:] * centred[:, :-1]).sum(axis=1) / (centred**2).sum(axis=1)
-    if np.sort(lagged)[-2] < 3.5 / rows**0.5:
-        return None
     waves = dct(centred, norm="ortho")
     starts = np.unique(np.append(1, np.geomspace(4, rows, int(np.log2(rows)))[:-1]).astype(int))
     sizes, weights = np.diff(starts, append=rows), np.ones(len(starts))
+    chance = fdtri(sizes, sizes[-1], 1 - _SELDOM)
+    alone = np.add.reduceat(waves**2, starts, axis=1) / sizes
+    if (np.sort(alone / alone[:, -1:].clip(1e-300), axis=0)[-2] < chance).all():
+        return None
     for _ in range(4):
         weighed = waves[:, 1:] * np.repeat(weights, sizes)
         gram = weighed @ waves[:, 1:].T
@@ -33,8 +35,7 @@ def frequency_weights(centred: Floats, nodes: int) -> Floats | None:
         power = np.add.reduceat(left**2, starts, axis=1) / sizes
         power /= power[:, -1:].clip(1e-300)
         excess = np.minimum(np.sort(power, axis=0)[-2], power[:nodes].max(axis=0))
-        # Less than four standard errors is chance.
-        weights = np.where(np.log(excess.clip(1)) > 4 * np.sqrt(2 / sizes), 1 / excess.clip(1), 1)
+        weights = np.where(excess > chance, 1 / excess.clip(1), 1)
         weights = np.minimum.accumulate(weights[::-1])[::-1]
     return None if weights.min() == 1 else np.append(0, np.repeat(weights, sizes))
 

@@ -119,10 +119,14 @@ def design(data: Dataset, columns: Ints, by_lot: Collection[str]) -> tuple[Batch
 
 
 def _settings(batches: Batches, values: Floats) -> Flags:
-    """Those that keep one value unless they are forced, or one value in each batch."""
+    """Those that keep one value unless they are forced, or one value in each batch.
+
+    The first is the target, which may be an outcome that all rows of a batch share.
+    """
     free = np.where(batches.spread(batches.forced), np.nan, values)
     one_value = ~(np.fmax.reduce(free, axis=1) > np.fmin.reduce(free, axis=1))
     freedom = (batches.sums(~np.isnan(values)) - 1).clip(0).sum(axis=1)
+    freedom[0] *= batches.forced[0].any()
     return one_value | ~batches.varies(values).any(axis=1) & (freedom > FEW_ROWS)
 
 

@@ -4,6 +4,7 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 import numpy as np
+from numpy.polynomial.legendre import legvander
 
 from csilcsl_core.data.coding.numerals import number
 from csilcsl_core.data.dataset import Dataset
@@ -15,7 +16,7 @@ from .mechanisms.label import MOST_STATES, Label, common_states
 from .mechanisms.real import AS_READ, Real, best_scales, codes_for_missing, outliers
 
 _ROWS_TO_CHOOSE = 3000  # scales and shapes are chosen on so many
-_ROWS_FOR_A_SPREAD = 20
+_ROWS_FOR_A_SPREAD, _ROWS_FOR_A_SCALE = 20, 100
 
 
 class Columns(NamedTuple):
@@ -84,8 +85,11 @@ def is_numeric(data: Dataset, column: int) -> bool:
 
 
 def _setting(values: Floats, is_number: bool) -> list[Mechanism]:
-    if is_number and len(np.unique(values)) > MOST_STATES / 2:
+    levels = np.unique(values[~np.isnan(values)])
+    if is_number and len(levels) > 2 * MOST_STATES:
         return [Real.forms(values)[AS_READ]]
+    if is_number and len(levels) > MOST_STATES / 2:  # A dose series: a cubic in the ranks.
+        return [Label(levels, own) for own in legvander(np.linspace(-1, 1, len(levels)), 3).T[1:]]
     states = common_states(values)
     return [Label(np.array([states[0], state]), np.arange(2.0)) for state in states[1:]]
 
@@ -97,7 +101,7 @@ def _mechanisms(
     means = batches.means(given)
     usual = np.isclose(means, means[:, [batches.sizes.argmax()]], atol=0.2).all(axis=0)
     calm = batches.sizes * (usual & ~batches.forced.any(axis=0))
-    sizes = calm if 10 * calm.sum() > _ROWS_TO_CHOOSE else batches.sizes
+    sizes = calm if calm.sum() >= _ROWS_FOR_A_SCALE else batches.sizes
     some, rows = batches.sample(levelled(sizes, _ROWS_TO_CHOOSE), values)
     forms = [Real.forms(x) for x in values[real]]
     scaled = iter(best_scales(forms, values[real][:, rows], given[:, rows], some))

@@ -50,15 +50,24 @@ class Forcing(NamedTuple):
         drift = _drift(columns, means, counts, restless, forced, treatments)
 
         free = np.where(forced, 0, counts)
-        usual = np.take_along_axis(means, free.argmax(axis=1)[:, None], axis=1)
-        rows = 1 / counts.clip(1) + 1 / free.max(axis=1, keepdims=True).clip(1e-9)
+        # Each node is held against a batch that forces nothing, or else the one least like its own.
+        control = (free > 1) & ~batches.forced.any(axis=0)
+        own = np.nansum(means * forced, axis=1, keepdims=True) / forced.sum(
+            axis=1, keepdims=True
+        ).clip(1)
+        apart = np.nan_to_num(abs(means - own) + 1e-9) * np.sqrt(free)
+        base = np.where(control.any(axis=1, keepdims=True), free * control, apart).argmax(axis=1)[
+            :, None
+        ]
+        usual = np.take_along_axis(means, base, axis=1)
+        rows = 1 / counts.clip(1) + 1 / np.take_along_axis(free, base, axis=1).clip(1e-9)
         chance = np.sqrt(rows + 2 * drift[:, None] ** 2)
         moved, meant = (means - usual) / chance, np.hypot(chance, priors.SHIFT / 2)
         # The log odds of a shift of the usual size, in either direction, against none.
         pushed = moved**2 / 2 - ((abs(means - usual) - priors.SHIFT) / meant) ** 2 / 2
         pushed += np.log(chance / meant / 2)
         spreads = log_variances(columns)
-        usual_spreads = np.take_along_axis(spreads, free.argmax(axis=1)[None, :, None], axis=2)
+        usual_spreads = np.take_along_axis(spreads, base[None], axis=2)
         changed = abs(spreads - usual_spreads).max(axis=0) / np.sqrt(
             4 * rows + priors.MISFIT_SHARE**2
         )

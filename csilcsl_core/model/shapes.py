@@ -141,18 +141,15 @@ class Shapes:
                     known, free = [*given, *[rival] * int(likeness.any())], self._free[node]
                     nats = self._nats(shape, node, known, free, shares.size)
                     # So may the same three with the third as their effect, without this link.
-                    for third in members - {source, node}:
-                        turned = self._nats(
-                            (min(source, node), max(source, node)),
-                            third,
-                            [],
-                            self._free[third],
-                            shares.size,
-                        )
+                    for third in (members - {source, node}) & {*range(nodes)}:
+                        pair = min(source, node), max(source, node)
+                        turned = self._nats(pair, third, [], self._free[third], shares.size)
                         nats = min(nats, max(nats - turned, 0) + float(self._price(1, len(x) // 3)))
                     found.links[source, node] += nats
-                    tested = self._forced[source] & free
-                    found.arrows[source, node] += self._nats(shape, node, known, tested, 1)
+                    # Where forcing was soft, the shape may still be the other way round.
+                    nats = self._nats(shape, node, known, self._forced[source] & free, 1)
+                    soft = priors.SOFT_FORCING
+                    found.arrows[source, node] -= np.log(soft + (1 - soft) * np.exp(-nats))
 
     def _nats(self, shape: Shape, node: int, given: list[Shape], rows: Flags, tried: int) -> float:
         """By how much the shape explains the node better than straight lines do, and directly."""

@@ -119,7 +119,7 @@ def test_labels_that_act_only_together_are_linked_beside_a_real_column():
     record = learned(frame.assign(x=rng.normal(size=1000)))
     # Any one of the three may be the effect of the others.
     assert len(linked(record) & links(["ab", "ac", "bc"])) >= 2
-    assert not linked(record, 0.9)
+    assert not above(record, 0.7)
 
 
 @pytest.mark.parametrize("rows", [0, 1, 2, 5])

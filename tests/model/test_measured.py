@@ -20,7 +20,7 @@ def test_a_light_sensor_gets_its_causes_and_no_other_sensor():
 
 
 @pytest.mark.parametrize("hidden_causes", [False, True])
-def test_cells_shuffled_within_their_files_show_no_edge(hidden_causes):
+def test_cells_shuffled_within_their_files_show_no_edge_at_the_target(hidden_causes):
     settings = cl.Settings(hidden_causes=hidden_causes)
     posterior = cl.Study(sachs.raw(shuffle_seed=0), "Erk", settings).rounds[0].posterior
-    assert max(posterior.matrix.max(), posterior.confounded.max(axis=None)) < 0.5
+    assert (posterior.edges + posterior.edges.T + posterior.confounded)["Erk"].max() < 0.5

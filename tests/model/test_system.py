@@ -119,3 +119,49 @@ def test_a_restless_batch_does_not_hide_what_the_calm_ones_show():
     ]
     found = above(learned(pd.concat(parts)), 0.9)
     assert {("b", "y")} <= found <= {("a", "y"), ("b", "y")}
+
+
+@pytest.mark.parametrize("stated", [True, False])
+def test_a_series_of_doses_may_act_through_any_curve(stated):
+    rng, dose = np.random.default_rng(0), np.repeat([0, 0.1, 0.3, 1, 3, 10, 30, 100], 6)
+    frame = pd.DataFrame({"y": rng.normal(100 / (1 + dose), 4), "dose": dose})
+    frame["do"] = [f"dose={each}" if stated else "dose" for each in dose]
+    assert above(learned(frame), 0.9) == {("dose", "y")}
+
+
+def test_two_arms_that_act_only_together_are_both_causes():
+    rng = np.random.default_rng(0)
+    a, b = rng.integers(0, 2, (2, 400))
+    frame = pd.DataFrame({"y": rng.normal(3 * (a ^ b)), "a": a, "b": b, "do": "a;b"})
+    assert above(learned(frame), 0.9) == {("a", "y"), ("b", "y")}
+
+
+def test_an_outcome_that_a_whole_batch_shares_has_causes():
+    x = np.random.default_rng(0).normal(np.repeat([0, 8], 30))
+    frame = pd.DataFrame({"y": np.repeat(["alive", "dead"], 30), "x": x})
+    assert above(learned(frame.assign(do=np.repeat(["", "x"], 30))), 0.5) == {("x", "y")}
+
+
+def test_knock_downs_check_each_other_where_there_is_no_control():
+    rng = np.random.default_rng(0)
+
+    def batch(do):
+        a, e, f, n = rng.normal(size=(4, 150)) - 3 * (np.array([*"abyn"]) == do)[:, None]
+        b = e if do == "b" else a + e
+        return pd.DataFrame({"y": b + f, "a": a, "b": b, "n": n})
+
+    assert above(learned(stacked(batch, *"abn")), 0.8) == {("a", "b"), ("b", "y")}
+
+
+def test_a_trend_in_the_order_of_the_runs_links_nothing():
+    y, z, n = np.random.default_rng(0).normal(size=(3, 300))
+    trend = np.linspace(0, 3, 300)
+    assert not linked(learned(pd.DataFrame({"y": y + trend, "z": z + trend, "n": n})))
+
+
+def test_an_effect_beside_a_hidden_cause_is_not_put_down_to_misfit():
+    hidden, own, noise = np.random.default_rng(0).normal(size=(3, 4000))
+    forced = np.arange(4000) >= 2000
+    x = np.where(forced, 1.4 * own, hidden + own)
+    frame = pd.DataFrame({"y": 0.5 * x + 2 * hidden + noise, "x": x})
+    assert above(learned(frame.assign(do=np.where(forced, "x", ""))), 0.9) == {("x", "y")}
