@@ -84,7 +84,7 @@ def test_the_evidence_adds_a_curve_and_counts_the_loop_once():
     read = {trace["meta"]: trace["y"][0] for trace in evidence._content["figure"]["data"]}
     expected = {"there": 0.8, "back": 0.7, "loop": 0.56, "neither": 0.06, "shared": 0}
     assert read == pytest.approx(expected)
-    assert evidence._content["conclusion"].startswith("Each acts on the other")
+    assert evidence._content["conclusion"].startswith("Each probably acts on the other")
 
 
 def test_a_loop_is_listed_once_with_the_verdict_of_its_weaker_arrow():

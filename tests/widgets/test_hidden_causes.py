@@ -9,11 +9,12 @@ import pytest
 
 import csilcsl_core as cl
 import csilcsl_widgets as cw
+from csilcsl_core.findings import Pair
 from csilcsl_widgets.cli import main
 from csilcsl_widgets.model import links
 from csilcsl_widgets.present.graph_content import graph_content
 from csilcsl_widgets.present.narration import finding, round_sentence
-from csilcsl_widgets.present.relations import unknown_sizes
+from csilcsl_widgets.present.relations import stated, unknown_sizes
 
 PAIR = {"ice_cream", "sunburn"}
 
@@ -66,6 +67,11 @@ def test_the_csv_lists_it_and_reads_back_without_it():
 def test_the_figure_and_the_report_show_it():
     assert "wavy: hidden common cause" in cw.export_bytes(beach(), "x.svg").decode()
     assert "Linked to sunburn by a hidden cause" in cw.export_bytes(beach(), "x.html").decode()
+
+
+def test_a_pair_that_is_related_in_one_way_or_the_other_is_listed_with_that_probability():
+    assert stated(Pair("x", "y", 0.25, 0.2, confounded=0.3)) == ("— or ↔", pytest.approx(0.75))
+    assert stated(Pair("x", "y", 0.1, 0.1, confounded=0.8)) == ("↔", 0.8)
 
 
 def test_an_unknown_effect_is_said_to_be():

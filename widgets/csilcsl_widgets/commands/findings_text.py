@@ -16,6 +16,7 @@ from csilcsl_widgets.present.relations import (
     grouped_pairs,
     known_sizes,
     longer_loops,
+    stated,
     unknown_sizes,
 )
 from csilcsl_widgets.present.responses import what_moved
@@ -24,7 +25,7 @@ WIDTH = 100
 MOST_EXPERIMENTS = 5
 MOST_STATES = 12
 SIGNS = {"up": "+", "down": "-", "spread": "~", "still": ".", "unknown": "?"}
-ARROWS = {"⇄": "<=>", "→": "->", "—": "--", "↔": "<->"}
+ARROWS = str.maketrans({"⇄": "<=>", "→": "->", "—": "--", "↔": "<->"})
 
 
 def as_text(
@@ -71,7 +72,8 @@ def _edge_sections(posterior: cl.Posterior, trust: pd.DataFrame) -> Iterator[lis
         lines = []
         checked = [(pair, check_of(pair, trust, "->")) for pair in pairs]
         for pair, check in sorted(checked, key=lambda each: VERDICTS.index(each[1]["verdict"])):
-            line = f"  {pair.belief:.2f}  {pair.cause} {ARROWS[pair.sign]} {pair.effect}"
+            sign, belief = stated(pair)
+            line = f"  {belief:.2f}  {pair.cause} {sign.translate(ARROWS)} {pair.effect}"
             if pair.sign == "—":
                 line += f" (-> {pair.forward:.2f}, <- {pair.backward:.2f})"
             if pair.is_loop:

@@ -9,7 +9,7 @@ import csilcsl_core as cl
 from csilcsl_core.findings import Pair
 
 CLEAR = 0.01
-WORTH_A_WORD = 0.25
+WORTH_A_WORD, SURE = 0.25, 0.9
 
 
 @dataclass(frozen=True)
@@ -68,8 +68,10 @@ def conclusion(posterior: cl.Posterior, data: cl.Dataset, first: str, second: st
     way_out = (
         f"Force {' and then '.join(free)} to tell." if free else "More forced rows would tell."
     )
-    if pair.is_loop:
+    if pair.feedback > SURE:
         return "Each acts on the other: a feedback loop. So both arrows can be sure at once."
+    if pair.is_loop:
+        return f"Each probably acts on the other, in a feedback loop. {way_out}"
     if pair.relation == "both":
         return "One acts on the other, and something unmeasured also drives both."
     if pair.relation not in ("hidden cause", "either"):

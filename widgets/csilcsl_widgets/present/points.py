@@ -77,8 +77,8 @@ def points_reading(cause: str, effect: str, found: Following) -> str:
         return f"{effect} moved by more than batches drift: through {cause}, or as a side effect."
     if forced:
         return (
-            f"Unclear: they still go together, but {effect} did not move by more than batches "
-            "drift. A partial forcing can do that."
+            f"Unclear from this pair alone: they still go together, but drift could explain any "
+            f"shift in {effect}, and the forcing may be partial."
         )
     if observed:
         return f"No sign of it: they go together when observed, but not when {cause} is forced."

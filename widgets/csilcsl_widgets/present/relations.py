@@ -37,6 +37,11 @@ def grouped_pairs(posterior: cl.Posterior) -> dict[str, list[Pair]]:
     return {title: pairs for title, pairs in groups.items() if pairs or title in always}
 
 
+def stated(pair: Pair) -> tuple[str, float]:
+    """The sign that a list writes between the two, and the probability of what it says."""
+    return ("— or ↔", pair.related) if pair.relation == "either" else (pair.sign, pair.belief)
+
+
 def longer_loops(posterior: cl.Posterior, arrow: str = "→") -> list[str]:
     """The likely loops of three or more variables, written out. The target's come first."""
     loops = [loop for loop in likely_loops(posterior) if len(loop) > 2]

@@ -12,7 +12,7 @@ from csilcsl_core.findings import Pair
 from csilcsl_core.planning import find_strategy
 from csilcsl_widgets.model.presets import method_of
 from csilcsl_widgets.model.snapshot import Snapshot
-from csilcsl_widgets.present.relations import OTHERS, check_of, grouped_pairs
+from csilcsl_widgets.present.relations import OTHERS, check_of, grouped_pairs, stated
 
 Row = dict[str, Any]
 
@@ -43,7 +43,9 @@ def edge_groups(snapshot: Snapshot, trust: pd.DataFrame | None) -> dict[str, lis
             reason or (pair.relation == "both" and f"↔ {pair.confounded:.2f}: a hidden cause too."),
             _against_reference(pair, snapshot),
         ]
-        return {"pair": pair, "verdict": verdict, "remarks": [*filter(None, remarks)]}
+        sign, belief = stated(pair)
+        said = {"pair": pair, "sign": sign, "belief": belief}
+        return said | {"verdict": verdict, "remarks": [*filter(None, remarks)]}
 
     groups = grouped_pairs(snapshot.rounds[-1].posterior)
     return {title: [row(pair, title) for pair in pairs] for title, pairs in groups.items()}

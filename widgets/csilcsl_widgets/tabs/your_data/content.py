@@ -9,7 +9,7 @@ import csilcsl_core as cl
 from csilcsl_core.data import forcing_remarks, looks_like_interventions, number_text
 from csilcsl_widgets.output.pages import figure
 from csilcsl_widgets.present.curves import curve_plots
-from csilcsl_widgets.present.relations import check_of, grouped_pairs
+from csilcsl_widgets.present.relations import check_of, grouped_pairs, stated
 from csilcsl_widgets.present.responses import what_moved
 
 from .reading import Preview, Reading
@@ -84,8 +84,8 @@ def edges(posterior: cl.Posterior, trust: pd.DataFrame | None) -> list[dict[str,
             "cause": pair.cause,
             "effect": pair.effect,
             "heading": heading,
-            "sign": pair.sign,
-            "belief": round(min(pair.belief, 1), 4),
+            "sign": sign,
+            "belief": round(min(belief, 1), 4),
             "forward": round(pair.forward, 4),
             "backward": round(pair.backward, 4),
             "verdict": None,
@@ -93,7 +93,7 @@ def edges(posterior: cl.Posterior, trust: pd.DataFrame | None) -> list[dict[str,
             **check_of(pair, trust),
         }
         for heading, pairs in grouped_pairs(posterior).items()
-        for pair in pairs
+        for pair, (sign, belief) in zip(pairs, map(stated, pairs), strict=True)
     ]
 
 
