@@ -1,3 +1,5 @@
+import re
+
 import pytest
 from playwright.sync_api import expect
 
@@ -15,26 +17,33 @@ APART = """(edges) => {
 }"""
 
 
-def test_a_typed_loop_is_drawn_and_studied(page, app_url):
+def test_a_typed_loop_is_drawn_and_found_by_experiments(page, app_url):
     page.goto(f"{app_url}?tab=your_network")
     editor = page.locator(".csi-network-editor")
-    editor.get_by_role("textbox", name="Arrows").fill("x -> y -> x")
+    editor.get_by_role("textbox", name="Arrows").fill("w -> x -> y -> x")
     expect(editor.get_by_role("alert")).to_contain_text("tick Real numbers")
     editor.get_by_label("Real numbers").check()
-    expect(editor.locator(".csi-name")).to_have_text(["x", "y"])
+    expect(editor.locator(".csi-name")).to_have_count(3)
     assert editor.locator(".csi-edge").evaluate_all(APART) > 10
 
+    editor.get_by_role("button", name=re.compile(r"^x\b")).press("Enter")
     editor.get_by_role("button", name="Study this network").click()
     expect(page.locator(".csi-lesson-note")).to_contain_text("This network has a loop")
     page.get_by_text("Adaptive", exact=True).click()
     graph = page.locator(".csi-study .csi-graph")
     expect(graph.locator(".csi-legend")).to_contain_text("feedback")
-    page.locator(".csi-step").click()
-    expect(graph.locator(".csi-readout")).to_have_text("round 1")
+    expect(graph).not_to_contain_text("In feedback with")
+    for number, name in enumerate("xyxy", 1):
+        page.get_by_role("combobox", name="Force any").select_option(name)
+        page.get_by_role("button", name=f"Step: force {name}").click()
+        expect(graph.locator(".csi-readout")).to_have_text(f"round {number}")
+    expect(graph).to_contain_text("In feedback with: y")
+    page.get_by_text("Show the truth").click()
+    expect(graph.locator(".csi-edge.is-right")).to_have_count(3)
     assert page_faults(page) == []
 
 
-def test_a_learned_loop_is_two_arrows_with_their_evidence(
+def test_a_believed_loop_is_two_arrows_with_their_evidence(
     page, app_url, assert_accessible, tmp_path
 ):
     study_believing().save(saved := tmp_path / "loop.csilcsl")

@@ -66,7 +66,8 @@ def test_a_researcher_s_whole_visit(dashboard, assert_accessible, tmp_path):
 
     button("Next: the question").click()
     tab.get_by_label("Target", exact=True).select_option("kinase")
-    tab.get_by_label("kinase can be forced").uncheck()
+    for name in "kinase", MARKUP:
+        tab.get_by_label(f"{name} can be forced").uncheck()
     assert_accessible(page)
     button("Learn").press("Enter")
     expect(shown(".csi-reason")).to_contain_text("Force stress")

@@ -65,6 +65,12 @@ class Visit:
         return {(edge["cause"], edge["effect"]): edge["verdict"] for edge in content["edges"]}
 
 
+@pytest.fixture(autouse=True)
+def few_resamples(monkeypatch):
+    """Each change of the study checks its edges anew, and no test here turns on how often."""
+    monkeypatch.setattr("csilcsl_core.findings.relearning.RESAMPLES", 2)
+
+
 @pytest.fixture
 def visit():
     visit = Visit()
