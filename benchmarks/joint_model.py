@@ -134,7 +134,8 @@ def real_data(seed: int) -> Iterator[list[str]]:
     for stated in False, True:
         pairs = on_rig(stated, real.RIG_SETTINGS)
         yield [f"Hydraulic rig, levels stated: {stated}", *counts(pairs)]
-        print(pairs[pairs.stated > 0.3].to_string(), file=sys.stderr)
+    for edge in "cooler → CE", "leak → FS1", "valve → PS2":
+        yield [f"its edge {edge}", f"{pairs.stated[edge]:.2f}", "", "", ""]
 
 
 def without_each_part(seed: int) -> Iterator[list[str]]:

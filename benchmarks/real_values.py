@@ -57,6 +57,7 @@ def at_target(
             (target, stated.get(e, 0.0), e in true, e[::-1] in true, (mutual or {}).get(e, 0.0))
             for e in pairs
         ],
+        index=[" → ".join(pair) for pair in pairs],
         columns=["target", "stated", "true", "reversed", "mutual"],
     ).astype({"stated": float, "true": bool, "reversed": bool})
 
