@@ -67,6 +67,15 @@ def test_the_next_round_is_made_ahead_and_changes_nothing(monkeypatch, between):
     assert [each.entropy for each in study.rounds] == [each.entropy for each in plain.rounds]
 
 
+@pytest.mark.parametrize(("method", "expected"), [("adaptive", 1), ("paper", 0)])
+def test_only_the_slower_method_makes_its_first_round_ahead(monkeypatch, method, expected):
+    state, prepared = StudyState(asia()), []
+    monkeypatch.setattr(playback, "work_ahead", prepared.append)
+    state.restart("chain", method=method)
+    assert prepared == [state.study] * expected
+    assert (len(state.study.rounds), state.busy) == (1, False)
+
+
 def test_work_that_is_done_ahead_is_unseen_and_gives_way(monkeypatch):
     working = threading.Event()
 

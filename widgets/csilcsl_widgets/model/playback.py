@@ -30,11 +30,14 @@ class Playback(traitlets.HasTraits):
 
         def then(_: object) -> None:
             self._current.refresh()
-            # Whoever steps will likely step again, so that round is made while they look.
-            self._jobs.submit(Job(_STEPPING, self._work_ahead, lambda _: None, spare=True))
+            self.prepare_step()  # Whoever steps will likely step again.
 
         self._jobs.error = None
         self._jobs.submit(Job(_STEPPING, lambda: self._step(do), then, awaits_spare=do is None))
+
+    def prepare_step(self) -> None:
+        """Make the recommended round unseen, while the visitor looks at this one."""
+        self._jobs.submit(Job(_STEPPING, self._work_ahead, lambda _: None, spare=True))
 
     def run_together(self, experiments: Sequence[cl.Experiment]) -> None:
         """Simulate these as one round. Asked twice, it still runs them once."""
@@ -145,5 +148,5 @@ class Playback(traitlets.HasTraits):
             else:
                 self._play_on(PLAY_SECONDS)
 
-        job = Job(_STEPPING, advance, then, delay)
+        job = Job(_STEPPING, advance, then, delay, awaits_spare=current.chosen is None)
         self._jobs.submit(job)

@@ -148,6 +148,9 @@ class StudyState(traitlets.HasTraits):
                 self.shown = shown
             self.tab = tab or self.tab
             then()
+            # The paper's rounds are too quick to be worth making for one who may never step.
+            if made.study.network is not None and made.study.settings.neighbourhood == "adaptive":
+                self.playback.prepare_step()
 
         self.playback.drop_steps()
         self.run(_OPENING, build, show, ended=ended)
