@@ -129,7 +129,7 @@ var [WAITING_MS, OPEN_MS, PATIENCE_MS] = [1e3, 4e3, 5e3];
 var STALLED_MS = 6e4;
 var WAY_BACK = "Reloading starts a new one, and brings back the study in this page’s address. Files that you uploaded must be opened again.";
 var WAITS = {
-  compiling: () => ["Compiling for this computer", "This happens on the first start only, and takes about half a minute."],
+  compiling: () => ["Compiling for this computer", "This happens on the first start only, and takes up to a minute."],
   queued: ({ ahead }) => [
     "Starting your session",
     ahead ? `${ahead} ${ahead === 1 ? "visitor is" : "visitors are"} ahead of you. Reloading would lose your place.` : "You are next."

@@ -35,7 +35,7 @@ export function renderLocalGraph({ model, el }) {
   const waiting = html(
     "p",
     { class: "csi-waiting" },
-    "Preparing round 0. The first start after installing compiles the numerical kernels, which takes some seconds.",
+    "Preparing round 0. The first start after installing compiles the numerical kernels, which takes up to a minute.",
   );
   const stage = html("div", { class: "csi-stage" }, waiting, pairs);
   const guests = html("span");
