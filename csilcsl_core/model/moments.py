@@ -16,6 +16,7 @@ from .forcing import Forcing, drift_of_slopes, spread_changes
 from .shapes import Shapes
 
 _TIERS = 0.8, 0.5, 0.2, 0.0  # shares of a variable's values that are there
+_FEWEST_CELLS = 256  # of a covariance, over which a change is spread
 _FEW_CONTRASTS, _MOST_CONTRASTS = 48, 150
 
 
@@ -54,11 +55,19 @@ class Contrasts(NamedTuple):
     forced: Flags
     batch: Ints  # or -1 for slopes
     elsewhere: Flags  # it forces something that is not among the nodes
+    drift: Floats  # the part of `own` that would go if the batches proved steady
 
     def among(self, nodes: Ints) -> "Contrasts":
         shifts, own, forced = self.shifts[:, nodes], self.own[:, nodes], self.forced[:, nodes]
         elsewhere = self.elsewhere | (self.forced.sum(axis=1) > forced.sum(axis=1))
-        return self._replace(shifts=shifts, own=own, forced=forced, elsewhere=elsewhere).thinned()
+        some = self._replace(shifts=shifts, own=own, forced=forced, drift=self.drift[:, nodes])
+        return some._replace(elsewhere=elsewhere).thinned()
+
+    def drifting(self, share: float) -> "Contrasts":
+        """With this share of the drift, which may also come in through the system's own inputs."""
+        inputs = np.median(self.drift, axis=1) / 2 if self.drift.size else 0
+        own = self.own - (1 - share**2) * self.drift
+        return self._replace(own=own, shared=self.shared + share**2 * inputs)
 
     def thinned(self) -> "Contrasts":
         """Of very many, the best measured of each kind, taken in turns."""
@@ -126,19 +135,28 @@ class Summary:
             self._trust[members] = _agreement(
                 grams[members, :nodes, :nodes], batches.sizes[members] - 1.0
             )
-        self._shapes = Shapes(own, *own.sample(self._trust > 1 / 3), self.worth)
-        self._arrows = self._shapes.links.arrows + spread_changes(own, forcing)
+        self.shapes = Shapes(own, *own.sample(self._trust > 1 / 3), self.worth)
+        self._arrows = self.shapes.links.arrows + spread_changes(own, forcing)
         self._contrasts = self._means(data)
         self.moments = self._moments(grams, self._contrasts)
 
-    def straightened(self, graph: Flags) -> Moments:
-        """The moments without the shapes along an acyclic graph, which is [column, column]."""
+    def straightened(self, graph: Flags, kept: Ints | None = None) -> Moments:
+        """The moments without the shapes along an acyclic graph, which is [column, column].
+
+        The graph may be wrong, so all that it changes among the nodes `kept` counts as misfit.
+        """
         variable = self.columns.variable
         along = graph[np.ix_(variable, variable[: self.columns.nodes])]
-        terms, batches, nodes = self._shapes.straightened(along), self.columns.batches, len(along.T)
+        terms, batches, nodes = self.shapes.straightened(along), self.columns.batches, len(along.T)
         moved = batches.means((terms - self.columns.terms)[:nodes]).T[self._contrasts.batch]
         contrasts = self._contrasts._replace(shifts=self._contrasts.shifts + moved)
-        return self._moments(self._grams(batches.centred(terms)), contrasts)
+        kept = np.arange(nodes) if kept is None else kept
+        found = self._moments(self._grams(batches.centred(terms)), contrasts).among(kept)
+        groups, eye = found.groups, np.eye(len(kept))
+        raw = self.moments.groups.among(kept).covariance
+        change = np.linalg.solve(raw + priors.MISFIT_SHARE**2 * eye, raw - groups.covariance)
+        misfit = np.einsum("gij,gji->g", change, change) / max(eye.size, _FEWEST_CELLS)
+        return found._replace(groups=groups._replace(rows=1 / (1 / groups.rows + misfit)))
 
     def _grams(self, centred: Floats) -> Floats:
         columns, grams = self.columns, []
@@ -157,7 +175,7 @@ class Summary:
             groups.pooled(),
             Contrasts(*map(np.concatenate, contrasts)),
             _usual_covariance(groups, self.columns.nodes),
-            self._shapes.links.links,
+            self.shapes.links.links,
             self._arrows,
         )
 
@@ -188,7 +206,7 @@ class Summary:
             own += drift_of_slopes(slopes[varies], np.diag(doubt)[varies], took) ** 2
         forced, none = np.tile(took, (len(root), 1)), np.zeros(len(root), np.bool_)
         return groups, Contrasts(
-            shifts, scale[:, 0] ** 2, own, root * scale, forced, none - 1, none
+            shifts, scale[:, 0] ** 2, own, root * scale, forced, none - 1, none, 0 * own
         )
 
     def _means(self, data: Dataset) -> Contrasts:
@@ -199,13 +217,12 @@ class Summary:
         shifts = np.nan_to_num(forcing.means.T)
         sizes = columns.batches.sizes / [*map(inflation, self._weights)]
         own = forcing.errors.T**2 + forcing.drift**2 + (priors.MISFIT_SHARE * shifts) ** 2
-        # Part of the drift may come from the system's own inputs, and so follow its covariance.
-        shared = 1 / sizes + np.median(forcing.drift if nodes else 0) ** 2 / 2
         known = columns.batches.forced.sum(axis=0) + design.any(axis=1)
         elsewhere = np.array([len(data.conditions[c].do) for c in columns.batches.condition])
         elsewhere = (elsewhere > 0) & (known == 0)
         batch = np.arange(len(sizes))
-        found = Contrasts(shifts, shared, own, design, forcing.took.T, batch, elsewhere)
+        drift = np.broadcast_to(forcing.drift**2, own.shape)
+        found = Contrasts(shifts, 1 / sizes, own, design, forcing.took.T, batch, elsewhere, drift)
         return Contrasts._make(each[: None if len(sizes) > 1 else 0] for each in found)
 
 

@@ -82,9 +82,9 @@ class Layout:
         weights = ~contrasts.forced.T / np.sqrt(contrasts.own.T + contrasts.shared)
         weighed = np.hstack([contrasts.design, is_batch]) * weights[..., None]
         seen = np.linalg.pinv(weighed, 1e-9) @ (contrasts.shifts.T * weights)[..., None]
-        reach, widths = (
-            np.hypot(priors.SHIFT, each) for each in (contrasts.shifts, seen[..., 0].T)
-        )
+        # That makes it dear for a direct effect to cancel an indirect one.
+        reach = np.hypot(priors.SHIFT, contrasts.shifts)
+        widths = np.hypot(priors.SHIFT / 3, seen[..., 0].T)
         inputs = self._add(
             INPUT,
             np.vstack([rules.allowed[n:], contrasts.forced | is_batch]),
@@ -93,7 +93,9 @@ class Layout:
         self.inputs, self.hits = inputs[:terms], np.where(contrasts.forced, -1, inputs[terms:])
         self.edges = np.vstack([self.arrows[:n], self.inputs])
         """The arrows between measured variables, as [term, node]."""
-        offsets = np.diag(self._add(OFFSET, eye & is_batch.any(), wide * widths[-1]))
+        offsets = np.diag(
+            self._add(OFFSET, eye & is_batch.any(), wide * (priors.SHIFT + widths[-1]))
+        )
         self.parameters = Parameters(*map(np.concatenate, zip(*self._parts, strict=True)))
 
         self.always = np.zeros(len(self.parameters.kind), np.bool_)

@@ -86,6 +86,7 @@ def _evidence(layout: Layout, totals: Floats) -> Floats:
     Rows in which it also varied have put its arrows to the test already.
     """
     groups, contrasts, covariance = layout.moments[1:4]
+    contrasts = contrasts.drifting(1)
     found = np.zeros(totals.shape[:2])
     for c, node in np.argwhere(contrasts.forced):
         others, shifts = ~contrasts.forced[c], contrasts.shifts[c]

@@ -23,9 +23,10 @@ def remarks(
     nodes: Ints,
     layout: Layout,
     fits: list[Fit],
+    drift: Floats,
 ) -> Iterator[str]:
     """`fits` are a sample of the posterior of the system on `nodes`."""
-    columns, drift = summary.columns, summary.forcing.drift
+    columns = summary.columns
     if not fits:
         return
     own = [names[v] for v in columns.variable[nodes]]

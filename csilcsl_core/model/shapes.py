@@ -77,6 +77,20 @@ class Shapes:
             bent[node] *= ~columns.gaps[node]
         return terms - bent
 
+    def curves(self) -> tuple[Floats, Ints, float]:
+        """Sums of products of the terms and then their shapes, each one's mask of variables, and
+        the rows' worth. They are of the rows that force nothing, if those are enough.
+        """
+        singles = [*combinations(range(len(self._x)), 1)]
+        shapes = [*singles, *combinations(np.flatnonzero(self._varies)[:_ALL_PRODUCTS].tolist(), 2)]
+        parts, bits = [*self._x[:, None], *map(self._sampled, shapes)], 1 << self._columns.variable
+        masks = [np.bitwise_or.reduce(bits[[*shape]]) for shape in singles + shapes]
+        # In fewer rows, splines would chase outliers.
+        calm, least = ~self._forced.any(axis=0), max(_FEWEST_ROWS, 3 * self._columns.nodes)
+        terms = np.vstack(parts)[:, calm if calm.sum() > 4 * least else ...]
+        worth = self._worth * terms.shape[1]
+        return terms @ terms.T, np.repeat(masks, [*map(len, parts)]), worth * (worth > least)
+
     def _chosen(self, node: int, causes: list[int], shapes: list[Shape]) -> list[Shape]:
         """By forward selection."""
         rows, chosen = self._free[node], list[Shape]()

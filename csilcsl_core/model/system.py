@@ -46,26 +46,36 @@ class System(NamedTuple):
 
     @classmethod
     def of(
-        cls, layout: Layout, dispersions: Floats | float = 1.0, effect: float = priors.EFFECT
+        cls,
+        layout: Layout,
+        dispersions: Floats | float = 1.0,
+        effect: float = priors.EFFECT,
+        drift: float = 1,
     ) -> "System":
-        """`dispersions` say how badly each group is fitted, and `effect` how strong arrows are."""
-        groups, contrasts = layout.moments.groups, layout.moments.contrasts
+        """`dispersions` say how badly each group is fitted, and `effect` how strong arrows are.
+
+        `drift` is the share of the estimated drift that is allowed. Scores compare across it.
+        """
+        groups, contrasts = layout.moments.groups, layout.moments.contrasts.drifting(drift)
         weights, eye = effective_rows(groups.rows, dispersions), np.eye(layout.nodes)
         floor = float(1 / (1 + weights.sum())) + priors.MISFIT_SHARE**2
         covariances = np.multiply.outer(contrasts.shared, layout.moments.covariance + floor * eye)
+        covariances += contrasts.own[:, None] * eye
+        prior = GraphPrior.of(layout)
+        prior.softness[:] -= np.linalg.slogdet(covariances)[1].sum() / 2  # Every score has one.
         rows = Rows(
             weights,
             _padded(groups.covariance + floor * eye),
             _padded(groups.seen),
             layout.acting(np.zeros(layout.nodes, np.bool_)),
             _padded(contrasts.shifts),
-            _padded(np.linalg.inv(covariances + contrasts.own[:, None] * eye)),
+            _padded(np.linalg.inv(covariances)),
             np.hstack([contrasts.design, np.eye(len(covariances)), contrasts.batch[:, None] >= 0]),
             floor,
             layout.nodes,
         )
         unit = float(1 / (1 + weights.sum() * effect**2))
-        return cls(layout.parameters, rows, GraphPrior.of(layout), Workspace.of(rows), unit)
+        return cls(layout.parameters, rows, prior, Workspace.of(rows), unit)
 
     def under(self, layout: Layout, soft: Flags) -> "System":
         """With a workspace of its own, and these nodes softly forced."""

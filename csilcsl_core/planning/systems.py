@@ -101,10 +101,7 @@ class SystemWorlds(Worlds):
         within = (rows - 1) * np.log(sizes).sum(axis=1) + scatter @ precisions.reshape(
             len(sizes), -1
         ).T
-        drift = (
-            2 * joint.summary.forcing.drift[joint.nodes[seen]] ** 2
-            + (priors.MISFIT_SHARE * mean) ** 2
-        )
+        drift = 2 * joint.drift[joint.nodes[seen]] ** 2 + (priors.MISFIT_SHARE * mean) ** 2
         errors = roots @ roots.mT / rows + drift[:, None] * np.eye(size)
         means = (
             mean[true]

@@ -84,11 +84,11 @@ def edge_posterior(
     score = find_score(score, 1.0 if ess is None else ess)
     if isinstance(score, Auto) and has_real_values(data):
         # Curves are taken out along a likely graph, which a first sum gives.
-        score = replace(score, by_lot=knowledge.randomised)
-        edges = _summed(data, columns, prior, max_parents, score, knowledge).matrix
+        curved = replace(score, by_lot=knowledge.randomised, curved=True)
+        edges = _summed(data, columns, prior, max_parents, curved, knowledge).matrix
         ranks = np.linalg.matrix_power(np.eye(n) + edges, n).sum(axis=0).argsort().argsort()
         along = np.argwhere((edges + edges.T > 0.5) & (ranks[:, None] < ranks))
-        score = replace(score, along=tuple(map(tuple, along.tolist())))
+        score = replace(curved, curved=False, along=tuple((i, j) for i, j in along.tolist()))
     return _summed(data, columns, prior, max_parents, score, knowledge)
 
 

@@ -28,6 +28,7 @@ from .score import Scorer
 from .screening import correlations
 
 _RULED_OUT = 1e4  # nats
+_MOST_TERMS = 48
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,7 @@ class Auto(BatchMixture):
     """Regressions for a table with real values, and else the mixture with batch effects."""
 
     by_lot: tuple[str, ...] = ()
+    curved: bool = False  # whether a curve's fit counts, which may choose a direction wrongly
     along: tuple[tuple[int, int], ...] = ()  # the edges among the columns that may curve
 
     def scorer(self, data: Dataset, columns: Keys) -> Scorer:
@@ -50,7 +52,7 @@ class Auto(BatchMixture):
             return np.ones(len(data), np.bool_)
         return super().rows_for_sum(data, columns)
 
-    def association(self, data: Dataset) -> Callable[[int], Floats]:
+    def association(self, data: Dataset) -> Callable[[int], NDArray]:
         return correlations(data) if has_real_values(data) else super().association(data)
 
 
@@ -83,7 +85,7 @@ class RegressionScorer(Scorer):
             graph[edge] = True
         moments = self.summary.straightened(graph) if score.along else self.summary.moments
         variables, groups, contrasts, covariance, links, arrows = moments
-        contrasts = contrasts.thinned()
+        contrasts = contrasts.thinned().drifting(1)
         bits = 1 << variables[: moments.nodes]
         rows = effective_rows(groups.rows)
         floor = np.eye(moments.nodes) / (1 + rows.sum())
@@ -96,16 +98,22 @@ class RegressionScorer(Scorer):
             groups.forced @ bits, shifts[order], contrasts.shared[order], contrasts.own[order],
             contrasts.forced[order] @ bits, covariance, priors.SIDE_EFFECTS / system,
         )  # fmt: skip
+        self._curves = None
+        if score.curved and moments.nodes:
+            squares, owners, worth = self.summary.shapes.curves()
+            self._curves = (squares, owners, len(variables), worth) if worth else None
         self._credit = np.zeros((len(columns), len(columns)))
         np.add.at(self._credit, np.ix_(variables, variables[: moments.nodes]), links)
         self._credit = np.maximum(self._credit, self._credit.T)
         np.add.at(self._credit, np.ix_(variables, variables[: moments.nodes]), arrows)
 
-    def log_likelihoods(self, keys: Keys) -> Floats:
+    def log_likelihoods(self, keys: Keys) -> NDArray:
         children, found = child_of(keys), np.zeros(len(keys))
         size = len(self._sums.variables) + 2
         room = np.empty(size, np.int64), np.empty((2, size, size)), np.empty((2, size))
         _score(children, keys & PARENTS, self._sums, *room, found)
+        if self._curves:
+            _bend(children, keys & PARENTS, *self._curves, found)
         found += (unpack_masks(keys, len(self.columns)) * self._credit.T[children]).sum(axis=1)
         found -= _RULED_OUT * size_of(keys) * self.summary.columns.settings[children]
         return found[:, None]
@@ -141,6 +149,39 @@ def _score(
         if is_forced:
             found[f] = np.logaddexp(found[f], soft + math.log(priors.SOFT_FORCING))
         found[f] += _between(child, varying, terms[: count + 1], sums, squares, vectors)
+
+
+@kernel
+def _bend(
+    children: NDArray,
+    masks: NDArray,
+    squares: NDArray,
+    owners: NDArray,
+    straight: int,
+    rows: float,
+    found: NDArray,
+) -> None:
+    """Add what each family gains by its parents' shapes. The `straight` terms come first."""
+    terms, factor = np.empty(len(owners) + 1, np.int64), np.empty((_MOST_TERMS, _MOST_TERMS))
+    for f in range(len(children)):
+        count, lines, child = 0, 0, 0
+        for t, v in enumerate(owners):
+            if v & masks[f] == v and count < _MOST_TERMS - 1:
+                terms[count], count, lines = t, count + 1, lines + (t < straight)
+            if v == 1 << children[f] and t < straight:
+                child = t
+        terms[count] = child
+        for i in range(count + 1):
+            for j in range(i + 1):
+                factor[i, j] = squares[terms[i], terms[j]]
+            factor[i, i] += 1e-6 * factor[i, i] + 1e-6
+        factorise(factor, count + 1)
+        gain, own = 0.0, 0.0
+        for j in range(lines, count):
+            own += factor[count, j] ** 2 / factor[count, count] ** 2
+            if j == count - 1 or owners[terms[j]] != owners[terms[j + 1]]:
+                gain, own = gain + max(rows * math.log1p(own) / 2 - math.log(rows) * 1.5, 0), 0.0
+        found[f] += gain
 
 
 @kernel

@@ -6,6 +6,8 @@ that it drew from to a tally, which is far steadier than a count of the draws (R
 the chain itself need not take faint moves, and keeps to Occam's window (Madigan and Raftery 1994).
 """
 
+from itertools import islice
+
 import numpy as np
 
 from csilcsl_core.model.batches import Flags, Floats, Ints
@@ -14,7 +16,16 @@ from csilcsl_core.model.parameters import Layout
 from csilcsl_core.model.score_tests import Tests, rate, tabulate, take
 from csilcsl_core.model.system import Fit, System, refit
 
-from .moves import INTO, OUT_OF, SHARED, Moves, bypass_moves, factor_moves, swap_moves
+from .moves import (
+    INTO,
+    OUT_OF,
+    SHARED,
+    Moves,
+    bypass_moves,
+    factor_moves,
+    softness_moves,
+    swap_moves,
+)
 
 WINDOW = 3.0  # nats: the most that one move may lose
 _REMEMBERED = 200
@@ -49,9 +60,10 @@ class Chain:
 
     def _sweep(self, nodes: Ints, focus: list[int], greedy: bool) -> None:
         layout = self._layout
-        for node in layout.softenable:
-            soft = self.fit.soft ^ (np.arange(layout.nodes) == node)
-            self._try(self.fit._replace(soft=soft), self._system.under(layout, soft))
+        for node in layout.softenable.tolist():
+            system = self._system.under(layout, self.fit.soft ^ (np.arange(layout.nodes) == node))
+            starts = softness_moves(layout, self.fit, node)
+            any(self._try(start, system) for start in islice(starts, None if node in focus else 1))
         for node in self._rng.permutation(nodes).tolist():
             self._tests = None
             if greedy or node in focus:

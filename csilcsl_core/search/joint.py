@@ -50,7 +50,7 @@ class Joint:
         brief: bool = False,
     ) -> None:
         acyclic = replace(knowledge, required=()) if knowledge.cycle else knowledge
-        score = Auto(knowledge.randomised)
+        score = Auto(by_lot=knowledge.randomised, curved=True)
         self.search = search = Search(data, columns, score, _MOST_PARENTS, acyclic, memory, rng)
         search.run(range(kept), (1, 1) if memory else None)
         self.summary = summary = cast(RegressionScorer, search.pool.scorer).summary
@@ -58,7 +58,7 @@ class Joint:
         self.hidden_causes = hidden_causes
         self.required, allowed = (unpack_masks(m, self.n).T for m in knowledge.masks(self.names))
         self.nodes = _nearest(search, summary.moments, self.required, kept)
-        moments = summary.straightened(unpack_masks(search.graph(), self.n).T).among(self.nodes)
+        moments = summary.straightened(unpack_masks(search.graph(), self.n).T, self.nodes)
         self.variables = moments.variables
         self.inside = np.isin(np.arange(self.n), self.variables) | summary.columns.settings
         self._cells = cells = np.ix_(self.variables, self.variables[: moments.nodes])
@@ -67,6 +67,7 @@ class Joint:
         self.layout = Layout(moments, rules)
         self._sampler = Sampler(self.layout, search)
         self.chains = self._sampler.run(memory.get("links"), brief) if moments.nodes else []
+        self.drift = summary.forcing.drift * self._sampler.drift
         self.fits = [fit for chain in self.chains for fit in chain.visited]
         self.cases = self._tallied() if self.fits else np.zeros((8, self.n, self.n))
         """As [case, row, column]. Its bits are row → column, column → row, and ↔."""
@@ -125,7 +126,9 @@ class Joint:
         return self.search.memory() | {"links": self._sampler.links(self.chains)}
 
     def remarks(self) -> Iterable[str]:
-        return remarks(self.data, self.names, self.summary, self.nodes, self.layout, self.fits)
+        return remarks(
+            self.data, self.names, self.summary, self.nodes, self.layout, self.fits, self.drift
+        )
 
     @cached_property
     def _graphs(self) -> tuple[NDArray[np.uint8], NDArray[np.uint8]]:

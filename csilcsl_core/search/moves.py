@@ -117,6 +117,27 @@ def bypass_moves(layout: Layout, fit: Fit) -> Iterator[Fit]:
         yield fit._replace(free=free[:-1] | layout.always, values=(values * free)[:-1])
 
 
+def softness_moves(layout: Layout, fit: Fit, node: int) -> Iterator[Fit]:
+    """The node's forcing turned from hard to soft or back: alone, and then with one link changed.
+
+    What still goes with a forced node is its effect if the forcing was hard, and else need not be.
+    """
+    turned = fit._replace(soft=fit.soft ^ (np.arange(layout.nodes) == node))
+    yield turned
+    effects, others = (
+        layout.arrows[node],
+        [layout.arrows[: layout.nodes, node], layout.shared[node]],
+    )
+    for links in others:
+        old, new = (links, effects) if fit.soft[node] else (effects, links)
+        for w in np.flatnonzero(
+            fit.free[old] & ~layout.always[old] & ~fit.free[new] & (old >= 0) & (new >= 0)
+        ):
+            free = fit.free.copy()
+            free[old[w]], free[new[w]] = False, True
+            yield turned._replace(free=free, values=fit.values * free)
+
+
 def swap_moves(layout: Layout, fit: Fit) -> Iterator[Fit]:
     """Starting points in which the ends of a strong arrow change places, causes and all."""
     edges, spreads = _entering(layout), np.sqrt(np.diag(fit.covariance).clip(1e-9)[: layout.nodes])

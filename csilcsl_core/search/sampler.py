@@ -24,9 +24,13 @@ from .search import Search
 STUCK_NATS = 30
 _CHAINS, _FEW_NODES = 4, 10  # twice the chains for so few
 _VISITS, _MOST_SWEEPS = 800, 6  # of all chains to a single node, where there is only one
+_DRIFTS, _FAINT = (1.0, 0.5, 0.1), 0.05  # shares of the drift that was estimated without a graph
 
 
 class Sampler:
+    drift = 1.0
+    """The share of the estimated drift that the chains have kept."""
+
     def __init__(self, layout: Layout, search: Search) -> None:
         self._layout, self._search = layout, search
         kind, first, second = layout.parameters[:3]
@@ -68,18 +72,32 @@ class Sampler:
             Chain.sweeps, nodes=sweep, focus=focus, count=1 if brief else int(sweeps), greedy=False
         )
         stages = [*[burn_in] * (1 if len(links) else 2), sample]
+        shares = _DRIFTS if layout.moments.contrasts.drift.max(initial=0) > _FAINT**2 else (1.0,)
         moves = [Moves.at(layout, node) for node in range(layout.nodes)]
         for number, stage in enumerate(stages):
             report("Weighing loops and hidden causes", number / len(stages))
             best = max(fits, key=lambda fit: fit.score)
             # Misfit is what the chains could not explain, so at first there is none.
             misfit = system.dispersions(layout, best) if number else 1.0
-            system = System.of(layout, misfit, usual_effect(layout, best))
-            starts = zip(fits, search.rng.spawn(count), strict=True)
-            chains = [Chain(layout, system, moves, *start) for start in starts]
+            effect = usual_effect(layout, best)
+            systems = [System.of(layout, misfit, effect, share) for share in shares]
+            system, chains, drifts = systems[0], [], []
+            for k, rng in enumerate(search.rng.spawn(count)):
+                # Among few nodes, effects may have passed for drift, so some begin without it.
+                sceptical = not number and k % 2 and layout.nodes <= _FEW_NODES
+                tried = {
+                    share: Chain(layout, each, moves, fits[k], rng)
+                    for share, each in [*zip(shares, systems, strict=True)][
+                        -1 if sceptical else 0 :
+                    ]
+                }
+                drifts.append(max(tried, key=lambda share: tried[share].fit.score + rng.gumbel()))
+                chains.append(tried[drifts[-1]])
+            self.drift = float(np.mean(drifts))
             heights = np.array([*in_threads(stage, chains)])
             if number >= len(stages) - 2:
-                chains = [chains[k] for k in np.flatnonzero(heights > heights.max() - STUCK_NATS)]
+                stuck = min(2 * layout.nodes + 4, STUCK_NATS)  # Small systems settle sooner.
+                chains = [chains[k] for k in np.flatnonzero(heights > heights.max() - stuck)]
             fits = [chains[k % len(chains)].fit for k in range(count)]
         return chains
 

@@ -92,7 +92,7 @@ class _Announcer(event.Listener):
 @cache
 def _warn_once() -> None:
     logging.getLogger("csilcsl").warning(
-        "Compiling for this computer, which takes up to 30 seconds. Later starts will skip this."
+        "Compiling for this computer, which takes up to a minute. Later starts will skip this."
     )
 
 

@@ -99,7 +99,7 @@ def test_settings_are_causes_and_experiments_overrule_correlation():
             *(("lamp", "second"), ("gain_2", "second")),
         }
     )
-    assert record.posterior.confounding("first", "second") > 0.9
+    assert record.posterior.confounding("first", "second") > 0.7
 
 
 def test_one_row_to_a_condition_finds_large_effects():

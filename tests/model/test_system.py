@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import csilcsl_core as cl
 from model.tables import above, learned, linked
 
 
@@ -55,7 +56,7 @@ def mediated(rng, mirror):
 @pytest.mark.parametrize("mirror", [False, True])
 def test_only_forcing_tells_a_noisy_mediator_from_a_mirror(mirror):
     batch = mediated(np.random.default_rng(0), mirror)
-    assert above(learned(stacked(batch, "", "a")), 0.9) == {("a", "m")}
+    assert 0.1 < learned(stacked(batch, "", "a")).posterior.probability("m", "y") < 0.9
     record = learned(stacked(batch, "", "a", "m"))
     assert above(record, 0.8) == {("a", "m"), ("a" if mirror else "m", "y")}
     assert (record.posterior.probability("m", "y") < 0.05) == mirror
@@ -165,3 +166,12 @@ def test_an_effect_beside_a_hidden_cause_is_not_put_down_to_misfit():
     x = np.where(forced, 1.4 * own, hidden + own)
     frame = pd.DataFrame({"y": 0.5 * x + 2 * hidden + noise, "x": x})
     assert above(learned(frame.assign(do=np.where(forced, "x", ""))), 0.9) == {("x", "y")}
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_effects_on_every_variable_do_not_pass_for_drift(seed):
+    network = cl.Network.from_edges("x -> y -> x", continuous=True)
+    study = cl.Study(network, "x", cl.Settings(seed=seed, strategy="passive"))
+    for name in "xyxy":
+        record = study.step(name)
+    assert record.posterior.feedback.loc["x", "y"] > 0.7
