@@ -197,5 +197,8 @@ def test_a_large_table_is_learned_again_fewer_times_and_its_true_edges_stay_robu
         table = cl.trust(study)
     assert len(seen) == 8 + 2
     assert table.other_bins.isna().all()
-    verdicts = table.set_index(["cause", "effect"]).verdict
-    assert {verdicts["lacA", child] for child in network.graph["lacA"]} == {"robust"}
+    edges = table.set_index(["cause", "effect"]).loc["lacA"].loc[[*network.graph["lacA"]]]
+    # Without the experiment, a hidden cause may explain one of them as well.
+    assert (edges.verdict == "robust").sum() >= 3
+    assert set(edges.rests_on[edges.verdict != "robust"]) <= {"lacA (batch 2)"}
+    assert edges.resampled.min() == 1

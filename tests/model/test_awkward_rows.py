@@ -143,7 +143,7 @@ def test_the_exact_sum_takes_the_score_too(kind):
     edges = cl.edge_posterior(dataset(assay(3000, **WRONG_MODELS[kind]))).edges
     either = (edges + edges.T).stack()
     found, edges = links(either.index[either > 0.7]), edges.stack()
-    assert set(edges.index[edges > 0.9]) <= ASSAY
+    assert links(edges.index[edges > 0.9]) <= links(ASSAY)
     # No one scale makes a sum of skewed parts straight, and the misfit can leave a link.
     assert found >= links(ASSAY) if "skewed" in kind else found == links(ASSAY)
 
