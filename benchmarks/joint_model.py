@@ -184,7 +184,7 @@ def main() -> None:
         jobs[part]()
     if options.plot:
         series = {
-            name: pd.concat(stated_and_true(seed + k, experiments=count) for k in range(300))
+            name: pd.concat(stated_and_true(seed + k, experiments=count) for k in range(150))
             for name, count in (("observed rows only", 0), ("with three experiments", 3))
         }
         plot_calibration(series, [0.05, 0.2, 0.4, 0.6, 0.8, SURE, 0.99], options.plot)

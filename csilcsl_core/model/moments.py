@@ -221,7 +221,9 @@ class Summary:
         elsewhere = np.array([len(data.conditions[c].do) for c in columns.batches.condition])
         elsewhere = (elsewhere > 0) & (known == 0)
         batch = np.arange(len(sizes))
-        drift = np.broadcast_to(forcing.drift**2, own.shape)
+        # What one variable drifts beyond the others is its own affair, and stays.
+        level = np.minimum(forcing.drift, np.median(forcing.drift) if nodes else 0)
+        drift = np.broadcast_to(level**2, own.shape)
         found = Contrasts(shifts, 1 / sizes, own, design, forcing.took.T, batch, elsewhere, drift)
         return Contrasts._make(each[: None if len(sizes) > 1 else 0] for each in found)
 
