@@ -26,6 +26,6 @@ def plot_calibration(series: Mapping[str, pd.DataFrame], cuts: Sequence[float], 
         figure.add_scatter(x=means.stated, y=means.true, error_y=bars, name=name, **look)
     figure.update_layout(template="simple_white", width=640, height=500, legend={"x": 0.02, "y": 1})
     figure.update_layout(margin={"t": 20, "r": 20}, font_size=15)
-    figure.update_xaxes(title="stated probability of an edge at the target")
+    figure.update_xaxes(title="stated probability of an edge")
     figure.update_yaxes(title="share that are true (95% interval)")
-    figure.write_html(file)
+    figure.write_html(file, config={"displayModeBar": False})

@@ -16,7 +16,7 @@ from timing import duration, print_table, timed
 
 import csilcsl_core as cl
 
-TARGETS, ROUNDS, TURNS = 6, 4, 3
+TARGETS, ROUNDS, TURNS = 6, 4, 2
 SETTINGS = {"hidden_causes": True}
 
 
