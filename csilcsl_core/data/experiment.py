@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from numbers import Real
 from types import MappingProxyType
 from typing import Any
@@ -44,6 +44,8 @@ class Experiment:
     ----------
     name, do, rows, cost, treatment, dose, units
         As given, with `do` as a read-only mapping and `dose` as text.
+    levels : mapping
+        `do` with its numbers as text, as a table's condition has them.
 
     Examples
     --------
@@ -53,7 +55,8 @@ class Experiment:
     """
 
     name: str
-    do: Mapping[str, str | None]
+    do: Mapping[str, str | float | None] = field(compare=False)
+    levels: Mapping[str, str | None]
     rows: int | None
     cost: float
     treatment: str
@@ -83,13 +86,15 @@ class Experiment:
         dose = "" if dose is None else tidy(dose)
         if dose and not 0 <= dose_parts(dose)[0] < math.inf:
             raise InputError(f"The dose of {name!r} must be a number, 0 or more, not {dose!r}.")
-        values = {"name": name, "do": MappingProxyType(levels), "rows": rows, "cost": cost}
+        given = {v: x if isinstance(x, str | None) else float(x) for v, x in levels_of(do).items()}
+        values = {"name": name, "rows": rows, "cost": cost}
+        values |= {"do": MappingProxyType(given), "levels": MappingProxyType(levels)}
         values |= {"treatment": treatment.strip(), "dose": dose, "units": units}
-        for field, value in values.items():
-            object.__setattr__(self, field, value)
+        for key, value in values.items():
+            object.__setattr__(self, key, value)
 
     def __hash__(self) -> int:
-        return hash((self.name, frozenset(self.do.items()), self.rows, self.cost))
+        return hash((self.name, frozenset(self.levels.items()), self.rows, self.cost))
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (
@@ -104,7 +109,7 @@ class Experiment:
 
     def __repr__(self) -> str:
         design = {"treatment": self.treatment, "dose": self.dose, "units": self.units}
-        more = "".join(f", {field}={value!r}" for field, value in design.items() if value)
+        more = "".join(f", {key}={value!r}" for key, value in design.items() if value)
         size = f"rows={self.rows}, cost={self.cost:g}"
         return f"Experiment({self.name!r}, do={dict(self.do)}, {size}{more})"
 

@@ -78,7 +78,7 @@ def forces_text(experiment: Experiment, between: str = "; ") -> str:
     """What an experiment forces, as in a cell of a menu."""
     parts = [
         f"{_quoted(name)} = {_quoted(level)}" if level else _quoted(name, name.isdecimal())
-        for name, level in experiment.do.items()
+        for name, level in experiment.levels.items()
     ]
     design = {field: getattr(experiment, field) for field in _DESIGN}
     parts += [f"{field}: {_quoted(str(value))}" for field, value in design.items() if value]
@@ -87,7 +87,7 @@ def forces_text(experiment: Experiment, between: str = "; ") -> str:
 
 def condition_text(experiment: Experiment) -> str:
     """The same as a cell of an intervention column. It is empty if nothing is forced."""
-    return experiment.treatment or str(Condition(tuple(sorted(experiment.do.items()))))
+    return experiment.treatment or str(Condition(tuple(sorted(experiment.levels.items()))))
 
 
 def from_cells(
@@ -144,7 +144,7 @@ def check_fit(menu: Iterable[Experiment], data: Dataset) -> None:
     """Refuse an experiment whose variables or levels the rows do not have."""
     for each in menu:
         try:
-            for name, level in each.do.items():
+            for name, level in each.levels.items():
                 intended_state(data, name, level)
         except InputError as error:
             raise InputError(f"The experiment {each.name!r} cannot be run. {error}") from None

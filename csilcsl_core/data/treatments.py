@@ -80,7 +80,7 @@ def meanings(
 
 def given_by(experiment: Experiment, words: Vocabulary) -> Condition:
     """The condition of an experiment's rows. A new treatment that forces nothing is untargeted."""
-    name, do = experiment.treatment, tuple(sorted(experiment.do.items()))
+    name, do = experiment.treatment, tuple(sorted(experiment.levels.items()))
     known = words.named(name) if name else None
     if known is None and "+" in name and all(map(words.named, map(str.strip, name.split("+")))):
         known = words.condition(name, f"in {experiment.name!r}")

@@ -108,7 +108,7 @@ class Evidence:
             moved = {
                 name
                 for each in self.experiments
-                for name, level in each.do.items()
+                for name, level in each.levels.items()
                 if name in names and _is_new(data, name, level)
             }
             names = [name for name in names if name in moved]

@@ -58,7 +58,7 @@ class Probing:
         self._testing[evidence.target] = target_tests
         self._separating = separating(evidence)
         self._states = [
-            {name: intended_state(data, name, level) for name, level in each.do.items()}
+            {name: intended_state(data, name, level) for name, level in each.levels.items()}
             for each in experiments
         ]
         self._rows = [each.rows or evidence.batch_rows for each in experiments]

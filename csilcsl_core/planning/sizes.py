@@ -64,11 +64,11 @@ def _strengths(experiments: Sequence[Experiment], data: Dataset, names: Sequence
     strengths = np.ones(len(experiments))
     doses, levels = defaultdict(list), defaultdict(list)
     for place, each in enumerate(experiments):
-        given = Condition(tuple(sorted(each.do.items())), "", each.treatment, each.dose)
+        given = Condition(tuple(sorted(each.levels.items())), "", each.treatment, each.dose)
         if given.amount > 0:
             doses[given.name].append((place, given.amount))
         elif len(each.do) == 1:
-            ((name, level),) = each.do.items()
+            ((name, level),) = each.levels.items()
             if data.real[data.index(name)] and np.isfinite(value := number(level or "")):
                 levels[name, intended_state(data, name, level)].append((place, value))
     for name, series in doses.items():

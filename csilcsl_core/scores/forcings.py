@@ -26,7 +26,7 @@ class Forcings(NamedTuple):
         place = {name: v for v, name in enumerate(names)}
         levels = np.full((len(experiments), len(names)), FREE)
         for number, experiment in enumerate(experiments):
-            for name, level in experiment.do.items():
+            for name, level in experiment.levels.items():
                 state = intended_state(data, name, level)
                 if name in place:
                     code = SPREAD if state is None else data.states[name].index(state)

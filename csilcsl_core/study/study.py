@@ -263,7 +263,7 @@ class Study(ShowsItself):
         if not do or not all(isinstance(each, Experiment) for each in do):
             raise InputError(f"A round needs one Experiment or more, not {do!r}.")
         rng = Stream.ROWS.generator(self.settings.seed, len(self._history))
-        batches = [self._simulate(e.rows or self.settings.batch_rows, e.do, rng) for e in do]
+        batches = [self._simulate(e.rows or self.settings.batch_rows, e.levels, rng) for e in do]
         data = reduce(partial(Dataset.join, repeats=True, same_units=True), batches, self.data)
         if self.network is not None:
             data._notes = self.data._notes  # Advice on a user's file does not fit a network's rows.

@@ -10,6 +10,8 @@ from numbers import Real
 
 import numpy as np
 
+from csilcsl_core.data.coding.numerals import number, number_text
+from csilcsl_core.data.dataset import Dataset
 from csilcsl_core.data.experiment import Experiment
 from csilcsl_core.errors import InputError, unknown_name
 from csilcsl_core.model.batches import Floats
@@ -115,7 +117,14 @@ def best_setting(predictor: Predictor, aim: Aim, knobs: Sequence[str], at_most: 
         fewer = {other: level for other, level in best.items() if other != name}
         best = fewer if gain(fewer, False) >= (1 - _WORTH_IT) * gain(best, False) else best
     title = "; ".join(f"{name}={level}" for name, level in best.items())
-    return Experiment(title or "No setting is known to help", best)
+    do = {name: _as_given(data, name, level) for name, level in best.items()}
+    return Experiment(title or "No setting is known to help", do)
+
+
+def _as_given(data: Dataset, name: str, level: str) -> str | float:
+    """A number, unless the level is a label, or a state such as "01" that no number spells."""
+    is_number = is_numeric(data, data.index(name)) and number_text(number(level)) == level
+    return number(level) if is_number else level
 
 
 def _landmarks(levels: list[str], aim: Aim) -> list[str]:

@@ -154,9 +154,8 @@ class Mechanisms:
             curves.fit(self._is_plain[:, v].mean() > 1 / 2)
             bends, products = curves.drawn(-1, False, DRAWS, self._rngs[v])
             tables += bends * ~self.columns.settings[causes, None]
-            alone = self._is_plain[:, v] & (
-                curves.bends | self._needs_curves[:, v] | ~self._inside[v]
-            )
+            alone = self._is_plain[:, v] & (curves.bends | ~self._inside[v])
+            alone |= self._needs_curves[:, v]
             masks, pairs = self._parents[:, causes, v] @ (1 << np.arange(len(causes))), curves.pairs
             for mask in np.unique(masks[alone]).tolist():
                 own = alone & (masks == mask)
@@ -196,7 +195,12 @@ class Mechanisms:
 
     def _curves(self, v: int, causes: Ints, supple: Flags) -> Curves | None:
         columns, batches = self.columns, self.columns.batches
-        sizes = levelled(batches.sizes * ~batches.forced[v], _MOST_ROWS)
+        # Many batches that leave the causes alike must not crowd out one that moved them.
+        places = np.vstack([np.rint(batches.means(self.x[causes[supple]])), batches.forced[v]])
+        kind = np.unique(places, axis=1, return_inverse=True)[1].ravel()
+        free = batches.sizes * ~batches.forced[v]
+        totals = np.bincount(kind, free)
+        sizes = free * (levelled(totals, _MOST_ROWS) / totals.clip(1))[kind]
         rows = batches.sample(sizes, self.x[[v]])[1]
         rows = rows[~columns.gaps[self.term[v], rows]]
         if not len(causes) or len(rows) < 2:

@@ -42,7 +42,7 @@ def question_of(do: Experiment | Do, data: Dataset) -> Question:
     treatments = [*dict.fromkeys(name for name in names[present] if name)]
     if not isinstance(do, Experiment):
         do = Experiment("do", levels_of(do))
-    asked = {do.treatment: do.dose or None} if do.treatment in treatments else do.do
+    asked = {do.treatment: do.dose or None} if do.treatment in treatments else do.levels
     levels, given, notes = {}, [], {}
     for name, level in asked.items():
         if name in treatments and (name not in data.variables or name == do.treatment):

@@ -39,7 +39,7 @@ Texts = tuple[str, ...]
 @saves(Experiment)
 class SavedExperiment(Part):
     name: str
-    do: dict[str, str | None]
+    do: dict[str, str | float | None]
     rows: int | None
     cost: float
     treatment: str = ""

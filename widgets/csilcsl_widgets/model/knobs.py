@@ -67,4 +67,4 @@ def levels_in(experiment: cl.Experiment) -> Levels:
     """A named treatment stands for all that it forces."""
     if experiment.treatment:
         return {experiment.treatment: experiment.dose or None}
-    return dict(experiment.do)
+    return dict(experiment.levels)

@@ -239,7 +239,7 @@ def _from_the_menu(snapshot: Snapshot, start: int, end: int) -> str:
     settings, run = snapshot.settings, []
     for condition, count in levels_given(snapshot.data, slice(start, end)):
         do = dict(condition.do)
-        alike = (each for each in settings.experiments or () if each.do == do)
+        alike = (each for each in settings.experiments or () if each.levels == do)
         sizes = {size for each in alike if (size := each.rows or settings.batch_rows) <= count}
         sizes = sizes or {count}  # What if runs experiments that are not on the menu.
         # Repeats share a condition, so one large experiment would look like two small ones.

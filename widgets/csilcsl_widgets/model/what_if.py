@@ -52,7 +52,7 @@ class WhatIf(traitlets.HasTraits):
             return
         current.chosen = current.selected = self._jobs.error = None
         current.shown = len(current.snapshot.rounds) - 1
-        self.levels = dict(cl.Experiment("What if", levels).do)
+        self.levels = dict(cl.Experiment("What if", levels).levels)
         self._ask()
 
     def toggle(self, name: str) -> None:
@@ -82,7 +82,7 @@ class WhatIf(traitlets.HasTraits):
         if (
             answer
             and answer.after is last
-            and answer.experiment.do == levels
+            and answer.experiment.levels == levels
             and not answer.was_run
         ):
             return answer
@@ -90,7 +90,7 @@ class WhatIf(traitlets.HasTraits):
 
     def show_outcome(self, answer: Answer) -> None:
         """Before the snapshot of its round, which then leaves it on show."""
-        if self.levels == answer.experiment.do:
+        if self.levels == answer.experiment.levels:
             self.answer, self._is_due = answer, False
 
     def _follow(self, change: traitlets.Bunch) -> None:

@@ -40,7 +40,7 @@ class WhatIfPanel(View):
             "shifts": shift_rows(answer) if answer and is_telling else [],
             "parts": part_rows(answer) if answer and is_telling else [],
             "ran": len(snapshot.data) - answer.after.rows if answer and ran else 0,
-            "stale": answer is None or answer.experiment.do != levels,
+            "stale": answer is None or answer.experiment.levels != levels,
             "pondering": self.state.pondering,
             "simulated": snapshot.network is not None,
         }

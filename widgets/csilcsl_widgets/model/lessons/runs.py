@@ -44,7 +44,7 @@ def _went_as_advised(snapshot: Snapshot) -> bool:
     rounds, settings, data = snapshot.rounds, snapshot.settings, snapshot.data
     for before, now in pairwise(rounds):
         advised = before.recommendation.experiment
-        do, rows = (advised.do, advised.rows) if advised else ({}, None)
+        do, rows = (advised.levels, advised.rows) if advised else ({}, None)
         numbers = set(data.condition_of_row[before.rows : now.rows].tolist())
         if (
             [dict(data.conditions[number].do) for number in numbers] != [do]
