@@ -56,7 +56,7 @@ class Experiment:
 
     name: str
     do: Mapping[str, str | float | None] = field(compare=False)
-    levels: Mapping[str, str | None]
+    levels: Mapping[str, str | None] = field(init=False)
     rows: int | None
     cost: float
     treatment: str

@@ -45,6 +45,7 @@ class GraphPrior(NamedTuple):
         odds[knocks] = math.log(arrow)
         shares = (
             (layout.noises[~layout.genes], priors.NOISY_READING, 1),
+            (layout.spreads, priors.SIDE_EFFECTS / system, system),
             (layout.hits[forcing & ~elsewhere], priors.SIDE_EFFECTS / system, system),
             (layout.hits[~forcing & ~elsewhere], priors.ODD_BATCH / system, system),
             (layout.hits[elsewhere & (not moments.knockouts)], arrow, system),

@@ -88,8 +88,7 @@ def _positive(
     """The fit lets variances be negative. This is ln P(none is), which the prior demands."""
     total, count = 0.0, len(free)
     for a, p in enumerate(free):
-        is_variance = parameters.first[p] == parameters.second[p] and parameters.kind[p] < INPUT
-        if is_variance:
+        if parameters.mean[p] > 0:  # Only a variance is expected to be.
             for b in range(a, count):
                 room[b] = a == b
             total += log_above_zero(values[p] / math.sqrt(_forward(factor, room, a, count)))

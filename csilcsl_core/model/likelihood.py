@@ -82,7 +82,8 @@ def log_density(
             if acts[g, p] and kinds[p] == ARROW:
                 a[firsts[p], seconds[p]] = -values[p]
             elif acts[g, p] and kinds[p] != NOISE:
-                omega[firsts[p], seconds[p]] = omega[seconds[p], firsts[p]] = values[p]
+                omega[firsts[p], seconds[p]] += values[p]
+                omega[seconds[p], firsts[p]] = omega[firsts[p], seconds[p]]
         if _invert(a, _LEAST_PIVOT) == IMPOSSIBLE:
             return IMPOSSIBLE
         np.dot(omega, a, product)

@@ -82,6 +82,16 @@ class Layout:
             self._add(FORCED, np.triu(np.outer(own, own)), wide, eye, group).ravel()
             for group, own in enumerate(varied)
         ]
+        alike = (groups.forced[:, None] == contrasts.forced).all(axis=2)
+        moved = alike @ (abs(contrasts.shifts) > priors.SHIFT / 3) & groups.seen & ~groups.forced
+        self.spreads = np.array(
+            [
+                np.diag(self._add(FORCED, np.diag(own), wide, 0, group))
+                for group, own in enumerate(moved & groups.forced.any(axis=1)[:, None])
+            ],
+            np.int64,
+        ).reshape(-1, n)
+        """As [group, node]: what a disturbance's variance gains where forcing moved the node."""
         is_batch = contrasts.batch[:, None] >= 0
         # Effects may have any size, so each prior is as wide as the shift seen by all paths.
         weights = ~contrasts.forced.T / np.sqrt(contrasts.own.T + contrasts.shared)

@@ -36,7 +36,8 @@ SHIFT = 1.5
 SOFT_FORCING = 0.2
 """The share of forced variables that still feel their causes. It is learned too."""
 SIDE_EFFECTS = 0.4
-"""How many other variables an experiment hits directly, on average. It is learned too."""
+"""How many other variables an experiment hits directly, on average, and of how many it changes the
+noise. Both are learned too."""
 ODD_BATCH = 0.1
 """The same for a batch that forces no variable of the system, but may have had a mishap."""
 FAR = 4.0

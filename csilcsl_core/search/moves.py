@@ -74,7 +74,7 @@ class Moves(NamedTuple):
                         if p >= 0 and layout.always[p]
                     )
                 )
-        for place in layout.noises[node], *layout.arrows[n:, node], *hits:
+        for place in layout.noises[node], *layout.arrows[n:, node], *hits, *layout.spreads[:, node]:
             if (single := switch(place)) >= 0:
                 blocks.append([single, -1, -1, -1])
         # A noisy mediator can take the place of an arrow that bypasses it.

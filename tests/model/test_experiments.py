@@ -162,3 +162,19 @@ def test_forcing_both_ends_tells_a_hidden_cause_from_an_edge():
     last = study.step("t")
     assert above(last, 0.9) == above(last, 0.2) == {("t", "b")}
     assert last.posterior.confounding("a", "t") > 0.9
+
+
+def test_noise_that_follows_the_level_is_no_hidden_cause():
+    rng = np.random.default_rng(0)
+
+    def rows(count, low, do):
+        x, w = rng.uniform(low, low + 1, count), rng.uniform(0, 1, count)
+        t = (2 * x + w) * rng.normal(1, 0.1, count) - 1
+        return pd.DataFrame(
+            {"t": t, "x": x, "w": w, "z": x + 0.1 * rng.normal(size=count), "do": do}
+        )
+
+    study = cl.Study(dataset(pd.concat([rows(2000, 0, ""), rows(1000, 1, "x")])), "t")
+    assert study.rounds[0].posterior.edges.t["x"] > 0.9
+    low, high = study.predict({"x": 1.5}).loc["t", ["low", "high"]]
+    assert 1 < low < 2 < high < 3

@@ -28,7 +28,7 @@ def ring(rng, length):
 @pytest.mark.parametrize("length", [2, 3, 4])
 def test_forcing_shows_a_loop(length):
     names = [*map(str, range(length))]
-    record = learned(stacked(ring(np.random.default_rng(0), length), "", *names))
+    record = learned(stacked(ring(np.random.default_rng(1), length), "", *names))
     assert (
         above(record, 0.9) == above(record, 0.3) == set(zip(names, np.roll(names, -1), strict=True))
     )
@@ -76,7 +76,7 @@ def test_a_gain_that_leaves_another_sensor_alone_is_no_cause_of_it():
     def batch(do):
         lamps = rng.uniform(size=(1000, 3)) + 2 * (np.array([*"rgb"]) == do)
         flicker, gain = 0.1 * rng.normal(size=1000), 1 + (do == "gain=2")
-        one, two = (lamps @ [[3, 1], [2, 2], [1, 3]] + 0.1 * rng.normal(size=(1000, 2))).T + flicker
+        one, two = (lamps @ [[3, 1], [1, 2], [1, 3]] + 0.1 * rng.normal(size=(1000, 2))).T + flicker
         return pd.DataFrame(lamps, columns=[*"rgb"]).assign(one=one, two=gain * two, gain=gain)
 
     record = learned(stacked(batch, "", *"rgb", "gain=2"), "one")

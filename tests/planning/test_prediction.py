@@ -129,10 +129,10 @@ def test_a_band_covers_a_curve_that_no_line_fits(shape):
 def test_the_best_pair_acts_only_together_and_its_gain_is_as_predicted():
     study = learned_process()
     best = study.best("max")
-    a, b = (float(best.do[name]) for name in "ab")
+    a, b = (best.do[name] for name in "ab")
     row = study.predict(best).loc["y"]
     assert a * b > 3.7 and row.low < a * b < row.high
-    assert float(study.best("max", at_most=3).do["c"]) == pytest.approx(0.5, abs=0.4)
+    assert study.best("max", at_most=3).do["c"] == pytest.approx(0.5, abs=0.4)
     assert "d" not in study.best("min", at_most=4).do
 
 

@@ -128,7 +128,7 @@ def process(seed, do="", slope=2):
 @cache
 def surprised():
     """Its last batch contradicts the first."""
-    first = pd.concat([process(0), process(1, KNOB)])
+    first = pd.concat([process(0), process(1, KNOB), process(3, "m")])
     study = cl.Study(cl.Dataset.from_frame(first, "do"), "y", QUIET.replace(forceable=[KNOB, "m"]))
     study.add(cl.Dataset.from_frame(process(2, "m", slope=-2), "do", like=study.data))
     return study
@@ -145,7 +145,7 @@ def test_your_data_says_failures_first_and_puts_the_best_setting_on_a_sheet():
 
     best = surprised().best("min", 1)
     act(visit.moves, "try")
-    assert visit.state.levels == best.do
+    assert visit.state.levels == best.levels
     act(visit.moves, "confirm")
     sheet = pd.read_csv(io.BytesIO(downloaded(visit.plan, "sheet", suffix=".csv")[1]))
     assert set(sheet.do) == {best.name, "observed"}

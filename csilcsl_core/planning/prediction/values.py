@@ -16,7 +16,7 @@ from .passing_on import pass_on
 from .predictor import DRAWS, Outcome, Predictor, causes_first, closure, observed_rows
 from .questions import Given, Question
 
-_ROWS, _ROUGH = 250, 30
+_ROWS, _FEW_ROWS, _ROUGH = 250, 50, 30
 _FARTHEST = 1e3
 
 
@@ -27,7 +27,9 @@ class ValuePredictor(Predictor):
         self._columns, self._unshown = model.columns, joint.summary.forcing.unshown
         self.inside = [self.names[v] for v in np.flatnonzero(joint.inside)]
         self.arrows = model.arrows & ~model.mirrors[..., None]
-        self._order, self._paths = causes_first(model.arrows), closure(model.arrows).sum(axis=0) > 0
+        paths = closure(model.arrows)
+        self._order, self._paths = causes_first(model.arrows), paths.sum(axis=0) > 0
+        self._has_loops = paths.trace(axis1=1, axis2=2).mean() > 1 / 2
         self._of_row = self.data.condition_of_row[self._columns.rows]
         self._usual = usual = observed_rows(self.data, self._of_row)
         self._baselines: dict[tuple[str, bool], tuple[Floats, ...]] = {}
@@ -44,17 +46,17 @@ class ValuePredictor(Predictor):
             rng.choice(usual, (DRAWS, _ROWS)),
             means + np.sqrt(errors) * self._lots[0],
         )
-        x = model.x[:, self._rows].swapaxes(0, 1)
-        x += ((means - x.mean(axis=2)) * (model.term >= 0))[..., None]
-        self._x, self._assembled = (
-            np.ascontiguousarray(x, np.float32),
-            dict[bytes, tuple[Ints, Terms]](),
-        )
+        self._x = np.ascontiguousarray(model.x[:, self._rows].swapaxes(0, 1), np.float32)
+        for x in np.split(self._x, [_FEW_ROWS], axis=2):
+            x += ((means - x.mean(axis=2)) * (model.term >= 0))[..., None]
+        self._assembled: dict[bytes, tuple[Ints, Terms]] = {}
 
     def outcomes(
         self, question: Question, wanted: Sequence[str], by_state: bool = False, rough: bool = False
     ) -> list[Outcome]:
-        draws, rows = (_ROUGH, _ROUGH) if rough else (DRAWS, _ROWS)
+        # Loops take many passes. Few rows give a straight line's mean exactly, and a curve's well.
+        rows = _FEW_ROWS if rough or (self._has_loops and not by_state) else _ROWS
+        draws = _ROUGH if rough else DRAWS
         x, places = self._x[:draws, :, :rows], [*map(self.names.index, wanted)]
         changes, fixed = np.zeros(x.shape, np.float32), np.zeros(x.shape[:2], np.bool_)
         for given in question.given:
