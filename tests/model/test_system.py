@@ -17,7 +17,7 @@ def ring(rng, length):
     slopes = np.roll(np.diag([0.7] * (length - 1) + [-0.7]), 1, axis=1)
 
     def batch(do):
-        inputs, own = rng.normal(size=(300, length)), slopes.copy()
+        inputs, own = rng.normal(size=(600, length)), slopes.copy()
         if do:
             own[:, int(do)], inputs[:, int(do)] = 0, inputs[:, int(do)] + 2
         return pd.DataFrame(inputs @ np.linalg.inv(np.eye(length) - own)).rename(columns=str)
@@ -28,7 +28,7 @@ def ring(rng, length):
 @pytest.mark.parametrize("length", [2, 3, 4])
 def test_forcing_shows_a_loop(length):
     names = [*map(str, range(length))]
-    record = learned(stacked(ring(np.random.default_rng(1), length), "", *names))
+    record = learned(stacked(ring(np.random.default_rng(0), length), "", *names))
     assert (
         above(record, 0.9) == above(record, 0.3) == set(zip(names, np.roll(names, -1), strict=True))
     )

@@ -80,8 +80,8 @@ def summary(study: cl.Study) -> dict[str, Any]:
 def experiment_summary(experiment: cl.Experiment) -> dict[str, Any]:
     design = ("treatment", "dose", "units")
     stated = {name: x for name, x in vars(experiment).items() if x or name not in design}
-    stated["do"] = dict(stated.pop("levels"))
-    return stated
+    del stated["levels"]
+    return stated | {"do": dict(experiment.do)}
 
 
 def settings_summary(settings: cl.Settings) -> dict[str, Any]:
