@@ -30,6 +30,7 @@ dependencies:
   - traitlets>=5.14
   - voila>=0.5.8,<0.6
   - webencodings>=0.5
+  - xlrd>=2.0.1
   - pip
   - pip:
       - python-calamine>=0.11  # conda-forge's 0.6 has no limit on a sheet's size

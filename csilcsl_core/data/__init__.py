@@ -7,7 +7,7 @@ from .coding.numerals import number_text
 from .coding.proposals import sounds_like_a_control
 from .coding.remarks import forcing_remarks
 from .conditions import Condition, parse_condition
-from .dataset import conditions_by_file, roles_of, units_question, without_repeats
+from .dataset import conditions_by_file, renames_of, roles_of, units_question, without_repeats
 from .menu import checked_menu, condition_text, forces_text, from_cells, menu_text
 from .reading.dialect import SEPARATORS, parse_header
 from .reading.tables import Outline, Sheet, names_several, outline, sheet_titles, sheets_of
@@ -37,6 +37,7 @@ __all__ = [
     "parse_condition",
     "parse_header",
     "places_named",
+    "renames_of",
     "roles_of",
     "sheet_titles",
     "sheets_of",

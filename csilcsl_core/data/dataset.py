@@ -21,13 +21,22 @@ from .coding.counts import WIDE
 from .coding.grouping import design_notes, grouping_remarks
 from .coding.intake import frame_table, take_in
 from .coding.numerals import number
-from .coding.options import Columns, Conditions, Missing, Observed, Options, Treatments
+from .coding.options import (
+    Columns,
+    Conditions,
+    InterventionColumn,
+    Missing,
+    Observed,
+    Options,
+    Treatments,
+)
 from .coding.planned import measured, only_measured
 from .coding.remarks import remarks
 from .coding.repeats import Repeat, find_repeats, repeat_notes
 from .coding.scheme import Scheme, code_table, with_bins, with_drops, with_names
 from .coding.table import Column, Rows, Table, check_size
 from .coding.units import doubt_about_units
+from .coding.unnamed import check_said
 from .conditions import Condition, pooled
 from .copies import copy_notes, find_copies
 from .matrix import Matrix
@@ -137,7 +146,7 @@ class Dataset:
     def from_frame(
         cls,
         frame: pd.DataFrame,
-        intervention_column: str | None = None,
+        intervention_column: InterventionColumn = None,
         *,
         conditions: Conditions = None,
         missing: Missing = None,
@@ -661,6 +670,11 @@ def roles_of(data: Dataset) -> dict[str, str]:
     return roles | {name: role for name, role in given.items() if name}
 
 
+def renames_of(data: Dataset) -> Mapping[str, str]:
+    """The present name of each column that had another."""
+    return data._scheme().renamed
+
+
 def conditions_by_file(data: Dataset) -> dict[str, dict[str, int]]:
     """The rows of each condition in each file, by the names that `Dataset.correct` takes."""
     table = data._as_read()[0]
@@ -673,12 +687,27 @@ def conditions_by_file(data: Dataset) -> dict[str, dict[str, int]]:
     return found
 
 
-def units_question(batch: Dataset, earlier: Dataset) -> str:
-    """What to ask before `batch` is added, if it seems to be in other units. Else nothing."""
-    if not earlier.real.any() or earlier.is_screen:
+def check_conditions(data: Dataset) -> None:
+    """Refuse to learn from rows of which it is not clear what they forced."""
+    if data._source:
+        check_said(*data._source)
+
+
+def units_question(rows: Dataset, earlier: Dataset | None = None) -> str:
+    """What to ask if a file of `rows` seems to be in other units than `earlier`, or the rest."""
+    first = rows if earlier is None else earlier
+    if not first.real.any() or first.is_screen:
         return ""
-    table, scheme = earlier._as_read()
-    return doubt_about_units(fitted(*batch._as_read(), scheme)[0], table, scheme)
+    table, scheme = first._as_read()
+    batch = table if earlier is None else fitted(*rows._as_read(), scheme)[0]
+    file_of_row = batch.file_of_row()
+    if len(files := pd.unique(file_of_row).tolist()) == 1:
+        return "" if earlier is None else doubt_about_units([batch], table, scheme)
+    if earlier is None:  # The first that has controls sets the units.
+        controls = np.array([each.is_control for each in table.conditions])[table.condition_of_row]
+        files.remove(usual := file_of_row[controls.argmax()])
+        table = table.take(file_of_row == usual)
+    return doubt_about_units([batch.take(file_of_row == k) for k in files], table, scheme)
 
 
 def without_repeats(rows: Dataset, earlier: Dataset | None = None) -> Dataset:

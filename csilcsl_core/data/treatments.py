@@ -1,7 +1,7 @@
 """Treatments and units that a menu or a file names, in the terms of the rows so far."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from contextlib import suppress
 from dataclasses import replace
 from itertools import groupby
@@ -60,7 +60,7 @@ def vocabulary(data: Dataset) -> Vocabulary:
 
 
 def meanings(
-    labels: Iterable[str], columns: Iterable[str], given: Iterable[str], like: Dataset | None
+    labels: Collection[str], columns: Iterable[str], given: Iterable[str], like: Dataset | None
 ) -> dict[str, str | None]:
     """What each label forces, in words, or None if it needs a target. Those in `given` have one."""
     scheme = scheme_of(like) or Scheme({})
@@ -68,8 +68,12 @@ def meanings(
     empty = Column(np.zeros(0, np.int8))
     table = Table.observed(dict.fromkeys([*columns, *scheme.variables], empty), 0)
     words, found = Vocabulary(table, replace(scheme, design=design)), dict[str, str | None]()
+    # A lone 1 may only mark the treated rows.
+    counts_columns = like is not None or any(
+        re.fullmatch(r"[\d; ]*[2-9][\d.; ]*", x) for x in labels
+    )
     for label in labels:
-        is_number = re.fullmatch(r"[\d.; ]+", label)
+        is_number = re.fullmatch(r"[\d.; ]+", label) and (counts_columns or label != "1")
         found[label] = "a column's number" if is_number else None
         if not words.is_strange(label):
             with suppress(InputError):

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from csilcsl_core.data.dataset import Dataset
+from csilcsl_core.data.dataset import Dataset, check_conditions
 from csilcsl_core.errors import InputError
 from csilcsl_core.scores import Score, find_score
 from csilcsl_core.scores.families import members
@@ -73,6 +73,7 @@ def edge_posterior(
             f"data must be a Dataset, not {type(data).__name__}. "
             "Make one with Dataset.from_frame or read_data."
         )
+    check_conditions(data)
     columns = _columns(data, nodes)
     n = len(columns)
     check_size(n, prior)

@@ -6,12 +6,13 @@ from dataclasses import replace
 from functools import partial, reduce
 from typing import Any, Self, cast
 
+import networkx as nx
 import pandas as pd
 from numpy.random import Generator
 
 from csilcsl_core.data.coding.binning import Bins
 from csilcsl_core.data.coding.corrections import Corrections, LeftOut
-from csilcsl_core.data.dataset import Dataset, Extent
+from csilcsl_core.data.dataset import Dataset, Extent, check_conditions
 from csilcsl_core.data.experiment import Do, Experiment
 from csilcsl_core.data.reading.tables import File
 from csilcsl_core.data.treatments import completed
@@ -74,6 +75,9 @@ class Study(ShowsItself):
         Why it would.
     last_plan : Plan or None
         The latest plan for the next round, if `plan` has made one. It is saved with the study.
+    reference : networkx.DiGraph or None
+        A graph from `reference_graph` to save with the study, if you set one. The page and
+        `csilcsl learn` grade the edges against it. Learning never reads it.
 
     Examples
     --------
@@ -83,6 +87,7 @@ class Study(ShowsItself):
     True
     """
 
+    reference: nx.DiGraph | None = None
     _data: Dataset
     # The rows are held once, in `_data`: each round keeps only how far they reached.
     _history: list[tuple[Round, Extent]]
@@ -102,6 +107,7 @@ class Study(ShowsItself):
         if not isinstance(source, Dataset):
             rng = Stream.ROWS.generator(self.settings.seed, 0)
             source = self._simulate(self.settings.observed_rows, None, rng)
+        check_conditions(source)
         _check_target(source, target)
         self._learn(source)
 
@@ -324,6 +330,7 @@ class Study(ShowsItself):
         study = object.__new__(type(self))
         target = self.target if target is None else target
         study._begin(target, self._with_own_laboratory(settings or self.settings), self._source)
+        study.reference = self.reference
         _check_target(whole, target)
         for number, record in enumerate(self.rounds):
             study._learn(self.data_at(number) if bins is None else whole.take(slice(record.rows)))
@@ -362,6 +369,7 @@ class Study(ShowsItself):
             settings = settings.replace(experiments=menu)
         study = object.__new__(type(self))
         study._begin(self.target, settings, None)
+        study.reference = self.reference
         for end in sorted({int(kept[: record.rows].sum()) for record in self.rounds} - {0}):
             study._learn(whole.take(slice(end)))
         return study
@@ -369,7 +377,7 @@ class Study(ShowsItself):
     def save(self, file: File) -> None:
         """Write the data, settings, rounds and any plan to a path or an open binary file."""
         parts = self.target, self.settings, self.given_network, self._history, self.data
-        write_study(file, Contents(*parts, self.last_plan))
+        write_study(file, Contents(*parts, self.last_plan, self.reference))
 
     @classmethod
     def load(
@@ -386,7 +394,7 @@ class Study(ShowsItself):
         study = object.__new__(cls)
         saved = read_study(file, strategy=strategy, score=score)
         study._begin(saved.target, saved.settings, saved.network)
-        study._history, study._data = saved.history, saved.data
+        study._history, study._data, study.reference = saved.history, saved.data, saved.reference
         study._planned = None if saved.plan is None else (study.rounds[-1], saved.plan)
         return study
 

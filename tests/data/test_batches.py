@@ -63,19 +63,6 @@ def test_a_level_can_be_a_dose_or_stand_in_for_a_reading():
     assert (cells(data, "x")[28], cells(data, "a")[29]) == ("high", "Off")
 
 
-@pytest.mark.parametrize("name", ["do", "INT", "Intervention"])
-def test_an_unnamed_intervention_column_is_asked_about(name):
-    data = read(csv(a=COIN, **{name: [0, 1] * 15}))
-    assert data.variables == ("a",)
-    assert noted(data, repr(name), "?")
-
-
-def test_dissolved_oxygen_stays_with_the_question():
-    data = read(csv(a=COIN, DO=reals(30)))
-    assert data.variables == ("a", "DO")
-    assert noted(data, "'DO'", "?")
-
-
 def test_files_are_binned_together_and_stay_apart():
     texts = [csv(x=reals(30), a=COIN), csv(a=COIN, x=HIGH), csv(x=HIGH + 1000, a=COIN)]
     files = [upload(text, name) for text, name in zip(texts, "ppq", strict=True)]

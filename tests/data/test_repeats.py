@@ -31,6 +31,8 @@ def data(frame, name, **options):
         (measured(400), lambda t: t[299:], 1),
         (binary(400), lambda t: t, 300),
         (binary(400, columns=20), lambda t: t.sort_values(0), 300),
+        (binary(400, columns=6), lambda t: t.sort_values([*t.columns]), 300),
+        (binary(400).assign(id=range(400)), lambda t: t.sort_values([0, 1, 2]), 300),
     ],
 )
 def test_only_the_new_rows_of_a_grown_file_are_taken(whole, batch, repeats):
@@ -113,3 +115,9 @@ def test_repeats_that_chance_explains_get_no_note(columns):
             a = cl.Dataset.from_frame(order(binary(first, seed, columns, share)))
             b = cl.Dataset.from_frame(order(binary(second, seed + 100, columns, share)))
             assert not noted(a.join(b), "repeat")
+
+
+def test_a_grown_and_sorted_file_that_chance_could_explain_is_named():
+    whole = binary(400, columns=2)
+    joined = data(whole[:300], "log.csv").join(data(whole.sort_values([0, 1]), "log.csv"))
+    assert len(joined) == 700 and noted(joined, "300 of the 400", "Unless they were measured anew")

@@ -115,7 +115,7 @@ def test_each_format_gives_what_the_sheet_shows(suffix):
     assert noted(data, "merged", "B3:B4")
 
 
-@pytest.mark.parametrize("suffix", ["xlsx", "ods"])
+@pytest.mark.parametrize("suffix", ["xlsx", "xls", "ods"])
 def test_an_error_is_no_observed_row(suffix):
     with pytest.raises(cl.InputError, match="'#DIV/0!' in row 3"):
         cl.read_data(BOOKS / f"merged.{suffix}", "b")

@@ -10,11 +10,12 @@ from csilcsl_core.errors import InputError, unknown_name
 from .columns import Coding
 from .design import Design
 from .doses import with_doses
-from .interventions import looks_like_interventions, with_interventions
+from .interventions import with_interventions
 from .long import QUESTION, widened
 from .planned import UNSAID
 from .scheme import Scheme, same_but_for_case
 from .table import Table
+from .unnamed import check_said
 from .wording import counted, listed, quoted
 
 
@@ -58,12 +59,7 @@ def fitted(table: Table, own: Scheme, scheme: Scheme) -> tuple[Table, Scheme]:
             f"The new rows lack the column{'s' * (len(lacking) > 1)} {quoted(lacking)}. "
             f"{way_out} and try again."
         )
-    for name in filter(looks_like_interventions, extra):
-        if table.columns[name].filled().any():
-            notes.append(
-                f"Does the column {name!r} of the new rows say what was forced? It was not used: "
-                "if so, add them again with it as the intervention column."
-            )
+    check_said(table, replace(own, notes=()), [*scheme.variables, *scheme.dropped])
     if extra:
         notes.append(f"Left out of the new rows, since the earlier ones lack it: {quoted(extra)}.")
     if own.missing:

@@ -21,7 +21,6 @@ from .interventions import (
     UNNAMED,
     Vocabulary,
     checked_treatments,
-    looks_like_interventions,
     with_interventions,
 )
 from .long import long_question, widened
@@ -46,8 +45,7 @@ from .scheme import (
     with_bins,
 )
 from .table import Column, Table, check_size, tidy
-
-_ASK = "does it say what was forced? If so, name it as the intervention column."
+from .unnamed import ASK, with_its_column
 
 
 def checked_missing(missing: Missing) -> tuple[str, ...] | None:
@@ -87,13 +85,13 @@ def take_in(parts: Sequence[tuple[Table, list[str]]], options: Options) -> Coded
     like, bins = options.like, options.bins
     drop = several(() if options.drop is None else options.drop)
     is_sheet = any(PLANNED_EXPERIMENT in map(str.casefold, table.columns) for table, _ in parts)
-    tables, scheme = _conditioned(parts, options, drop)
+    tables, scheme, doubtful = _conditioned(parts, options, drop)
     names = list(dict.fromkeys(name for table in tables for name in table.columns))
     check_size(sum(map(len, tables)), len(names))
     table = Table.stacked(tables, names)
     if len(tables) > 1:
         table = replace(table, name=f"{table.conditions[0].label} and {len(tables) - 1} more")
-    scheme = replace(scheme, codings=dict.fromkeys(names, Coding()))
+    scheme = replace(scheme, codings={n: Coding(left_out=ASK * (n in doubtful)) for n in names})
     dropped = {scheme.present_name(name) for name in drop}.difference(scheme.design.roles)
     if like is None:
         scheme = _chosen(table, _with_a_unit(table, scheme, bins, dropped), bins, dropped, tables)
@@ -112,8 +110,11 @@ def take_in(parts: Sequence[tuple[Table, list[str]]], options: Options) -> Coded
 
 def _conditioned(
     parts: Sequence[tuple[Table, list[str]]], options: Options, drop: Sequence[str]
-) -> tuple[list[Table], Scheme]:
-    """Each table wide, renamed and under its conditions, and their scheme but for its codings."""
+) -> tuple[list[Table], Scheme, set[str]]:
+    """Each table wide, renamed and under its conditions, and their scheme but for its codings.
+
+    Last come the columns that may say what was forced.
+    """
     tables, notes = [table for table, _ in parts], [note for _, said in parts for note in said]
     like = options.like or Scheme({})
     renamed = checked_names({} if options.rename is None else options.rename)
@@ -150,6 +151,13 @@ def _conditioned(
         words = Vocabulary(replace(tables[0], columns=columns), scheme, like.renamed)
         design = design.with_treatments(checked_treatments(given, words))
     scheme = replace(scheme, design=design)
+    doubtful: set[str] = set()
+    if options.intervention_column is None and like.intervention_column not in _headers(tables):
+        asked = [*drop, *(options.bins if isinstance(options.bins, Mapping) else ())]
+        taken = {renamed.get(name, name) for name in (*map(tidy, asked), *roles)}
+        taken |= {*like.variables, *like.dropped, *like.renamed}
+        scheme, said, doubtful = with_its_column(tables, scheme, like, taken)
+        own, notes = scheme.intervention_column, notes + said
     labels = unused(files) if len(tables) > 1 else [""]
     for place, text in enumerate(_texts(options.conditions, files)):
         tables[place], said = _under(tables[place], text, labels[place], scheme, like)
@@ -160,7 +168,7 @@ def _conditioned(
             "Treatments and doses need the column that says what each row was given. Name it "
             "as the intervention column, or give each file's condition."
         )
-    return tables, replace(scheme, notes=tuple(dict.fromkeys(notes)))
+    return tables, replace(scheme, notes=tuple(dict.fromkeys(notes))), doubtful
 
 
 def _headers(tables: Sequence[Table]) -> dict[str, None]:
@@ -265,12 +273,8 @@ def _chosen(
             coding = Coding(states[0] if states else (), left_out=DROPPED)
         elif UNNAMED.fullmatch(name):
             coding = Coding(left_out=coding.left_out or "it has no name")
-        elif looks_like_interventions(name):
-            values = column.values()
-            if len(states) or not np.array_equal(values, np.floor(values), equal_nan=True):
-                notes.append(f"The column {name!r} is read as a variable, but {_ASK}")
-            else:
-                coding = Coding(left_out=_ASK)
+        elif scheme.codings[name].left_out:
+            coding = scheme.codings[name]
         elif coding.left_out and any(level for each, level in forced if each == name):
             coding = Coding()
         elif coding.cuts and name not in dict(forced) and rises_throughout(column, len(parts)):

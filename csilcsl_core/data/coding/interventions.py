@@ -16,9 +16,10 @@ from .scheme import Scheme, same_but_for_case
 from .table import Table, tidy
 from .wording import counted, listed
 
-_NOTHING = {"0", "none", "observed", "-", "na", "n/a", "nan", "<na>"}
+NOTHING = {"0", "none", "observed", "-", "na", "n/a", "nan", "<na>"}
 UNKNOWN = "?"
 """A target that is unknown or unmeasured, where only text can say so."""
+ONLY_ONES = "Was that meant?"
 UNNAMED = re.compile(r"Unnamed: \d+")
 
 
@@ -49,7 +50,7 @@ class Vocabulary:
 
     def is_strange(self, text: str) -> bool:
         """Whether `text` is one word that names nothing. It spares seeking the nearest name."""
-        if re.search("[+;=]", text) or text.casefold() in ("", *_NOTHING) or self.named(text):
+        if re.search("[+;=]", text) or text.casefold() in ("", *NOTHING) or self.named(text):
             return False
         return text not in self._known and not _respellings(text, self._known, self._texts)
 
@@ -57,7 +58,7 @@ class Vocabulary:
         """What a cell says. `A+B` names two, unless that is itself a name."""
         if found := self.named(text):
             return found
-        if text not in self._known and text.casefold() in _NOTHING:
+        if text not in self._known and text.casefold() in NOTHING:
             return Condition()
         if not self._is_whole(text) and (parts := self._parts(text, where)):
             return together(parts, where)
@@ -177,13 +178,13 @@ def with_interventions(
     rest = table.split_by(name, read)
     meanings = listed((f"{place} is {numbered[place]}" for place in sorted(numbered)), 30)
     notes = [f"The numbers in {name} count the columns from 1: {meanings}."] * bool(numbered)
-    if [*numbered] == [1] and {text.casefold() for text in texts} <= {"", "1", *_NOTHING}:
+    if [*numbered] == [1] and {text.casefold() for text in texts} <= {"", "1", *NOTHING}:
         forced = np.isin(cells.picks, texts.index("1")).sum()
         rows = "every row" if forced == len(table) else counted(forced, "row")
         notes = [
             f"The 1 in {name} counts as the first column, so {numbered[1]} is forced in {rows}. "
-            "Was that meant? If it only marks treated rows, write what was forced in its place, or "
-            "give that as the file's condition."
+            f"{ONLY_ONES} If so, or if it only marks treated rows, give the treatment 1 its target "
+            f"(treatments={{'1': {numbered[1]!r}}}, --treatment)."
         ]
     return rest, notes
 

@@ -16,12 +16,13 @@ Conditions = str | Sequence[str | None] | Mapping[str, str | None] | None
 Missing = str | Iterable[str | float] | None
 Observed = str | Iterable[str | float] | None
 Treatments = Mapping[str, str | None] | None
+InterventionColumn = str | Literal[False] | None
 Columns = str | Sequence[str] | Literal[False] | None
 
 
 @dataclass(frozen=True, kw_only=True)
 class Options:
-    intervention_column: str | None = None
+    intervention_column: InterventionColumn = None
     conditions: Conditions = None
     missing: Missing = None
     bins: Bins = DEFAULT_BINS

@@ -6,18 +6,20 @@ again repeats its labels too, and not by chance. So without measured values to t
 repeats are certain only where one file holds the whole of the other.
 """
 
-from math import log
+import re
+from math import log, log2
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+from scipy.special import bdtr
 
 from .scheme import Scheme
 from .table import Table
 from .wording import listed
 
-_RARELY = 1e-6
+_RARELY, _SELDOM = 1e-6, 0.01
 _LEEWAY = 4
 """An experiment can crowd its rows onto the common ones, and so repeat more of them."""
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
@@ -51,7 +53,9 @@ def find_repeats(table: Table, scheme: Scheme) -> list[Repeat]:
     file_of_row, order = pd.factorize(label_of_condition[table.condition_of_row])
     names = [labels[k] or table.name or "the first batch" for k in order]
     files = np.split(np.argsort(file_of_row, kind="stable"), np.bincount(file_of_row).cumsum()[:-1])
-    ids, real_collision = _row_ids(table, scheme)
+    ids, real_collision = _row_ids(table, scheme, scheme.variables)
+    tags = [name for name in scheme.codings if scheme.codings[name].left_out]
+    tagged = ids * len(ids) + _row_ids(table, scheme, tags)[0]
     parts = [ids[rows] for rows in files]
     counts = np.zeros(ids.max(initial=0) + 1, np.int64)
     first_file = file_of_row[np.unique(ids, return_index=True)[1]]
@@ -64,14 +68,15 @@ def find_repeats(table: Table, scheme: Scheme) -> list[Repeat]:
                 blocks = [_as_a_block(each, part) for each in parts[:place]]
                 repeated = np.any(blocks, axis=0)
                 sources = [k for k, block in enumerate(blocks) if block.any()]
+            doubtful = False
+            if not repeated.any():
+                sources, repeated, doubtful = _grown(ids, tagged, files[:place], rows, names)
             if repeated.any():
                 # A design uses each of its doses again, so a row expects a match at least once.
                 measured = real_collision * counts.sum() < 0.5
                 certain = measured or repeated.all() or any(_holds(part, parts[k]) for k in sources)
-                earlier = [names[k] for k in sources]
-                found.append(
-                    Repeat(names[place], rows[repeated], len(rows), earlier, bool(certain))
-                )
+                certain, earlier = bool(certain) and not doubtful, [names[k] for k in sources]
+                found.append(Repeat(names[place], rows[repeated], len(rows), earlier, certain))
         counts += np.bincount(part, minlength=len(counts))
     return found
 
@@ -84,10 +89,10 @@ def repeat_notes(repeats: list[Repeat]) -> list[str]:
     ]
 
 
-def _row_ids(table: Table, scheme: Scheme) -> tuple[Ids, float]:
+def _row_ids(table: Table, scheme: Scheme, names: list[str]) -> tuple[Ids, float]:
     """A number for each distinct row, and the chance that two rows agree in all real columns."""
     hashes, collision = np.zeros(len(table), np.uint64), 1.0
-    for name in scheme.variables:
+    for name in names:
         column = scheme.readings(table, name)
         values = column.values()
         # To 12 digits, since a workbook and its CSV differ in the last.
@@ -108,6 +113,40 @@ def _matched(counts: Ids, part: Ids) -> NDArray[np.bool_]:
 def _holds(part: Ids, earlier: Ids) -> bool:
     """Whether every row of `earlier` is in `part`."""
     return bool(_matched(np.bincount(part, minlength=earlier.max() + 1), earlier).all())
+
+
+def _grown(
+    ids: Ids, tagged: Ids, before: list[Ids], rows: Ids, names: list[str]
+) -> tuple[list[int], NDArray[np.bool_], bool]:
+    """The files that `rows` hold whole, in any order, their rows, and whether it may be chance.
+
+    The `tagged` ids also count the columns that are no variables, such as an ID or a date.
+    """
+    every, part = [*range(len(before))], ids[rows]
+    for sources in [every, *([k] for k in every if len(every) > 1)]:
+        old = np.concatenate([before[k] for k in sources])
+        if len(old) >= len(rows) or not _holds(part, ids[old]):
+            continue
+        chance, own = _chance_of_holding(part, ids[old]), ids
+        codes = pd.factorize(tagged[np.append(old, rows)])[0]
+        if _holds(codes[len(old) :], codes[: len(old)]):
+            # Both files may count their rows from 1, so only labels that change tell anything.
+            changes = np.count_nonzero(np.diff(ids[old])) - len(np.unique(ids[old]))
+            if len(np.unique(codes[: len(old)])) == len(old) and changes > -log2(_RARELY):
+                chance = 0
+            own = np.zeros_like(ids)
+            own[np.append(old, rows)] = codes
+        same_name = re.sub(r" \(\d+\)$", "", names[len(before)]) in (names[k] for k in sources)
+        if chance < _SELDOM or same_name:
+            counts = np.bincount(own[old], minlength=own.max() + 1)
+            return sources, _matched(counts, own[rows]), chance > _SELDOM**2
+    return [], np.zeros(len(rows), np.bool_), False
+
+
+def _chance_of_holding(part: Ids, earlier: Ids) -> float:
+    """At most how often a fresh sample has each kind of row at least as often as `earlier`."""
+    both = np.unique(np.append(part, earlier), return_counts=True)[1]
+    return float(bdtr(both // 2, both, len(earlier) / both.sum()).prod())
 
 
 def _beyond_chance(counts: Ids, part: Ids, real_collision: float) -> NDArray[np.bool_]:

@@ -1,10 +1,11 @@
-"""What a sheet's XML says and calamine leaves out.
+"""What a sheet's file says and calamine leaves out.
 
 calamine gives a formula that was never calculated, and an error such as #N/A, as an empty cell.
 In a column of conditions, that would pass for an observed row. Nor does it know the merged cells
 of an .ods file.
 """
 
+import io
 import re
 import zipfile
 from collections.abc import Iterator
@@ -51,8 +52,24 @@ def _place(name: str) -> Place:
     return row - 1, column - 1
 
 
-def markup_of(archive: zipfile.ZipFile, title: str) -> Markup:
+def markup_of(archive: zipfile.ZipFile | bytes, title: str) -> Markup:
+    if isinstance(archive, bytes):
+        return _of_xls(archive, title)
     return (_of_ods if "content.xml" in archive.namelist() else _of_xlsx)(archive, title)
+
+
+def _of_xls(content: bytes, title: str) -> Markup:
+    import xlrd  # seldom needed
+
+    options = {"logfile": io.StringIO(), "on_demand": True, "ignore_workbook_corruption": True}
+    sheet = xlrd.open_workbook(file_contents=content, **options).sheet_by_name(title)
+    errors = {
+        (row, column): xlrd.error_text_from_code.get(sheet.cell_value(row, column), "#N/A")
+        for row in range(sheet.nrows)
+        for column, kind in enumerate(sheet.row_types(row))
+        if kind == xlrd.XL_CELL_ERROR
+    }
+    return Markup(errors=errors)
 
 
 def _of_xlsx(archive: zipfile.ZipFile, title: str) -> Markup:

@@ -16,6 +16,7 @@ from csilcsl_core.data.coding.intake import checked_missing, take_in
 from csilcsl_core.data.coding.options import (
     Columns,
     Conditions,
+    InterventionColumn,
     Missing,
     Observed,
     Options,
@@ -24,7 +25,7 @@ from csilcsl_core.data.coding.options import (
 from csilcsl_core.data.coding.proposals import proposed_roles, screen_roles
 from csilcsl_core.data.coding.scheme import DEFAULT_MISSING, several
 from csilcsl_core.data.coding.table import Column, tidy
-from csilcsl_core.data.dataset import Dataset, scheme_of, without_repeats
+from csilcsl_core.data.dataset import Dataset, scheme_of, units_question, without_repeats
 from csilcsl_core.data.screen import Screen
 from csilcsl_core.errors import InputError
 from csilcsl_core.support.text import decode
@@ -54,7 +55,7 @@ class Sheet:
 
 def read_data(
     source: File | Sequence[File | Sheet],
-    intervention_column: str | None = None,
+    intervention_column: InterventionColumn = None,
     *,
     conditions: Conditions = None,
     missing: Missing = None,
@@ -63,6 +64,7 @@ def read_data(
     drop: str | Iterable[str] = (),
     like: Dataset | None = None,
     repeats: bool = False,
+    same_units: bool = False,
     sheet: Sheets = None,
     observed: Observed = None,
     sep: str | None = None,
@@ -84,8 +86,9 @@ def read_data(
     ----------
     source : path, open binary file, or list of them
         Each file is a condition of its own.
-    intervention_column : str, optional
-        The column that says what each row forced, such as `Mek=low`, `Mek` or nothing.
+    intervention_column : str or False, optional
+        The column that says what each row forced, such as `Mek=low`, `Mek` or nothing. By default,
+        one that plainly does, under a name such as `do`. False if none does, whatever it seems.
     conditions : str, list or mapping, optional
         What each whole file forced, such as "Mek=low" or "", as a list or by the name of a file
         or a sheet.
@@ -103,6 +106,8 @@ def read_data(
     repeats : bool, default False
         Keep rows that repeat an earlier file's. Otherwise they are left out with a note, and a file
         with no new row is refused. With `like`, that is left to `Study.add` or `Dataset.join`.
+    same_units : bool, default False
+        Take several files even if one seems to be in other units. Otherwise that is asked.
     sheet : str, int or list of them, optional
         A workbook's sheet, by name or counted from 0. By default, the first with a table. With a
         list, or "*" for all that hold a table, each sheet is a condition of its own.
@@ -191,7 +196,11 @@ def read_data(
         files, sheet = [each for file in files for each in sheets_of(file, sheet)], None
     parts = [_read(file, markers, sheet, dialect)[:2] for file in files]
     data = Dataset(*take_in(parts, options))
-    return data if repeats or like is not None or len(parts) == 1 else without_repeats(data)
+    if like is not None or len(parts) == 1:
+        return data
+    if not same_units and (doubt := units_question(data)):
+        raise InputError(f"{doubt} If not, pass same_units=True.", doubt)
+    return data if repeats else without_repeats(data)
 
 
 def names_several(sheet: Sheets) -> bool:

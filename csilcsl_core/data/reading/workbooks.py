@@ -20,7 +20,7 @@ from csilcsl_core.errors import InputError, unknown_name, whole_number
 from .dialect import Header
 from .layout import Parsed, ask_about_thousands, head_rows, laid_out, split_head
 from .preamble import preamble_length
-from .sheet_markup import Markup, Place, cell_name, markup_of
+from .sheet_markup import Place, cell_name, markup_of
 
 EVERY_SHEET = "*"
 """No sheet can have this name."""
@@ -64,8 +64,8 @@ class Workbook:
 
     def __init__(self, content: bytes) -> None:
         with _reading():
-            self._archive = zipfile.ZipFile(io.BytesIO(content)) if content[:4] == _ZIP else None
-            members = self._archive.infolist() if self._archive else []
+            archive = zipfile.ZipFile(io.BytesIO(content)) if content[:4] == _ZIP else None
+            self._file, members = archive or content, archive.infolist() if archive else []
             if sum(each.file_size for each in members) > limits.MAX_UNPACKED_BYTES:
                 raise InputError(
                     f"Unpacked, it holds more than {limits.MAX_UNPACKED_BYTES >> 20:,} MiB, which "
@@ -100,7 +100,7 @@ class Workbook:
     def rows(self, title: str) -> tuple[Iterator[list[Any]], Merged]:
         """The cells of each row up to its last filled one, and the ranges that are merged."""
         with _reading():
-            markup = markup_of(self._archive, title) if self._archive else Markup()
+            markup = markup_of(self._file, title)
             merged = self._page(title).merged_cell_ranges or markup.merged
         if markup.uncalculated:
             raise InputError(

@@ -41,6 +41,7 @@ class Pieces:
     plan: PlanRecord | None = None
     counts: Counts | None = None
     """Of a screen, whose `codes` are empty, and whose genes are not in `as_read`."""
+    reference: tuple[tuple[str, str], ...] | None = None
 
 
 def check(saved: Pieces) -> None:
@@ -62,6 +63,8 @@ def check(saved: Pieces) -> None:
     if network := saved.network or saved.linear_network:
         visible = network.hide(tuple(saved.settings.hide)).variables
         require(visible == tuple(last.states), "its network does not fit its rows")
+    ends = {name for edge in saved.reference or () for name in edge}
+    require(ends <= last.states.keys(), "its reference does not fit its rows")
     start, highest = 0, np.full(len(last.states), -1)
     for number, (record, extent) in enumerate(saved.history):
         require(record.number == number, "its rounds are out of order")

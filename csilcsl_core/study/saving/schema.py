@@ -254,3 +254,4 @@ class SavedStudy(Part):
     linear_network: SavedLinearNetwork | None = None
     plan: SavedPlan | None = None
     counts: SavedCounts | None = None
+    reference: tuple[tuple[str, str], ...] | None = None

@@ -10,6 +10,7 @@ from itertools import pairwise
 from tokenize import TokenError
 from typing import Any, NamedTuple
 
+import networkx as nx
 import numpy as np
 from msgspec import structs
 
@@ -51,6 +52,7 @@ class Contents(NamedTuple):
     history: list[tuple[Round, Extent]]
     data: Dataset
     plan: Plan | None = None
+    reference: nx.DiGraph | None = None
 
 
 def write_study(file: File, study: Contents) -> None:
@@ -84,7 +86,16 @@ def _taken_apart(study: Contents) -> Pieces:
         as_read=data._as_read()[0] if data._source and not counts else as_read,
         counts=counts,
         plan=None if study.plan is None else PlanRecord.of(study.plan),
+        reference=None if study.reference is None else _edges(study.reference, data),
     )
+
+
+def _edges(reference: nx.DiGraph, data: Dataset) -> tuple[tuple[str, str], ...]:
+    if not isinstance(reference, nx.DiGraph) or not {*reference} <= {*data.variables}:
+        raise InputError(
+            "A study's reference must be what reference_graph gives for its variables."
+        )
+    return tuple(reference.edges)
 
 
 def _put_together(saved: Pieces) -> Contents:
@@ -102,7 +113,11 @@ def _put_together(saved: Pieces) -> Contents:
     history = [(_with_experiment(record, saved.settings), extent) for record, extent in history]
     network = saved.network or saved.linear_network
     plan = None if saved.plan is None else saved.plan.restored(data, saved.settings.batch_rows)
-    return Contents(saved.target, saved.settings, network, history, data, plan)
+    reference = None
+    if saved.reference is not None:
+        reference = nx.empty_graph(data.variables, nx.DiGraph)
+        reference.add_edges_from(saved.reference)
+    return Contents(saved.target, saved.settings, network, history, data, plan, reference)
 
 
 def _with_experiment(record: Round, settings: Settings) -> Round:

@@ -424,3 +424,26 @@ def test_an_earlier_file_is_corrected_or_removed_without_starting_again(unchecke
     assert "no row 2" in visit.state.error and visit.state.study.data is data
     act(visit.tables, "remove", place=place)
     assert (len(visit.state.study.data), len(visit.state.study.rounds)) == (rows - 400, 2)
+
+
+def test_a_downloaded_study_keeps_its_reference(unchecked, visit):
+    downloaded(visit.steps, "save")
+    act(visit.findings, "reference", text="ligand -> kinase")
+    assert visit.workflow.opened.unsaved
+    upload(visit.tables, "study", Upload("k.csilcsl", downloaded(visit.steps, "save")[1]))
+    assert visit.findings._content["reference"] == "ligand -> kinase"
+    assert not visit.workflow.opened.unsaved
+
+
+def test_a_reference_follows_its_columns(unchecked, visit):
+    act(visit.findings, "reference", text="ligand -> kinase -> dye")
+    act(visit.tables, "choose", name="names", value="EGF", header="ligand")
+    act(visit.tables, "choose", name="roles", value="left out", header="dye")
+    visit.learn()
+    assert visit.findings._content["reference"] == "EGF -> kinase"
+
+
+def test_a_column_that_was_taken_as_the_treatment_can_be_a_variable():
+    reading = Reading().with_files([csv("t.csv", a=[0, 1, 1], b=[1, 0, 1], do=["a", "b", "a"])])
+    assert preview(reading).data.variables == ("a", "b")
+    assert "do" in preview(reading.with_choice("roles", "variable", "do")).data.variables

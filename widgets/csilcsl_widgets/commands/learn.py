@@ -66,10 +66,10 @@ def execute(options: argparse.Namespace) -> None:
     _check_outputs(options)
     with output.progress_on_stderr():
         study = _resumed(options) if _is_saved(options.files[0]) else _begun(options)
-        reference = grades = None
         if options.reference is not None:
-            reference = cl.reference_graph(options.reference, study.data.variables)
-            grades = cl.grade_edges(study, reference)
+            study.reference = cl.reference_graph(options.reference, study.data.variables)
+        reference = study.reference
+        grades = None if reference is None else cl.grade_edges(study, reference)
     if not options.json:
         print(findings_text.opening(study), flush=True)
     with output.progress_on_stderr():

@@ -86,6 +86,13 @@ def add(parser: argparse.ArgumentParser) -> None:
             action = own.add_argument(f"--{name}", action="append", **_REPEATABLE[name])
             action.help = f"{action.help} Repeatable."
     design.add_argument(
+        "--no-intervention-column",
+        action="store_const",
+        const=False,
+        dest="intervention_column",
+        help="Take no column as saying what was forced, even one called do.",
+    )
+    design.add_argument(
         "--no-unit",
         action="store_true",
         default=None,
@@ -108,8 +115,7 @@ def add(parser: argparse.ArgumentParser) -> None:
         "--same-units",
         action="store_true",
         default=None,
-        help="Add a batch even if its values are so far from the study's that other units seem "
-        "likely.",
+        help="Take a file even if its values seem to be in other units than the rest.",
     )
 
 
@@ -139,6 +145,7 @@ def read(
         drop=options.drop or (),
         like=like,
         repeats=True,  # They are left out below, with those of the saved study.
+        same_units=True,
         sheet=sheet,
         observed=options.observed,
         sep=options.sep,
@@ -156,7 +163,7 @@ def read(
         **({} if overall is None else {"bins": overall}),
     )
     data = without_repeats(data, like)
-    if like is not None and not options.same_units and (doubt := units_question(data, like)):
+    if not options.same_units and (doubt := units_question(data, like)):
         raise cl.InputError(f"{doubt} If not, give --same-units.")
     return data.rebin(by_column) if by_column else data
 

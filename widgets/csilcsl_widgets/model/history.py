@@ -49,13 +49,14 @@ class OpenedStudy:
     def __post_init__(self) -> None:
         self.own |= self.study.network is None
         self.saved_plan = self.study.last_plan if self.saved else None
+        self.reference = self.reference or self.study.reference
         self.lesson = self.note.lesson if self.note else None
 
     @property
     def unsaved(self) -> bool:
         study = self.study
         is_saved = self.saved is study.rounds[-1] and self.saved_plan is study.last_plan
-        return self.own and not is_saved
+        return self.own and not (is_saved and self.reference is study.reference)
 
     @property
     def undone(self) -> tuple[cl.Round, ...]:

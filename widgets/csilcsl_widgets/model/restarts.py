@@ -48,7 +48,8 @@ def restarted(old: OpenedStudy, note: Note | None, change: Change) -> OpenedStud
     target = change.target or old.study.target
     if source is None:
         study = old.study.relearn(target=target, settings=settings)
-        made = OpenedStudy(study, old.reference, revises=old.key)
+        study.reference = old.reference
+        made = OpenedStudy(study, revises=old.key)
     else:
         link = old.link if change.network is None else change.link
         made = OpenedStudy(cl.Study(source, target, settings), link=link)

@@ -31,7 +31,7 @@ class Preview:
     headers: tuple[str, ...] = ()
     sheets: tuple[str, ...] = ()
     doubt: str = ""
-    """A question about a batch's units, to be answered before it is added."""
+    """A question about a file's units, to be answered before its rows are used."""
     outline: Outline | None = None
     """Of all the files together, or None if one of them is no table."""
     labels: Mapping[str, str | None] = field(default_factory=dict)
@@ -119,7 +119,7 @@ def preview(
     used += [header for header in (*reading.roles, *roles_of(data)) if header in columns]
     place = {header: at for at, header in enumerate(headers)}
     headers = tuple(sorted(dict.fromkeys(used), key=lambda h: place.get(h, len(place))))
-    doubt = "" if like is None or reading.same_units else units_question(data, like)
+    doubt = "" if reading.same_units else units_question(data, like)
     return replace(result, data=data, headers=headers, doubt=doubt)
 
 

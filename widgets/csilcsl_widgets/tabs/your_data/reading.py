@@ -109,7 +109,7 @@ class Reading:
             "encoding": self.encoding or None,
         }
 
-    def read(self, like: cl.Dataset | None) -> cl.Dataset:
+    def read(self, like: cl.Dataset | None, *, guessing: bool = True) -> cl.Dataset:
         own, dose, guide, size = (
             next(iter(self.headers_as(role)), None)
             for role in ("treatment", "dose", "guide", "size")
@@ -118,13 +118,14 @@ class Reading:
         markers = [marker.strip() for marker in self.missing.split(",")]
         data = cl.read_data(
             self.sources(),
-            own,
+            own or (None if guessing else False),
             conditions=self.conditions if any(self.conditions) else None,
             missing=markers if self.missing else None,
             bins=parse_bins(self.bins) if self.bins else DEFAULT_BINS,
             rename=self.names,
             drop=[self.name_of(header) for header in self.headers_as(LEFT_OUT)],
             like=like,
+            same_units=True,  # The preview asks.
             observed=[label for label, target in targets.items() if target == ""],
             treatments={label: target for label, target in targets.items() if target != ""} or None,
             dose=dose,
@@ -137,6 +138,15 @@ class Reading:
             leave_out={name: parse_rows(text) for name, text in self.leave_out.items()},
             **self.layout(),
         )
+        if (
+            guessing
+            and not own
+            and any(
+                roles_of(data).get(self.name_of(h)) == "treatment"
+                for h in self.headers_as(VARIABLE)
+            )
+        ):
+            return self.read(like, guessing=False)
         data = without_repeats(data, like)
         caps.check("rows", len(data) + len(like or ()))
         # A column that the reader set aside comes back by being given states.

@@ -99,6 +99,7 @@ class DataSteps(WorkflowView):
 
         def write() -> OpenedStudy:
             opened = current.history.find(key or "") or self.workflow.opened
+            opened.study.reference = opened.reference
             opened.study.save(file)
             return opened
 

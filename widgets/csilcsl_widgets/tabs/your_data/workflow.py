@@ -12,6 +12,7 @@ import networkx as nx
 import traitlets
 
 import csilcsl_core as cl
+from csilcsl_core.data import renames_of
 from csilcsl_core.support import parse_edges
 from csilcsl_widgets.model import caps
 from csilcsl_widgets.model.history import OpenedStudy
@@ -114,7 +115,9 @@ class Workflow(traitlets.HasTraits):
             caps.checked(study.settings)
             caps.check("rows", len(study.data))
             caps.check("rounds", len(study.rounds) - 1)
-            return OpenedStudy(study, own=True, saved=study.rounds[-1])
+            return OpenedStudy(
+                study, truth=study.reference is not None, own=True, saved=study.rounds[-1]
+            )
 
         self.resume(load)
 
@@ -196,8 +199,9 @@ class Workflow(traitlets.HasTraits):
 
         if draft is None:
             self._revise(lambda: self.study.relearn(target=target, settings=settings), arrived)
-        elif (data := draft.data) is None:
-            raise cl.InputError(draft.problem or "There are no rows yet. Begin with your files.")
+        elif (data := draft.data) is None or draft.doubt:
+            cause = draft.problem or draft.doubt
+            raise cl.InputError(cause or "There are no rows yet. Begin with your files.")
         elif revised:
             self._revise(lambda: self._with_batches(cl.Study(data, target, settings)), arrived)
         else:
@@ -221,9 +225,8 @@ class Workflow(traitlets.HasTraits):
 
         def revision() -> OpenedStudy:
             old, study = self.opened, build()
-            fits = old.reference is not None and set(study.data.variables) >= set(old.reference)
-            reference = old.reference if fits else None
-            return OpenedStudy(study, reference, truth=self.state.truth, own=True, revises=old.key)
+            study.reference = old.reference and _carried(old.reference, old.study.data, study.data)
+            return OpenedStudy(study, truth=self.state.truth, own=True, revises=old.key)
 
         def read_batch_again() -> None:
             arrived()
@@ -262,6 +265,14 @@ class Workflow(traitlets.HasTraits):
         if (snapshot := self.state.snapshot) is not None:
             self.state.shown = len(snapshot.rounds) - 1
         self.checks.start()
+
+
+def _carried(reference: nx.DiGraph, old: cl.Dataset, new: cl.Dataset) -> nx.DiGraph:
+    """The reference under the columns' new names, and without those that are gone."""
+    header_of = {name: header for header, name in renames_of(old).items()}
+    headers = {name: header_of.get(name, name) for name in reference}
+    names = {name: renames_of(new).get(header, header) for name, header in headers.items()}
+    return nx.relabel_nodes(reference, names).subgraph(new.variables).copy()
 
 
 def _usual_settings() -> cl.Settings:
