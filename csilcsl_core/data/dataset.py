@@ -196,7 +196,7 @@ class Dataset:
     @staticmethod
     def from_anndata(
         cells: Any,
-        intervention_column: str | None = None,
+        intervention_column: InterventionColumn = None,
         *,
         observed: Observed = None,
         guide: str | None = None,
@@ -213,9 +213,10 @@ class Dataset:
         ----------
         cells : AnnData
             With raw counts: dense, sparse, backed on disk or in a Dask array.
-        intervention_column : str, optional
+        intervention_column : str or False, optional
             The column of `obs` with the gene that each cell's guide aims at, or several, as in
             `A+B`. A label that is no gene of `var` is a treatment with an unmeasured target.
+            By default, one with a name such as `gene` or `perturbation`. False if there is none.
         observed : str or list of str, optional
             The labels of the control cells. By default, those that look like "non-targeting".
         guide, block, size, unit : str, optional

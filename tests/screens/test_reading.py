@@ -58,13 +58,13 @@ def test_a_dask_array_runs_on_a_cluster_with_the_same_result():
 def test_notes_tell_unmeasured_genes_lost_cells_and_normalised_values():
     cells = annotated(COUNTS, OBS.assign(gene=OBS.gene.mask(OBS.index < 3)))
     cells.layers["counts"], cells.X = cells.X, np.log1p(cells.X)
-    data = cl.Dataset.from_anndata(cells, "gene")
+    data = cl.Dataset.from_anndata(cells, "gene", layer="X")
     notes = " ".join(data.notes)
     assert "'non-targeting' is taken for the control" in notes
     assert "unmeasured target: HIDDEN" in notes and "3 cells with no label" in notes
     assert "already normalised" in notes and not data.counts.any()
     assert cl.knockdowns(data).verdict["A"] == "worked"
-    assert read(cells, layer="counts").counts.all()
+    assert read(cells).counts.all()
 
 
 @pytest.mark.parametrize(
@@ -75,7 +75,7 @@ def test_notes_tell_unmeasured_genes_lost_cells_and_normalised_values():
         (COUNTS, {"block": "plate"}, "block column 'plate'.*obs has the columns gene, guide"),
         (COUNTS, {"observed": "nontargeting"}, "no control cells.*Did you mean 'non-targeting'"),
         (COUNTS.rename(columns={"B": "A"}), {}, "named twice in var: 'A'"),
-        (COUNTS, {"layer": "raw"}, "no layer 'raw'"),
+        (COUNTS, {"layer": "raw"}, "layer 'raw'"),
         (COUNTS, {"size": "lane", "block": None}, "size 'lane' must be a number above 0"),
     ],
 )
@@ -98,6 +98,39 @@ def test_a_damaged_file_and_a_missing_package_are_named(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "anndata.io", None)
     with pytest.raises(cl.InputError, match=r'pip install ".\[screens\]"'):
         cl.read_data(path, "gene")
+
+
+def test_a_file_as_scanpy_leaves_it_gives_its_counts_symbols_and_knock_outs(tmp_path):
+    cells = annotated(COUNTS, OBS.assign(guide=OBS.guide.mask(OBS.index < 3, "nan")))
+    cells.var = pd.DataFrame({"symbol": COUNTS.columns}, "ENSG" + COUNTS.columns)
+    cells.raw = cells
+    cells = cells[:, :5].copy()
+    cells.X = np.log1p(cells.X)
+    cells.write_h5ad(path := tmp_path / "screen.h5ad")
+    for data in cl.read_data(path, guide="guide"), cl.Dataset.from_anndata(cells, guide="guide"):
+        assert np.array_equal(data.values([data.index("T")])[0], COUNTS["T"])
+        assert ("A",) in [each.forced for each in data.conditions]
+        assert (data.guide_of_row < 0).sum() == 3
+
+
+@pytest.mark.filterwarnings("ignore::anndata.OldFormatWarning")
+@pytest.mark.parametrize("writer", ["SeuratDisk", "anndata 0.6"])
+def test_the_tables_of_older_writers_keep_their_names(writer, tmp_path):
+    obs = np.rec.fromarrays([[b"c1", b"c2", b"c3"], [0, 1, 1]], names="index,gene")
+    var = np.rec.fromarrays([[b"A", b"B"]], names="index")
+    with pytest.importorskip("h5py").File(path := tmp_path / "old.h5ad", "w") as file:
+        file["X"] = [[5, 1], [0, 2], [1, 3]]
+        labels = "obs/__categories/gene" if writer == "SeuratDisk" else "uns/gene_categories"
+        file[labels] = ["NT", "A"]
+        for key, table in {"obs": obs, "var": var}.items():
+            if writer == "SeuratDisk":
+                file.update({f"{key}/{name}": table[name] for name in table.dtype.names})
+                file[key].attrs["_index"] = "index"
+            else:
+                file[key] = table
+    data = cl.read_data(path, "gene")
+    assert data.variables == ("A", "B")
+    assert [data.conditions[k].forced for k in data.condition_of_row] == [(), ("A",), ("A",)]
 
 
 def test_what_would_need_the_whole_matrix_is_refused():

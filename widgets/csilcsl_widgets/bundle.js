@@ -3737,7 +3737,7 @@ function readingOptions(choose) {
     const hasFiles = ["new", "batch"].includes(mode);
     fields.missing.hidden = guesses.element.hidden = !hasFiles || Boolean(layers);
     fields.layer.hidden = !layers?.length;
-    fill(layer, "X", layers ?? [], choices.layer);
+    fill(layer, "The counts", layers ?? [], choices.layer);
     fields.sheet.hidden = sheets.length < 2 && !choices.sheet;
     fields.bins.hidden = !["new", "study"].includes(mode) || !(choices.bins || columns.some(({ kind }) => kind === "binned"));
     fill(sheet, "the first with a table", ["*", ...sheets], choices.sheet);

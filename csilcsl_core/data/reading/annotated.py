@@ -1,22 +1,19 @@
 """AnnData, in memory or as an .h5ad file, as a screen. anndata itself is needed only for a file."""
 
-import os
 import re
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
 from dataclasses import replace
-from pathlib import Path
-from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
 from csilcsl_core import limits
 from csilcsl_core.data.coding.columns import Coding
 from csilcsl_core.data.coding.counts import WIDE
-from csilcsl_core.data.coding.guides import with_knock_outs
+from csilcsl_core.data.coding.guides import parts_of, with_knock_outs
 from csilcsl_core.data.coding.options import Options, declared
+from csilcsl_core.data.coding.proposals import screen_roles
 from csilcsl_core.data.coding.scheme import Scheme, several
 from csilcsl_core.data.coding.table import Column, Table, tidy
 from csilcsl_core.data.coding.wording import counted, listed, quoted
@@ -24,59 +21,12 @@ from csilcsl_core.data.matrix import Matrix, Totals
 from csilcsl_core.data.screen import Genes, Screen
 from csilcsl_core.errors import InputError, unknown_name
 
-HDF5 = b"\x89HDF\r\n\x1a\n"
+from .h5ad import opened_h5ad
+
 _TOTAL = "(total)"  # the column of sizes, where obs has none
+_COUNTS = re.compile(r"raw|(raw[\W_]?|umi[\W_]?)?counts?|umis?", re.I)
 _FOR_SCREENS = {"intervention_column", "observed", "treatments", "like"}
 _FOR_SCREENS |= {"block", "unit", "size", "guide"}
-
-
-def is_h5ad(file: Any) -> bool:
-    """By its first bytes, or else by its name: a damaged one must not be read as text."""
-    if isinstance(file, str | os.PathLike):
-        try:
-            with Path(file).expanduser().open("rb") as opened:
-                return is_h5ad(opened)
-        except (OSError, ValueError, RuntimeError):
-            return False
-    if not hasattr(file, "seekable") or getattr(file, "closed", False) or not file.seekable():
-        return False
-    file.seek(0)
-    return file.read(len(HDF5)) == HDF5 or str(getattr(file, "name", "")).endswith(".h5ad")
-
-
-@contextmanager
-def opened_h5ad(file: Any) -> Iterator[Any]:
-    """A file's `obs`, `var_names`, `X` and `layers`, with the matrices left on disk."""
-    is_path = isinstance(file, str | os.PathLike)
-    name = Path(file if is_path else str(getattr(file, "name", "The file"))).name
-    try:
-        import h5py
-        from anndata.io import read_elem, sparse_dataset
-    except ImportError:
-        raise InputError(
-            f"{name} is an AnnData file, which needs the package anndata. In the project's folder, "
-            'run: pip install ".[screens]", or add --extra screens to uv run.'
-        ) from None
-
-    def matrix(element: Any) -> Any:
-        return sparse_dataset(element) if isinstance(element, h5py.Group) else element
-
-    try:
-        with h5py.File(Path(file).expanduser() if is_path else file, "r") as store:
-            if "obs" not in store or "var" not in store:
-                raise InputError("It is an HDF5 file, but not AnnData: it has no obs and var.")
-            yield SimpleNamespace(
-                name=name,
-                obs=pd.DataFrame(read_elem(store["obs"])),
-                var_names=pd.DataFrame(read_elem(store["var"])).index,
-                X=matrix(store.get("X")),
-                layers={key: matrix(each) for key, each in store.get("layers", {}).items()},
-            )
-    except InputError as error:
-        raise InputError(f"{name}: {error}", f"{name}: {error.plain}") from None
-    except (OSError, KeyError, ValueError, TypeError, RuntimeError, AttributeError) as error:
-        cause = re.sub(r".*\((.*)\)$", r"\1", " ".join(str(error).split()))[:150]
-        raise InputError(f"{name} is damaged: {cause}. Use another copy of it.") from None
 
 
 def read_h5ad(file: Any, options: Options, layer: str | None) -> Screen:
@@ -85,15 +35,26 @@ def read_h5ad(file: Any, options: Options, layer: str | None) -> Screen:
 
 
 def screen_of(cells: Any, options: Options, layer: str | None, file: str = "") -> Screen:
-    if not all(hasattr(cells, part) for part in ("obs", "var_names", "layers")):
+    if not all(hasattr(cells, part) for part in ("obs", "var", "layers")):
         raise InputError(
             f"from_anndata takes an AnnData, not {type(cells).__name__}. For a file, use read_data."
         )
-    options, names = _as_before(options), _gene_names(cells.var_names)
-    obs = cells.obs.to_memory() if hasattr(cells.obs, "to_memory") else cells.obs
-    table, scheme = _design(obs.rename(columns=tidy), options, {*names})
-    table, scheme, notes = with_knock_outs(replace(table, name=file), scheme, names, options)
-    matrix = Matrix.of(_matrix(cells, layer, (len(table), len(names))), load=bool(file))
+    obs, options, notes = _loaded(cells.obs).rename(columns=tidy), _as_before(options), []
+    if options.intervention_column is None:
+        for column in (name for name, role in screen_roles(obs).items() if role == "treatment"):
+            options = replace(options, intervention_column=column)
+            notes.append(f"The column {column!r} is taken to name each cell's knock-out.")
+    source, var, said = _matrix(cells, layer)
+    names, named = _gene_names(_loaded(var), obs, options)
+    table, scheme = _design(obs, options, {*names})
+    if tuple(source.shape) != (len(table), len(names)) or source.dtype.kind not in "biuf":
+        raise InputError(
+            f"The matrix is damaged: it must hold numbers for {counted(len(table), 'cell')} and "
+            f"{counted(len(names), 'gene')}."
+        )
+    table, scheme, labelled = with_knock_outs(replace(table, name=file), scheme, names, options)
+    notes += said + named + labelled
+    matrix = Matrix.of(source, load=bool(file))
     totals = matrix.totals()
     notes += _checked(totals, names)
     if scheme.design.size is None and totals.whole and len(names) >= WIDE:
@@ -138,7 +99,7 @@ def _as_before(options: Options) -> Options:
     design = like.design
     return replace(
         options,
-        intervention_column=options.intervention_column or like.intervention_column,
+        intervention_column=options.intervention_column or like.intervention_column or False,
         observed=[*like.observed, *several(options.observed or ())],
         **{role: getattr(options, role) or getattr(design, role) for role in ("block", "unit")},
         guide=options.guide or design.guide,
@@ -146,8 +107,24 @@ def _as_before(options: Options) -> Options:
     )
 
 
-def _gene_names(index: Any) -> tuple[str, ...]:
-    names = pd.Index([*map(tidy, index)])
+def _loaded(frame: Any) -> pd.DataFrame:
+    return frame.to_memory() if hasattr(frame, "to_memory") else frame
+
+
+def _gene_names(
+    var: pd.DataFrame, obs: pd.DataFrame, options: Options
+) -> tuple[tuple[str, ...], list[str]]:
+    """The index of `var`, or its column of symbols if the knock-outs go by those, and notes."""
+    names, notes = pd.Index([*map(tidy, var.index)]), []
+    labels = obs.get(tidy(options.intervention_column), pd.Series()).dropna().unique()
+    known = {gene for label in labels for gene in parts_of(tidy(label))}
+    known |= {*(options.like.variables if options.like else ())}
+    for column in var.select_dtypes(exclude=["number", "bool"]) if known.isdisjoint(names) else ():
+        symbols = pd.Index([*map(tidy, var[column])])
+        if not known.isdisjoint(symbols):
+            names = symbols.where(~symbols.duplicated() & (symbols != ""), names)
+            notes.append(f"The genes go by the column {column!r} of var, as the knock-outs do.")
+            break
     if len(names) > limits.MAX_GENES:
         raise InputError(f"There are more than {limits.MAX_GENES:,} genes, which is the limit.")
     if len(twice := names[names.duplicated()].unique()):
@@ -155,7 +132,7 @@ def _gene_names(index: Any) -> tuple[str, ...]:
             f"Some genes are named twice in var: {quoted(twice, 5)}. Give each its own name, as "
             "var_names_make_unique() does."
         )
-    return tuple(names)
+    return tuple(names), notes
 
 
 def _design(obs: pd.DataFrame, options: Options, genes: set[str]) -> tuple[Table, Scheme]:
@@ -174,25 +151,46 @@ def _design(obs: pd.DataFrame, options: Options, genes: set[str]) -> tuple[Table
     for name in genes.intersection(design.roles):
         raise InputError(f"{name!r} names both a gene and a column of obs. Rename the column.")
     columns = {name: Column.of_series(obs[name]) for name in filter(None, [*design.roles, own])}
+    if design.guide:  # A category such as "nan" is no guide.
+        columns[design.guide] = replace(columns[design.guide], declared=False)
     observed = tuple(map(tidy, several(() if options.observed is None else options.observed)))
     scheme = Scheme({}, {}, None, own, (), observed, design)
     return Table.observed(columns, len(obs)), scheme
 
 
-def _matrix(cells: Any, layer: str | None, shape: tuple[int, int]) -> Any:
-    layers: Mapping[str, Any] = {k: cells.layers[k] for k in cells.layers if k is not None}
-    if layer is not None and layer not in layers:
-        if not layers:
-            raise InputError(f"There is no layer {layer!r}, nor any other. Leave it out, to use X.")
-        raise unknown_name("layer", layer, layers)
-    if (found := cells.X if layer is None else layers[layer]) is None:
-        raise InputError(f"X is empty. Name the layer with the counts: {quoted(layers) or 'none'}.")
-    if tuple(found.shape) != shape or found.dtype.kind not in "biuf":
-        raise InputError(
-            f"The matrix is damaged: it must hold numbers for {counted(shape[0], 'cell')} and "
-            f"{counted(shape[1], 'gene')}."
-        )
-    return found
+def matrices(cells: Any) -> dict[str, Any]:
+    """By the name that `layer` gives it, each matrix that an AnnData has."""
+    found = {"X": cells.X, "raw": None if cells.raw is None else cells.raw.X}
+    found |= {name: cells.layers[name] for name in cells.layers if name is not None}
+    return {name: each for name, each in found.items() if each is not None}
+
+
+def _matrix(cells: Any, layer: str | None) -> tuple[Any, Any, list[str]]:
+    """The matrix asked for, or else that of the counts, with its genes and notes."""
+    found, notes = matrices(cells), []
+    if layer is None:
+        # scanpy and Seurat normalise X, and put the counts aside.
+        aside = sorted(name for name in found if _COUNTS.fullmatch(name))
+        counts = (name for name in ["X", *aside] if aside and _is_whole(found.get(name)))
+        if (layer := next(counts, "X")) != "X":
+            notes.append(f"X holds no counts, so those of {layer!r} are read.")
+    if layer not in found:
+        if layer == "X":
+            raise InputError(
+                f"X is empty. Name the layer with the counts: {quoted(found) or 'none'}."
+            )
+        raise unknown_name("layer", layer, found)
+    is_raw = layer == "raw" and layer not in cells.layers
+    return found[layer], cells.raw.var if is_raw else cells.var, notes
+
+
+def _is_whole(matrix: Any) -> bool:
+    """By its first rows."""
+    if matrix is None:
+        return False
+    part = matrix[:20].compute() if hasattr(matrix, "compute") else matrix[:20]
+    values = part.data if sparse.issparse(part) else np.asarray(part)
+    return bool((values % 1 == 0).all())
 
 
 def _checked(totals: Totals, names: tuple[str, ...]) -> list[str]:

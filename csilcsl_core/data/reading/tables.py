@@ -30,9 +30,10 @@ from csilcsl_core.data.screen import Screen
 from csilcsl_core.errors import InputError
 from csilcsl_core.support.text import decode
 
-from .annotated import is_h5ad, opened_h5ad, read_h5ad
+from .annotated import matrices, read_h5ad
 from .delimited import read_text
 from .dialect import Dialect, Header
+from .h5ad import is_h5ad, opened_h5ad
 from .layout import Parsed
 from .workbooks import EVERY_SHEET, Workbook, is_workbook, read_workbook
 
@@ -142,7 +143,8 @@ def read_data(
     guide : str, optional
         In a screen, the column that names each cell's guide.
     layer : str, optional
-        In an .h5ad file, the layer with the counts, in place of X. Such a file is read as by
+        In an .h5ad file, the layer to read, or "X" or "raw". By default it is X, unless that is
+        normalised and the counts are in a layer such as "counts" or in raw. The file is read as by
         `Dataset.from_anndata`.
 
     Returns
@@ -250,7 +252,8 @@ def outline(file: File | Sheet, sheet: str | int | None = None, **dialect: Any) 
         with opened_h5ad(file) as cells:
             obs = {tidy(name): Column.of_series(each).texts for name, each in cells.obs.items()}
             few = {name: each * (len(each) <= limits.MAX_STATES) for name, each in obs.items()}
-            return Outline(few, screen_roles(obs), tuple(cells.layers))
+            layers = (*matrices(cells),)
+            return Outline(few, screen_roles(obs), layers * (layers != ("X",)))
     table = _read(file, DEFAULT_MISSING, sheet, Dialect(**dialect))[0]
     labels = {
         name: each.texts if len(each.texts) <= limits.MAX_STATES else ()

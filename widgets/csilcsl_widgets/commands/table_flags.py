@@ -22,7 +22,7 @@ _SINGLE = {
     "dose": ("C", "The column that says how much of its treatment each row got."),
     "guide": ("C", "In a screen, the column that names each cell's guide."),
     "size": ("C", "The column of what each row's counts are out of, if not their total."),
-    "layer": ("NAME", "In an .h5ad file, the layer with the counts, in place of X."),
+    "layer": ("NAME", "In an .h5ad file, the layer to read, or X or raw. By default, the counts."),
     "sep": ("MARK", "The mark between cells, such as ';' or tab, in place of the guess."),
     "header": ("N", "The number of rows above the names, or none if there are no names."),
     "encoding": ("NAME", "The encoding of text files, such as cp1252, if it is not UTF-8."),

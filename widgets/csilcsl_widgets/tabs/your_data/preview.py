@@ -133,7 +133,7 @@ def _of_a_screen(reading: Reading, found: Outline, like: cl.Dataset | None) -> P
     result = Preview(reading, headers=tuple(found.labels), outline=found)
     try:
         used = {h: role for h, role in roles.items() if role != LEFT_OUT}
-        data, problem = replace(reading, roles=used).read(like), None
+        data, problem = replace(reading, roles=used).read(like, guessing=False), None
     except cl.InputError as error:
         data, problem = None, error.plain
     # A label is its gene. The list is there only to mark the controls, where none was found.
