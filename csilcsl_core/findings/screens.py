@@ -9,6 +9,7 @@ from csilcsl_core.errors import InputError
 from csilcsl_core.screens import tables
 from csilcsl_core.screens.survey import survey
 from csilcsl_core.study.study import Study
+from csilcsl_core.support.discoveries import q_values
 
 from .latest import latest_posterior
 from .pairs import LIKELY
@@ -180,7 +181,7 @@ def _table(
     """`graph` leads away from the target, with the arrows (`way` is 1) or against them."""
     found = pd.DataFrame({"log2_fold_change": fold, "p_value": tables.p_values(z)}, names)
     found = found.drop(target, errors="ignore")
-    found["q_value"] = tables.q_values(found.p_value.to_numpy())
+    found["q_value"] = q_values(found.p_value.to_numpy())
     likely = nx.subgraph_view(graph, filter_edge=lambda a, b: graph[a][b]["p"] > LIKELY)
     paths = nx.shortest_path(likely, target)
     found = found.reindex([*dict.fromkeys([*found.index, *likely[target]])])

@@ -15,7 +15,7 @@ from . import priors
 from .batches import Batches, Flags, Floats, Ints, design, levelled, robust_scores, unrest
 from .blocks import Blocks
 from .gaps import completed
-from .knockouts import Knockouts, adjusted, agreement, levelled_noise
+from .knockouts import Knockouts, adjusted, agreement
 from .mechanisms import Mechanism
 from .mechanisms.count import count_scale, counting_noise
 from .mechanisms.label import MOST_STATES, Label, common_states
@@ -116,21 +116,13 @@ class Columns(NamedTuple):
         errors += (batches.means(1.0 * (sides[:n] != 0)) * priors.SHIFT / 2) ** 2
         knockouts = None
         if data.is_screen:
-            noise = np.zeros((n, len(batches.sizes)))
-            noise[counts[nodes]] = np.nan_to_num(
-                batches.means(counting_noise(values[counts], sizes))
-            )
-            noise /= spreads[:n, None] ** 2
-            usual, lack = levelled_noise(noise, filled[:n], batches)
-            for b, own_lack in enumerate(
-                np.pad(lack * (batches.sizes - 1), ((0, len(terms) - n), (0, 0))).T
-            ):
-                doubt[b] = doubt.get(b, 0) + np.diag(own_lack)
-            errors += (stayed / spreads[:n, None] ** 2 - lack.clip(max=0)) / batches.sizes
+            noise = np.zeros(n)
+            noise[counts[nodes]] = np.nanmean(counting_noise(values[counts], sizes), axis=1)
+            errors += stayed / spreads[:n, None] ** 2 / batches.sizes
             guides = None if data.guide_of_row is None else data.guide_of_row[rows]
             aimed = batches.forced[nodes].T
             agreed = agreement(filled[:n], aimed, guides, batches, reference)
-            knockouts = Knockouts(genes[nodes], usual, aimed, agreed)
+            knockouts = Knockouts(genes[nodes], noise / spreads[:n] ** 2, aimed, agreed)
         return cls(
             batches, kept[rows], values, settings, variable, filled, np.isnan(terms), doubt,
             [*own, *(each for _, each in given)], origins, spreads, reference, units, worth, errors,
@@ -140,6 +132,11 @@ class Columns(NamedTuple):
     @property
     def nodes(self) -> int:
         return int((~self.settings).sum())
+
+    @property
+    def genes(self) -> Flags:
+        """Which nodes are a screen's transcripts."""
+        return self.knockouts.is_gene if self.knockouts else np.zeros(self.nodes, np.bool_)
 
     def readings(self, term: int, values: Floats) -> Floats:
         """A term's values in the column's own units. Labels are the numbers of their states."""

@@ -27,7 +27,8 @@ _STEPS, _WIDE, _BENDS = 12, 1e4, 3.0  # the last in nats
 class Curves:
     """`x` is [cause, row], in spreads. Only the `supple` causes may curve and interact.
 
-    `ranges` is [cause, 2]. For each batch, `errors` is the variance of its mean in that of the
+    `tilts` are the rows that forced a confounded cause. `ranges` is [cause, 2].
+    For each batch, `errors` is the variance of its mean in that of the
     noise, and `offsets` that of its own offset. A share `worth` of the rows is independent.
     """
 
@@ -37,7 +38,7 @@ class Curves:
         y: Floats,
         ranges: Floats,
         supple: Flags,
-        forced: Flags,
+        tilts: Flags,
         batch: Ints,
         errors: Floats,
         offsets: Floats,
@@ -49,7 +50,7 @@ class Curves:
         waves = [_waves((x[v] - ranges[v, 0]) / np.ptp(ranges[v])) for v in self._curved]
         products = [x[a] * x[b] for a, b in self.pairs]
         # A hidden cause tilts the line where a cause was left alone, which is no curve.
-        terms = np.vstack([x, *waves, *products, x * forced, np.ones(len(y)), y])
+        terms = np.vstack([x, *waves, *products, x * tilts, np.ones(len(y)), y])
         lines, bits = np.arange(count), 1 << np.arange(count)
         owners = [
             bits,

@@ -27,6 +27,7 @@ class Forcing(NamedTuple):
     """Arrays of [node, batch], but for the drift of each node."""
 
     took: Flags
+    cut: Flags  # it took, and the rows' covariance is another for that
     held: Flags  # to one value
     seen: Flags  # its readings say how it varied
     unshown: Flags  # its readings do not show the stated level
@@ -78,8 +79,10 @@ class Forcing(NamedTuple):
         )
         doubt = np.sqrt(scatter * rows + (priors.MISFIT_SHARE / 2) ** 2)
         changed = (abs(spreads - usual_spreads) / doubt).max(axis=0)
-        held = forced & ~batches.varies(read) & (counts > 1)
-        took = forced & (held | (pushed > 0) | (changed > _CLEAR) & (counts > 1))
+        # A guide only pushes its gene. How the cells then scatter is a matter of which escaped.
+        cuts = (counts > 1) & ~columns.genes[:, None]
+        held = forced & ~batches.varies(read) & cuts
+        took = forced & (held | (pushed > 0) | (changed > _CLEAR) & cuts)
         # A series has one response curve, which is only flat at its low doses.
         took |= forced & (took @ series(treatments))
         took |= forced & (free.max(axis=1, keepdims=True) < 2)
@@ -90,6 +93,7 @@ class Forcing(NamedTuple):
         errors = np.sqrt(errors + (restless - 1) * drifts)
         return cls(
             took,
+            took & ~columns.genes[:, None],
             held & ~unshown,
             (counts > 0) & ~held & ~unshown,
             unshown,

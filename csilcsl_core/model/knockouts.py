@@ -46,15 +46,6 @@ def adjusted(
     return terms - slopes @ given, slopes[:, len(covariates) :] ** 2 @ (moved * spreads**2)
 
 
-def levelled_noise(noise: Floats, terms: Floats, batches: Batches) -> tuple[Floats, Floats]:
-    """The usual counting noise, and what each batch lacks of it: a count that falls has another.
-
-    No variance is lowered past that noise.
-    """
-    usual = noise @ batches.sizes[:, None] / batches.starts[-1]
-    return usual[:, 0], np.maximum(usual - noise, (usual - batches.variances(terms)[0]).clip(max=0))
-
-
 def agreement(
     terms: Floats, aimed: Flags, guides: NDArray | None, batches: Batches, reference: int
 ) -> Floats:

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from csilcsl_core.support.kernels import add_in_any_order, kernel
 
 from .batches import Flags, Floats
-from .parameters import ARROW, INPUT, NOISE, OFFSET, Parameters
+from .parameters import ARROW, INPUT, NOISE, NOISIER, OFFSET, Parameters
 
 IMPOSSIBLE = -1e300
 _LEAST_PIVOT = 0.02  # of I − B: a loop that returns nearly all of a push never comes to rest
@@ -81,9 +81,8 @@ def log_density(
         for p in free:
             if acts[g, p] and kinds[p] == ARROW:
                 a[firsts[p], seconds[p]] = -values[p]
-            elif acts[g, p] and kinds[p] != NOISE:
-                omega[firsts[p], seconds[p]] += values[p]
-                omega[seconds[p], firsts[p]] = omega[firsts[p], seconds[p]]
+            elif acts[g, p] and not _is_noise(kinds[p]):
+                omega[firsts[p], seconds[p]] = omega[seconds[p], firsts[p]] = values[p]
         if _invert(a, _LEAST_PIVOT) == IMPOSSIBLE:
             return IMPOSSIBLE
         np.dot(omega, a, product)
@@ -96,7 +95,7 @@ def log_density(
                 sigma[i, j] = true[i, j] * (seen[g, i] & seen[g, j])
             sigma[i, i] += floor[i] if seen[g, i] else 1.0
         for p in free:
-            if kinds[p] == NOISE and seen[g, firsts[p]]:
+            if _is_noise(kinds[p]) and acts[g, p] and seen[g, firsts[p]]:
                 sigma[firsts[p], firsts[p]] += values[p]
         deviance = _invert(sigma, 1e-12)
         if deviance == IMPOSSIBLE:
@@ -176,8 +175,8 @@ def derivatives(
             i, j, kind = firsts[p], seconds[p], kinds[p]
             if c < 0:
                 scale = acts[g, p] * (0.5 if i == j else 1.0)
-                us[count] = i + n * (int(kind != ARROW) + int(kind == NOISE))
-                vs[count] = j + n * (1 + int(kind == NOISE))
+                us[count] = i + n * (int(kind != ARROW) + _is_noise(kind))
+                vs[count] = j + n * (1 + _is_noise(kind))
             else:
                 scale, vs[count] = 0.0, j + n * int(kind == OFFSET)
                 if kind == ARROW:
@@ -208,6 +207,11 @@ def derivatives(
                 for m in range(k + 1):
                     information[1, a, at[m]] += weight * scales[m] * q[g, qv + vs[m]]
             gradient[a] += weight * pull
+
+
+@kernel
+def _is_noise(kind: int) -> int:
+    return int(kind == NOISE) + int(kind == NOISIER)
 
 
 @kernel

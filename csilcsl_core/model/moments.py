@@ -156,7 +156,7 @@ class Summary:
         self._variances, self._coarse = np.ones(nodes), np.zeros(nodes)
         if units := own.units:
             self._variances, self._coarse = units.variances, units.coarse * (1 - units.coarse_worth)
-        kinds = np.vstack([forcing.took, forcing.held, forcing.seen]).T
+        kinds = np.vstack([forcing.cut, forcing.held, forcing.seen]).T
         _, kind = np.unique(kinds, axis=0, return_inverse=True)
         self._alike = [np.flatnonzero(kind.ravel() == k) for k in range(kind.max() + 1)]
         self._trust, grams = np.ones(len(each)), self._grams(centred)
@@ -232,12 +232,9 @@ class Summary:
         columns, nodes, first = self.columns, self.columns.nodes, members[0]
         weights, sizes = self._trust[members], columns.batches.sizes[members]
         gram, freedom = np.tensordot(weights, grams, 1), float(weights @ (sizes - 1))
-        if columns.knockouts:  # Levelling the noise of few cells may leave no covariance at all.
-            squares, axes = np.linalg.eigh(gram)
-            gram = axes * squares.clip(0) @ axes.T
         gram, root, given = _regressed(whole := gram, nodes)
         freedom -= given
-        took, held, seen = (each[:, first] for each in self.forcing[:3])
+        took, held, seen = (each[:, first] for each in self.forcing[1:4])
         present = np.where(seen, self.forcing.counts[:, members].sum(axis=1) / sizes.sum(), 0)
         tiers, worth = _tiers(present)
         groups = Groups(

@@ -12,7 +12,7 @@ from . import priors
 from .batches import Flags, Floats, Ints
 from .moments import Moments
 
-ARROW, SHARED, VARIANCE, NOISE, FORCED, INPUT, OFFSET = range(7)
+ARROW, SHARED, VARIANCE, NOISE, FORCED, NOISIER, INPUT, OFFSET = range(8)
 FACTORS = 2
 """Room for hidden causes of many variables. They follow the measured nodes."""
 
@@ -24,6 +24,7 @@ class Parameters(NamedTuple):
     SHARED          two nodes whose disturbances go together: a hidden cause
     VARIANCE        the node of a disturbance; NOISE, of a noisy reading; OFFSET, of a baseline
     FORCED          the nodes of a covariance that forcing gave them in `group`
+    NOISIER         the node whose reading has more noise in `group`, or less
     INPUT           a column of the design, and the node that it shifts
     """
 
@@ -86,12 +87,12 @@ class Layout:
         moved = alike @ (abs(contrasts.shifts) > priors.SHIFT / 3) & groups.seen & ~groups.forced
         self.spreads = np.array(
             [
-                np.diag(self._add(FORCED, np.diag(own), wide, 0, group))
+                np.diag(self._add(NOISIER, np.diag(own), wide, 0, group))
                 for group, own in enumerate(moved & groups.forced.any(axis=1)[:, None])
             ],
             np.int64,
         ).reshape(-1, n)
-        """As [group, node]: what a disturbance's variance gains where forcing moved the node."""
+        """As [group, node]: what a reading's noise gains where forcing moved the node."""
         is_batch = contrasts.batch[:, None] >= 0
         # Effects may have any size, so each prior is as wide as the shift seen by all paths.
         weights = ~contrasts.forced.T / np.sqrt(contrasts.own.T + contrasts.shared)
@@ -117,9 +118,9 @@ class Layout:
         required = self.edges[rules.needed]
         for places in self.variances, offsets, inputs[terms:][contrasts.forced], required, *forced:
             self.always[places[places >= 0]] = True
-        # A transcript is always read with noise, and a guide only pushes it.
+        # A transcript is always read with noise.
         self.always[self.noises[self.genes]] = True
-        self.softenable = np.flatnonzero((varied & groups.seen).any(axis=0) & ~self.genes)
+        self.softenable = np.flatnonzero((varied & groups.seen).any(axis=0))
 
     def acting(self, soft: Flags) -> Flags:
         """As [group, parameter]: what forcing leaves of the covariance. The last forces nothing."""
@@ -131,13 +132,13 @@ class Layout:
         (kind, first, second, group), groups = self.parameters[:4], self.moments.groups
         forced, cut = np.zeros((2, len(groups.rows) + 1, max(self.size, first.max() + 1)), np.bool_)
         forced[:-1, : self.nodes] = groups.forced
-        cut[:-1, : self.nodes] = groups.forced & ~((soft | self.genes) & groups.seen)
+        cut[:-1, : self.nodes] = groups.forced & ~(soft & groups.seen)
         acts = {
             ARROW: ~cut[:, second],
             SHARED: ~(cut[:, first] | cut[:, second] | forced[:, first] & forced[:, second]),
             VARIANCE: ~forced[:, second],
             NOISE: True,
-            FORCED: group == np.arange(len(cut))[:, None],
+            **dict.fromkeys((FORCED, NOISIER), group == np.arange(len(cut))[:, None]),
         }
         found = np.select([kind == k for k in acts], [*acts.values()], False)
         return np.vstack([found[:-1], found] if self.has_coarse else [found])

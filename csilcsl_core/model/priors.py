@@ -16,6 +16,10 @@ SIBLINGS = 4.0
 FEEDBACK = 0.2
 """What each tangle of loops costs beyond its arrows: most pairs of arrows close none."""
 
+REGULATOR = 0.1
+"""The odds of an arrow out of a gene that no guide lowered, beside one that a guide did. About a
+tenth of all genes regulate others, and those are the ones that people knock out."""
+
 # Mechanisms
 
 EFFECT = 0.3

@@ -119,8 +119,7 @@ def arrow_chances(layout: Layout) -> tuple[Floats, Floats]:
     moved, agreed = borne_out(contrasts.shifts, errors), knockouts.agreed[contrasts.batch]
     # Guides that disagree count against an arrow, however far one of them moved its head.
     tests = np.log(np.where(agreed < ONE_GUIDE, agreed / ONE_GUIDE, moved))
-    aimed = knockouts.aimed[contrasts.batch].T
-    untested = expit(logit(priors.MIRROR / (1 + priors.HABIT)) - aimed @ tests)
+    untested = expit(logit(priors.MIRROR / (1 + priors.HABIT)) - contrasts.forced.T @ tests)
     untested *= layout.rules.hidden_causes & ~layout.rules.needed[:n]
     return agreed / (1 + agreed) * (1 - 1 / moved), untested
 

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from csilcsl_core import progress
 from csilcsl_core.data.dataset import Dataset
+from csilcsl_core.support.discoveries import q_values
 
 from . import priors
 from .batches import Flags, Floats
@@ -65,7 +66,7 @@ class Responses:
         families = (
             np.where(own, cells["p_value"], np.nan) for own in (design.forced, ~design.forced)
         )
-        cells["q_value"] = np.fmin(*map(_false_discovery_rates, families))
+        cells["q_value"] = np.fmin(*map(q_values, families))
         cells |= {"state": terms.state[gainer], "is_forced": design.forced}
         cells["number"], cells["column"] = np.broadcast_arrays(
             design.numbers[:, None], column[starts]
@@ -197,12 +198,3 @@ class _Tests:
 def _of_a_share(p_value: Floats, share: Floats | float) -> Floats:
     """Šidák's correction of a test that has this share of the allowance for error."""
     return -np.expm1(np.log1p(-p_value.clip(max=1 - 1e-16)) / share)
-
-
-def _false_discovery_rates(p_values: Floats) -> Floats:
-    """Benjamini and Hochberg's q-values, among the p-values that are not NaN."""
-    from scipy.stats import false_discovery_control  # slow to import
-
-    tested, found = ~np.isnan(p_values), p_values.copy()
-    found[tested] = false_discovery_control(p_values[tested])
-    return found

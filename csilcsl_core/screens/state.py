@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.linalg import orth
 from scipy.sparse import csc_array
 
 from csilcsl_core.data.dataset import Dataset
@@ -63,7 +64,7 @@ class Sample:
         blocks = indicators(np.unique(library.block[rows], return_inverse=True)[1]).toarray()
         known = np.hstack([blocks, depth(data)[:, rows].T])
         self.axes, self._weights = self._factors(known)
-        self._basis = _orthonormal(np.hstack([known, scores @ self._weights]))
+        self._basis = orth(np.hstack([known, scores @ self._weights]))
         self._explained = scores.T @ self._basis
         squares = scores.power(2).sum(axis=0, dtype=np.float64)
         self._norms = np.sqrt((squares - (self._explained**2).sum(axis=1)).clip(0) + 1e-6 * squares)
@@ -97,7 +98,7 @@ class Sample:
         if len(genes) < FEWEST_GENES:
             return (np.zeros((len(detected), 0)),) * 2
         rows = _spaced(len(known), _CELLS_FOR_FACTORS)
-        x, basis = self._scores[:, genes][rows].toarray(), _orthonormal(known[rows])
+        x, basis = self._scores[:, genes][rows].toarray(), orth(known[rows])
         x -= basis.astype(np.float32) @ (basis.T.astype(np.float32) @ x)
         spreads = x.std(axis=0) + 1e-3
         x /= spreads
@@ -121,8 +122,3 @@ def _projected(genes: NDArray, weights: Floats, logged: bool, chunk: Any, sizes:
 
 def _spaced(count: int, most: int) -> NDArray[np.int64]:
     return np.arange(min(count, most)) * count // max(min(count, most), 1)
-
-
-def _orthonormal(columns: Floats) -> Floats:
-    axes, sizes, _ = np.linalg.svd(columns, full_matrices=False)
-    return axes[:, sizes > 1e-8 * sizes.max(initial=0)]

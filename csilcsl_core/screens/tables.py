@@ -10,6 +10,7 @@ from scipy.special import erfc, ndtri
 
 from csilcsl_core.data.dataset import Dataset
 from csilcsl_core.errors import InputError
+from csilcsl_core.support.discoveries import q_values
 
 from .changes import Changes
 from .library import indicators
@@ -25,15 +26,6 @@ _FEWEST_CELLS, _MOST_CONTROLS = 10, 200
 
 def p_values(z: Floats) -> Floats:
     return erfc(abs(z) / 2**0.5, dtype=np.float64).clip(np.finfo(float).tiny)
-
-
-def q_values(p: Floats) -> Floats:
-    """Benjamini and Hochberg's."""
-    order, found = np.argsort(p), np.empty_like(p)
-    ranked = p[order] * len(p)
-    ranked /= np.arange(1, len(p) + 1)
-    found[order] = np.minimum.accumulate(ranked[::-1])[::-1].clip(max=1)
-    return found
 
 
 def responses(data: Dataset, genes: Sequence[int] | None, detailed: bool) -> pd.DataFrame:
@@ -76,8 +68,7 @@ def knockdowns(data: Dataset) -> pd.DataFrame:
     library, changes = survey(data).library, survey(data).changes
     measured, own = library.columns >= 0, (np.arange(len(library.names)), library.columns)
     baseline, shift, error, fold, z = (np.where(measured, x[own], np.nan) for x in changes[1:6])
-    q = np.full(len(z), np.nan)
-    q[measured] = q_values(p_values(z[measured]))
+    q = q_values(p_values(z))
     clear = -ndtri(LEVEL / 2 / max(changes.z.size, 1))
     moved = (abs(changes.z) > clear).sum(axis=1) - (abs(z) > clear)
     fell, stayed = (q < LEVEL) & (z < 0), _stayed(baseline, shift, error)

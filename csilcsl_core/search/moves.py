@@ -135,7 +135,15 @@ def softness_moves(layout: Layout, fit: Fit, node: int) -> Iterator[Fit]:
         ):
             free = fit.free.copy()
             free[old[w]], free[new[w]] = False, True
+            # A new effect needs no side effect to have moved.
+            hits = layout.hits[layout.moments.contrasts.forced[:, node] & fit.soft[node], w]
+            free[hits[hits >= 0]] = False
             yield turned._replace(free=free, values=fit.values * free)
+            # A hidden cause may have stood for noise that follows the level.
+            spreads = layout.spreads[layout.moments.groups.forced[:, node] & fit.soft[node], w]
+            if (spreads >= 0).any():
+                louder = free | np.isin(range(len(free)), spreads)
+                yield turned._replace(free=louder, values=fit.values * free)
 
 
 def swap_moves(layout: Layout, fit: Fit) -> Iterator[Fit]:

@@ -58,7 +58,10 @@ class Sampler:
         layout, search, prior = self._layout, self._search, GraphPrior.of(self._layout)
         links, system = np.zeros((0, 5)) if links is None else links, System.of(layout, prior)
         brief, is_thorough = effort is Effort.BRIEF, effort is Effort.THOROUGH
-        count = 2 if brief else _CHAINS * (1 + (layout.nodes <= _FEW_NODES or is_thorough))
+        # A screen fits too roughly for its best chain to overrule the others, so it takes more.
+        is_rough = layout.genes.any()
+        count = _CHAINS * (1 + (layout.nodes <= _FEW_NODES or is_thorough or is_rough))
+        count = 2 if brief else count
         fits = [self._start(system, ~k, links[links[:, 0] == k / 2, 1:]) for k in range(count)]
         if not len(links) and layout.has_factors:
             fits[-2:] = (_sceptical(layout, system, fit, k) for k, fit in enumerate(fits[-2:], 1))
@@ -80,9 +83,10 @@ class Sampler:
                     Chain(layout, systems[-1:] if sceptical else systems, moves, fits[k], rng)
                 )
             heights = np.array([*in_threads(stage, chains)])
-            # A screen fits too roughly for its best chain to overrule the others.
-            if number >= len(stages) - 2 and not layout.moments.knockouts:
+            if number >= len(stages) - 2:
                 stuck = min(2 * layout.nodes + 4, STUCK_NATS)  # Small systems settle sooner.
+                if is_rough:  # Only those go that are far below what the others differ by.
+                    stuck = 3 * (heights.max() - np.median(heights) + 1)
                 chains = [chains[k] for k in np.flatnonzero(heights > heights.max() - stuck)]
             fits = [chains[k % len(chains)].fit for k in range(count)]
         return chains

@@ -72,6 +72,7 @@ class Mechanisms:
         lots = rng.random(self._parents.shape) * (1 + priors.HIDDEN_CAUSE * joint.hidden_causes)
         self.arrows = self._parents & ((lots < 1) | forced[:, None])
         self._is_plain = np.ones((DRAWS, n), np.bool_)
+        self._is_tilted = np.zeros((n, n), np.bool_)  # [cause, effect]: its line is often biased
         self.mirrors, self._needs_curves = np.zeros((2, DRAWS, n), np.bool_)
         self.hits = np.zeros((DRAWS, len(columns.batches.sizes), n), np.bool_)
         self._nodes, self._terms = joint.variables[: layout.nodes], joint.variables
@@ -94,9 +95,9 @@ class Mechanisms:
         biases = (
             abs(equations.totals.mT @ equations.disturbances) + abs(equations.noises)[..., None]
         )
-        self._is_plain[:, nodes] = ~(
-            plain.arrows[:, :count] & (biases > priors.MISFIT_SHARE**2)
-        ).any(axis=1)
+        biased = plain.arrows[:, :count] & (biases > priors.MISFIT_SHARE**2)
+        self._is_plain[:, nodes] = ~biased.any(axis=1)
+        self._is_tilted[np.ix_(nodes, nodes)] = biased.mean(axis=0) > _OFTEN
         batch, hits = layout.moments.contrasts.batch, np.pad(free, ((0, 0), (0, 1)))[:, layout.hits]
         self.hits[np.ix_(np.arange(DRAWS), batch[batch >= 0], nodes)] = hits[:, batch >= 0]
 
@@ -216,15 +217,6 @@ class Mechanisms:
             scores, values = self._scores(v, self.x[causes[supple]]), columns.values[v]
             a, b = link.fitted(scores[rows], values[rows])[0]
             y = scores + (values - link.mean(a + b * scores)) * np.ptp(y[rows]) / link.width
-        x, forced = self.x[np.ix_(causes, rows)], batches.forced[np.ix_(causes, batch)]
-        return Curves(
-            x,
-            y[rows],
-            self.ranges[causes],
-            supple,
-            forced,
-            batch,
-            errors,
-            offsets,
-            self._worth,
-        )
+        x, ranges = self.x[np.ix_(causes, rows)], self.ranges[causes]
+        tilts = batches.forced[np.ix_(causes, batch)] & self._is_tilted[causes, v, None]
+        return Curves(x, y[rows], ranges, supple, tilts, batch, errors, offsets, self._worth)
