@@ -85,14 +85,10 @@ class Layout:
         ]
         alike = (groups.forced[:, None] == contrasts.forced).all(axis=2)
         moved = alike @ (abs(contrasts.shifts) > priors.SHIFT / 3) & groups.seen & ~groups.forced
-        self.spreads = np.array(
-            [
-                np.diag(self._add(NOISIER, np.diag(own), wide, 0, group))
-                for group, own in enumerate(moved & groups.forced.any(axis=1)[:, None])
-            ],
-            np.int64,
-        ).reshape(-1, n)
+        self.spreads = np.full(moved.shape, -1)
         """As [group, node]: what a reading's noise gains where forcing moved the node."""
+        for group in np.flatnonzero(groups.forced.any(axis=1)).tolist():
+            self.spreads[group] = np.diag(self._add(NOISIER, np.diag(moved[group]), wide, 0, group))
         is_batch = contrasts.batch[:, None] >= 0
         # Effects may have any size, so each prior is as wide as the shift seen by all paths.
         weights = ~contrasts.forced.T / np.sqrt(contrasts.own.T + contrasts.shared)
