@@ -23,7 +23,7 @@ import pandas as pd
 from timing import Time, best, duration, print_table, threads, timed
 
 import csilcsl_core as cl
-from csilcsl_core.scores import bdeu
+from csilcsl_core.scores import BDeu
 from csilcsl_core.support.kernels import thread_count
 
 ROWS, SAMPLED_ROWS, MAX_PARENTS = 5_000, 100_000, 4
@@ -75,7 +75,7 @@ class Bench:
             )
         )
         answer = np.load(self.folder / "answer.npy").ravel()
-        families = bdeu.bdeu_families(self.data, range(n), max_parents=MAX_PARENTS)
+        families = BDeu().families(self.data, range(n), MAX_PARENTS)
         if prior == "order":
             peer, check = "sumu, scores only", agree("scores", families.log_weights, answer, 1e-8)
         else:
@@ -122,7 +122,6 @@ class Bench:
         def afresh() -> tuple[Time, Any]:
             # What markov_blanket keeps belongs to one Dataset, so a copy starts with nothing.
             data = self.data.take(slice(None))
-            bdeu._kept_layout.cache_clear()
             return timed(lambda: job(data))
 
         _, answer = afresh()  # loads the kernels

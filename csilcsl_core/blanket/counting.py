@@ -10,11 +10,11 @@ By rows: each row adds one to its cell, at a cost that hardly depends on the num
 import math
 
 import numpy as np
+from numpy import uint64
 from numpy.typing import NDArray
 
 from csilcsl_core import progress
 from csilcsl_core.data.dataset import Dataset
-from csilcsl_core.scores.counting import rows_forced
 from csilcsl_core.support.kernels import kernel, popcount
 
 # Up to 16 states, a variable's bit sets are no larger than its codes.
@@ -41,12 +41,13 @@ def pack(data: Dataset) -> tuple[Bits, Integers]:
     octets = np.zeros((starts[-1], 128 * math.ceil(length / 128)), np.uint8)
     octets[:width, :length] = np.packbits(np.ones(len(data), np.bool_), bitorder="little")
     step = 1 + _CODES_BETWEEN_REPORTS // (len(data) + 1)
+    named = {name for condition in data.conditions for name in condition.forced}
     for first in range(0, width, step):
         if width > step:
             progress.report("Indexing the rows", first / width)
         block = range(first, min(first + step, width))
-        for v, forced in rows_forced(data, block).items():
-            octets[v, :length] = np.packbits(~forced, bitorder="little")
+        if forced := [v for v in block if data.variables[v] in named]:
+            octets[forced, :length] = np.packbits(~data.forced_mask(forced), 1, "little")
         for v in block:
             shows = data.codes[v] == np.arange(packed[v], dtype=np.int16)[:, None]
             octets[starts[v] : starts[v + 1], :length] = np.packbits(
@@ -117,3 +118,36 @@ def count_rows(
     for row in range(cells.shape[1]):
         if cells[1, row] >= 0:
             counts[np.uint32(cells[1, row])] += 1
+
+
+@kernel
+def table_g2(
+    counts: NDArray[np.int64], first: int, height: int, width: int, totals: NDArray[np.int64]
+) -> tuple[float, int, int]:
+    """G², df and total of the table that starts at `counts[first]`, laid out row after row.
+
+    Empty rows and columns add no degrees of freedom. `totals` is room for height + width margins.
+    """
+    total = seen_x = seen_y = 0
+    for b in range(width):
+        totals[b] = 0
+    for a in range(height):
+        row_total = 0
+        for b in range(width):
+            n = counts[uint64(first + a * width + b)]
+            seen_y += (n > 0) & (totals[b] == 0)
+            totals[b] += n
+            row_total += n
+        totals[width + a] = row_total
+        seen_x += row_total > 0
+        total += row_total
+    if seen_x < 2 or seen_y < 2:
+        return 0.0, 0, total
+    statistic = 0.0
+    for a in range(height):
+        row_total = totals[width + a]
+        for b in range(width if row_total else 0):
+            n = counts[uint64(first + a * width + b)]
+            if n > 0:
+                statistic += 2 * n * math.log(n * total / (row_total * totals[b]))
+    return statistic, (seen_x - 1) * (seen_y - 1), total

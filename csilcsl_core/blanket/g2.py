@@ -104,7 +104,7 @@ def g2_of_rows(
 ) -> G2Result:
     """Test the first two variables of `codes` [variable, row] given the rest.
 
-    This is the one twin of `scores.g2.table_g2`, and a test holds the two together. That one is
+    This is the one twin of `counting.table_g2`, and a test holds the two together. That one is
     quick, but needs every cell laid out. This one visits only the cells that hold a row, so its
     time and memory follow the rows however many states and strata there are.
     """

@@ -13,7 +13,6 @@ import numpy as np
 
 from csilcsl_core import progress
 from csilcsl_core.data.dataset import Dataset
-from csilcsl_core.scores.g2 import table_g2
 from csilcsl_core.support.kernels import kernel
 
 from .chi_square import upper_tail
@@ -26,6 +25,7 @@ from .counting import (
     pack,
     place_pair,
     select_stratum,
+    table_g2,
 )
 from .g2 import ROWS_PER_DF, G2Result, g2_of_rows
 

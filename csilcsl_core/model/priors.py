@@ -75,6 +75,8 @@ MISFIT_SHARE = 0.1
 
 # Labels
 
+JEFFREYS = 0.5
+"""The imaginary rows of each state, where nothing is known of a law (Jeffreys's prior)."""
 SECOND_LINK = 0.03
 """An edge has a second link beside it: a hidden cause, or an edge back. Each takes a coincidence,
 and so is rarer than a hidden cause alone."""

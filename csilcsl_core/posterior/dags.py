@@ -24,6 +24,7 @@ for each choice of high variables to add. Every term is then part of a run along
 """
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 from numpy import uint64
@@ -32,41 +33,47 @@ from numpy.typing import NDArray
 from csilcsl_core.progress import report
 from csilcsl_core.support.kernels import add_in_any_order, kernel, popcount
 
-from .orders import OrderSums
+from .orders import BLOCK_BITS, OrderSums
 from .subsets import Candidates
 from .wide import power_of_two
 
 _EPSILON = 1e-13
-_TERMS_PER_JOB = 50_000_000
+
+
+class _Sums(NamedTuple):
+    steps: NDArray[np.int64]  # for each set, the mask of the variables that may follow it
+    alphas: NDArray[np.float64]
+    units: NDArray[np.float64]
+    dags: NDArray[np.float64]
+    rest: NDArray[np.float64]
+    slopes: NDArray[np.float64]  # ∂Z/∂α over Z
 
 
 def dag_shares(candidates: Candidates) -> NDArray[np.float64] | None:
     """Each candidate's posterior when every DAG counts once, or None if none has weight."""
     n = len(candidates.offsets) - 1
     orders = OrderSums(candidates, n)
-    if not orders.forward():
+    if not orders.fill():
         return None
-    orders.backward()
     alphas, steps = _likely_steps(orders)
     low = (n + 1) // 2
     in_block = np.bitwise_or.reduce(steps.reshape(-1, 1 << low), axis=1)
     # Each block's first set, and the high variables that may follow any set in it.
     blocks = np.column_stack([np.arange(0, 1 << n, 1 << low), in_block >> low << low])[in_block > 0]
     work = np.cumsum(3**low * 2.0 ** np.bitwise_count(blocks[:, 1]))
-    jobs = np.split(blocks, np.flatnonzero(np.diff(work // _TERMS_PER_JOB)) + 1)
+    jobs = np.split(blocks, np.flatnonzero(np.diff(work // 3**BLOCK_BITS)) + 1)
 
-    units, dags, rest = orders.heads[1], np.zeros(1 << n), np.zeros(1 << n)
-    slopes = np.zeros_like(alphas)
+    dags, rest, slopes = np.zeros(1 << n), np.zeros(1 << n), np.zeros_like(alphas)
     np.negative(alphas[:, 1], out=slopes[:, 1], where=alphas[:, 0] > 0)
+    sums = _Sums(steps, alphas, orders.heads[1], dags, rest, slopes)
     room = np.empty((2, 1 << n)), np.empty((3, 1 << low)), np.empty((3, 1 << n - low))
-
     dags[0] = 1.0
     for done, job in enumerate(jobs, 1):
-        _forward(job, steps, alphas, units, dags, *room)
+        _sweep(job, True, sums, *room)
         report("Summing over graphs", done / len(jobs) / 2)
     rest[-1] = 1 / dags[-1]
     for done, job in enumerate(jobs[::-1], 1):
-        _backward(job, steps, alphas, units, dags, rest, slopes, *room)
+        _sweep(job[::-1].copy(), False, sums, *room)
         report("Summing over graphs", (1 + done / len(jobs)) / 2)
     shares = np.zeros(len(candidates.masks))
     for v in range(n):
@@ -76,7 +83,7 @@ def dag_shares(candidates: Candidates) -> NDArray[np.float64] | None:
 
 def _likely_steps(orders: OrderSums) -> tuple[NDArray[np.float64], NDArray[np.int64]]:
     """α with zero for each negligible step, and for each set the mask of those that are left."""
-    n, alphas = orders.n, orders.low_tables(0)
+    n, alphas = orders.n, orders.alphas(0)
     least = _EPSILON / (4**n * n * math.factorial(n))
     steps, slopes = np.zeros(1 << n, np.int64), np.empty_like(alphas[0])
     for v, alpha in enumerate(alphas):
@@ -89,74 +96,41 @@ def _likely_steps(orders: OrderSums) -> tuple[NDArray[np.float64], NDArray[np.in
 
 
 @kernel
-def _forward(
-    blocks: NDArray,
-    steps: NDArray,
-    alphas: NDArray,
-    units: NDArray,
-    dags: NDArray,
-    tile: NDArray,
-    rows: NDArray,
-    columns: NDArray,
+def _sweep(
+    blocks: NDArray, forward: bool, sums: _Sums, tile: NDArray, rows: NDArray, columns: NDArray
 ) -> None:
-    """Pass dags(U) on to every superset."""
-    height = rows.shape[1]
+    """Pass dags(U) on to every superset. Or gather rest(U) from them, with its slopes."""
+    (steps, alphas, units, dags, rest, slopes), height = sums, rows.shape[1]
     for b in range(len(blocks)):
         block, high = blocks[b, 0], blocks[b, 1]
-        width = _copy_tile(block, high, height, dags, units, tile, False)
-        for r in range(height):
+        width = _copy_tile(block, high, height, dags if forward else rest, units, tile, False)
+        for turn in range(height):
+            r = turn if forward else height - 1 - turn
             u = block + r
             if not steps[u]:
                 continue
             low, own, added = steps[u] & (height - 1), tile[0, r * width], 0
             _products(u, high, alphas, columns)
             for i in range(_products(u, low, alphas, rows)):
-                m, e, start = -own * rows[0, i], units[u] + rows[1, i], uint64((r + added) * width)
-                for j in range(uint64(width)):
-                    scale = power_of_two(e + columns[1, j] - tile[1, start + j])
-                    tile[0, start + j] += m * columns[0, j] * scale
-                added = (added - low) & low  # the next subset of `low`
-            tile[0, r * width] = own  # the empty T is no term
-        _copy_tile(block, high, height, dags, units, tile, True)
-
-
-@kernel
-def _backward(
-    blocks: NDArray,
-    steps: NDArray,
-    alphas: NDArray,
-    units: NDArray,
-    dags: NDArray,
-    rest: NDArray,
-    slopes: NDArray,
-    tile: NDArray,
-    rows: NDArray,
-    columns: NDArray,
-) -> None:
-    """Gather rest(U) from every superset, with the part of it that each α_v(U) multiplies."""
-    height = rows.shape[1]
-    for b in range(len(blocks) - 1, -1, -1):
-        block, high = blocks[b, 0], blocks[b, 1]
-        width = _copy_tile(block, high, height, rest, units, tile, False)
-        for r in range(height - 1, -1, -1):
-            u = block + r
-            if not steps[u]:
-                continue
-            low, added = steps[u] & (height - 1), 0
-            _products(u, high, alphas, columns)
-            for i in range(_products(u, low, alphas, rows)):
                 m, e, start = -rows[0, i], units[u] + rows[1, i], uint64((r + added) * width)
                 total = 0.0
                 for j in range(uint64(width)):
-                    scale = power_of_two(e + columns[1, j] - tile[1, start + j])
-                    term = m * columns[0, j] * scale * tile[0, start + j]
-                    columns[2, j] += term
-                    total = add_in_any_order(total, term)
-                rows[2, i] = total
-                added = (added - low) & low
-            _fold(u, high, columns, dags[u], alphas, slopes)
-            _fold(u, low, rows, dags[u], alphas, slopes)
-            rest[u] = tile[0, r * width] = rows[2, 0]
+                    c = m * columns[0, j] * power_of_two(e + columns[1, j] - tile[1, start + j])
+                    if forward:
+                        tile[0, start + j] += c * own
+                    else:
+                        term = c * tile[0, start + j]
+                        columns[2, j] += term
+                        total = add_in_any_order(total, term)
+                rows[2, i], added = total, (added - low) & low  # the next subset of `low`
+            if forward:
+                tile[0, r * width] = own  # the empty T is no term
+            else:
+                _fold(u, high, columns, dags[u], alphas, slopes)
+                _fold(u, low, rows, dags[u], alphas, slopes)
+                rest[u] = tile[0, r * width] = rows[2, 0]
+        if forward:
+            _copy_tile(block, high, height, dags, units, tile, True)
 
 
 @kernel

@@ -9,7 +9,7 @@ import numpy as np
 from csilcsl_core.data.dataset import Dataset, check_conditions
 from csilcsl_core.errors import InputError
 from csilcsl_core.scores import Score, find_score
-from csilcsl_core.scores.families import members
+from csilcsl_core.scores.keys import members
 from csilcsl_core.scores.regression import Auto, needs_the_model
 
 from .exact import check_size, family_probabilities
@@ -106,11 +106,11 @@ def _summed(
     if knowledge != Knowledge():
         needed, allowed = (masks[families.children] for masks in knowledge.masks(names))
         obeys = (families.masks & needed == needed) & (families.masks & ~allowed == 0)
-        families = replace(families, log_weights=np.where(obeys, families.log_weights, -np.inf))
+        families = families._replace(log_weights=np.where(obeys, families.log_weights, -np.inf))
     if prior == "order":
         penalty = np.log([math.comb(n - 1, size) for size in range(n)])
         weights = families.log_weights - penalty[np.bitwise_count(families.masks)]
-        families = replace(families, log_weights=weights)
+        families = families._replace(log_weights=weights)
     probabilities = family_probabilities(families, prior)
     kept = np.flatnonzero(probabilities >= NEGLIGIBLE)
     return Posterior.from_families(

@@ -26,8 +26,9 @@ def family_probabilities(families: Families, prior: str = "order") -> NDArray[np
     >>> family_probabilities(either_way, "order").tolist()
     [0.75, 0.25, 0.75, 0.25]
     """
-    check_size(families.size, prior)
-    families = _checked(families)
+    check_size(len(families.offsets) - 1, prior)
+    if not (families.log_weights < np.inf).all():
+        raise InputError("A score must be a number or -inf, not NaN or +inf.")
     starts, shares = families.offsets[:-1], None
     if np.diff(families.offsets).all() and (
         np.maximum.reduceat(families.log_weights, starts).min() > -np.inf
@@ -56,22 +57,3 @@ def check_size(n: int, prior: str) -> None:
             f"An exact posterior over {n:,} variables would need {memory} of memory, and the "
             f"{prior} prior allows at most {MAX_NODES[prior]}. Choose fewer variables{other}."
         )
-
-
-def _checked(families: Families) -> Families:
-    """The same families in the kernels' types. Kernels check no bounds, so this must."""
-    offsets = np.asarray(families.offsets, np.int64)
-    masks = np.asarray(families.masks, np.int64)
-    log_weights = np.asarray(families.log_weights, np.float64)
-    if (
-        offsets[0] != 0
-        or np.diff(offsets).min() < 0
-        or not masks.shape == log_weights.shape == (offsets[-1],)
-    ):
-        raise InputError("offsets must rise from 0 to the length of masks and of log_weights.")
-    families = Families(offsets, masks, log_weights)
-    if (masks >> families.size).any() or (masks >> families.children & 1).any():
-        raise InputError("A mask may only hold variables of the set, and never its own child.")
-    if not (log_weights < np.inf).all():
-        raise InputError("A log weight must be a number or -inf, not NaN or +inf.")
-    return families

@@ -14,14 +14,16 @@ in the processor's cache. A block depends on those with one high variable fewer 
 blocks with equally many run side by side.
 """
 
+from functools import partial
+from itertools import count, groupby
+
 import numpy as np
 from numpy import uint64
 from numpy.typing import NDArray
 
 from csilcsl_core.progress import report
-from csilcsl_core.support.kernels import in_threads, kernel
+from csilcsl_core.support.kernels import in_threads, kernel, popcount
 
-from . import wide
 from .subsets import Candidates
 from .wide import add
 
@@ -29,93 +31,75 @@ BLOCK_BITS = 15
 
 
 class OrderSums:
-    """`heads` and `tails`, as wide numbers for every set. Call `forward`, then `backward`."""
+    """`heads` and `tails`, as wide numbers for every set. The `low` variables vary in a block."""
 
     def __init__(self, candidates: Candidates, low: int) -> None:
-        self.candidates = candidates
-        self.n = len(candidates.offsets) - 1
-        self.low = low  # the variables that vary within a block
+        self.candidates, self.n, self.low = candidates, len(candidates.offsets) - 1, low
         # Cleared a block at a time: all at once, a stop would wait a second.
         self.heads, self.tails = np.empty((2, 2, 1 << self.n))
         self.blocks = range(0, 1 << self.n, 1 << low)
-        self.levels = [
-            [block for block in self.blocks if block.bit_count() == count]
-            for count in range(self.n - low + 1)
-        ]
-        self._done = 0
-        # A lone block's tables serve both directions.
-        self._kept = self._low_tables(0) if low == self.n else None
+        self._alphas: NDArray[np.float64] | None = None
 
-    def forward(self) -> bool:
-        """Fill `heads`, and say whether any order has weight."""
-        for level in self.levels:
-            for _ in in_threads(self._fill_heads, level):
-                self._advance(1)
-        return bool(self.heads[0, -1])
+    def fill(self) -> bool:
+        """Sum from both ends, and say whether any order has weight."""
+        levels = [[*own] for _, own in groupby(sorted(self.blocks, key=popcount), popcount)]
+        done = count(1)
+        for forward in True, False:
+            if not forward and not self.heads[0, -1]:
+                return False
+            for level in levels if forward else levels[::-1]:
+                for _ in in_threads(partial(self._fill, forward), level):
+                    report("Summing over orders", next(done) / (2 * len(self.blocks)))
+        return True
 
-    def backward(self) -> NDArray[np.float64]:
-        """Fill `tails`, and return each candidate's posterior."""
+    def shares(self, block: int) -> NDArray[np.float64]:
+        """A block's part of each candidate's posterior."""
         shares = np.zeros(len(self.candidates.masks))
-        for level in reversed(self.levels):
-            for part in in_threads(self._fill_tails, level):
-                shares += part
-                self._advance(2)
+        for v in range(self.n):
+            if not block >> v & 1:
+                table = np.empty((2, 1 << self.low - (v < self.low)))
+                self.slopes(block, v, table)
+                self.candidates.add_shares(v, block, table, shares)
         return shares
 
-    def low_tables(self, block: int) -> NDArray[np.float64]:
-        """α over a block, for each variable that varies within it."""
-        return self._low_tables(block) if self._kept is None else self._kept
+    def alphas(self, block: int) -> NDArray[np.float64]:
+        """α over a block, for each variable that varies within it. A lone block's are kept."""
+        if (tables := self._alphas) is None:
+            tables = np.empty((self.low, 2, 1 << self.low - 1))
+            for v in range(self.low):
+                self.candidates.subset_sums(v, block, tables[v])
+            self._alphas = tables if self.low == self.n else None
+        return tables
 
     def slopes(self, block: int, v: int, table: NDArray[np.float64]) -> None:
         """Fill `table` with ∂Z/∂α of `v`, over Z, for the sets of a block that lack `v`."""
         _slopes(self.heads, self.tails, block, v, table)
 
-    def _advance(self, work: int) -> None:
-        self._done += work
-        report("Summing over orders", self._done / (3 * len(self.blocks)))
-
-    def _low_tables(self, block: int) -> NDArray[np.float64]:
-        tables = np.empty((self.low, 2, 1 << self.low - 1))
-        for v in range(self.low):
-            self.candidates.subset_sums(v, block, tables[v])
-        return tables
-
-    def _fill_heads(self, block: int) -> None:
-        self.heads[:, block : block + (1 << self.low)] = wide.ZERO
-        if block == self.blocks[0]:
-            self.heads[:, 0] = 1.0, 0.0
-        table = np.empty((2, 1 << self.low))
+    def _fill(self, forward: bool, block: int) -> None:
+        sums, table = self.heads if forward else self.tails, np.empty((2, 1 << self.low))
+        sums[:, block : block + (1 << self.low)] = [[0.0], [-np.inf]]
+        if forward and block == self.blocks[0]:
+            sums[:, 0] = 1.0, 0.0
+        if not forward and block == self.blocks[-1]:
+            sums[:, -1] = 1 / self.heads[0, -1], -self.heads[1, -1]
         for v in range(self.low, self.n):
-            if block >> v & 1:
-                before = block - (1 << v)
-                self.candidates.subset_sums(v, before, table)
-                _step_between(self.heads, block, before, table)
-        _steps_within(self.heads, block, self.low_tables(block), True)
-
-    def _fill_tails(self, block: int) -> NDArray[np.float64]:
-        self.tails[:, block : block + (1 << self.low)] = wide.ZERO
-        if block == self.blocks[-1]:
-            self.tails[:, -1] = 1 / self.heads[0, -1], -self.heads[1, -1]
-        shares = np.zeros(len(self.candidates.masks))
-        table = np.empty((2, 1 << self.low))
-        for v in range(self.low, self.n):
-            if not block >> v & 1:
-                self.candidates.subset_sums(v, block, table)
-                _step_between(self.tails, block, block + (1 << v), table)
-                self.slopes(block, v, table)
-                self.candidates.add_shares(v, block, table, shares)
-        _steps_within(self.tails, block, self.low_tables(block), False)
-        table = np.empty((2, 1 << self.low - 1))
-        for v in range(self.low):
-            self.slopes(block, v, table)
-            self.candidates.add_shares(v, block, table, shares)
-        return shares
+            if block >> v & 1 == forward:
+                other = block ^ 1 << v
+                self.candidates.subset_sums(v, block & other, table)
+                _step_between(sums, block, other, table)
+        _steps_within(sums, block, self.alphas(block), forward)
 
 
 def order_shares(candidates: Candidates) -> NDArray[np.float64] | None:
     """Each candidate's posterior when a DAG counts once for each order it fits, or None."""
     sums = OrderSums(candidates, min(len(candidates.offsets) - 1, BLOCK_BITS))
-    return sums.backward() if sums.forward() else None
+    if not sums.fill():
+        return None
+    shares = np.zeros(len(candidates.masks))
+    for done, part in enumerate(in_threads(sums.shares, sums.blocks), 1):
+        shares += part
+        report("Summing the shares of parent sets", done / len(sums.blocks))
+    return shares
 
 
 @kernel

@@ -21,7 +21,6 @@ from csilcsl_core.support.kernels import kernel
 
 # Past this, sums of exponents would no longer be whole numbers.
 _LOWEST_LOG = -1e14
-ZERO = np.array([[0.0], [-np.inf]])
 
 
 def from_logs(logs: NDArray[np.float64]) -> NDArray[np.float64]:

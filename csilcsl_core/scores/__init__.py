@@ -6,7 +6,7 @@ from csilcsl_core.errors import unknown_name
 
 from .bdeu import BDeu
 from .counting import complete_rows
-from .families import Families
+from .keys import Families
 from .mixture import Mixture
 from .regression import Auto
 from .score import Score

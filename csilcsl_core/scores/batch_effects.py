@@ -5,35 +5,27 @@ family is scored again with the batch as one more parent, and the two are averag
 """
 
 import math
-from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
 from numpy.typing import NDArray
 
 from csilcsl_core.data.dataset import Dataset
-from csilcsl_core.model.priors import BATCH_EFFECT
+from csilcsl_core.model.priors import BATCH_EFFECT, NEIGHBOURS
 
 from .components import Floats
 from .keys import Keys, child_of, key_of
-from .mixture import Mixture, MixtureScorer, cell_priors
-from .score import Scorer
+from .mixture import MixtureScorer
+from .score import Score
 
 _LOG_ODDS = math.log(BATCH_EFFECT / (1 - BATCH_EFFECT))
-_SCREENED_PARENTS = 3
 
 
-@dataclass(frozen=True)
-class BatchMixture(Mixture):
+class BatchScorer(MixtureScorer):
     """The mixture score, with batch effects."""
 
-    def scorer(self, data: Dataset, columns: Keys) -> Scorer:
-        return _BatchScorer(self, data, columns)
-
-
-class _BatchScorer(MixtureScorer):
-    def __init__(self, score: Mixture, data: Dataset, columns: Keys) -> None:
-        super().__init__(score, data, columns, cell_priors)
+    def __init__(self, score: Score, data: Dataset, columns: Keys) -> None:
+        super().__init__(score, data, columns)
         self._drifting = cache(self._screened)  # on all rows, for the parts too
 
     def log_likelihoods(self, keys: Keys, by_batch: bool = False) -> Floats:
@@ -47,7 +39,7 @@ class _BatchScorer(MixtureScorer):
         """To save time, only these are scored twice: their best parents leave a batch effect."""
         fit, everyone = super().log_likelihoods, np.arange(len(self.columns))
         keys, best = key_of(everyone, 0), np.full(len(everyone), -np.inf)
-        for size in range(_SCREENED_PARENTS + 1):
+        for size in range(math.ceil(NEIGHBOURS) + 1):
             if size:
                 wider = keys[:, None] | 1 << everyone & ~(1 << child_of(keys))[:, None]
                 fits = fit(wider.ravel()).max(axis=1).reshape(wider.shape)

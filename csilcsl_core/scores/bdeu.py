@@ -1,4 +1,4 @@
-"""The BDeu score of every small family, from observed and forced rows.
+"""The BDeu score, from observed and forced rows.
 
 For a set S of variables with q joint states, of which cell c holds N_c rows, let
 
@@ -8,41 +8,25 @@ The log marginal likelihood of a child v with parents P is L(P ∪ {v}) − L(P)
 and Chickering 1995), so one count of a set serves every family in which it appears. Rows where v
 was forced say nothing about how v follows its parents, and are taken out of both terms for that
 child alone (Cooper and Yoo 1999).
-
-Sets are visited in the order of their masks. That walks a tree depth first, and each table is
-its predecessor's split by one more variable.
 """
 
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache
-from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+import pandas as pd
 
 from csilcsl_core.data.dataset import Dataset
-from csilcsl_core.errors import real_number, whole_number
-from csilcsl_core.progress import report
-from csilcsl_core.support.kernels import in_threads, kernel
+from csilcsl_core.errors import real_number
+from csilcsl_core.limits import MAX_FAMILIES
+from csilcsl_core.support.kernels import kernel, popcount
 
 from .components import Floats
-from .counting import merge_rows, most_cells, split_cells
-from .dirichlet import DirichletScorer
-from .families import Families, check_count, small_sets
-from .keys import Keys
-from .score import Score, Scorer
-
-_ROWS_PER_JOB = 4_000_000  # a few milliseconds
-_MEMO = 4096
-
-
-class _Layout(NamedTuple):
-    sets: NDArray[np.int64]  # every set to be counted
-    masks: NDArray[np.int64]  # [child, candidate]
-    without_child: NDArray[np.intp]  # the place of P in `sets`
-    with_child: NDArray[np.intp]  # the place of P ∪ {v}
+from .counting import MOST_CELLS
+from .keys import PARENTS, WIDTH, Keys, child_of, key_of
+from .predictive import DirichletPredictive
+from .score import Predictive, Score, Scorer
+from .tables import Rows, TableScorer, Workspace, list_table
 
 
 @dataclass(frozen=True)
@@ -52,136 +36,47 @@ class BDeu(Score):
     ess: float = 1.0
 
     def scorer(self, data: Dataset, columns: Keys) -> Scorer:
-        def total(counts: Floats) -> Floats:
-            return np.full((len(counts), 1), self.ess)
-
-        return DirichletScorer(self, data, columns, total, per_table=True)
-
-    def families(self, data: Dataset, columns: Sequence[int], max_parents: int) -> Families:
-        # A twin of the scorer, for speed: where all families are wanted, they share their counts.
-        return bdeu_families(data, columns, self.ess, max_parents)
+        return _BDeuScorer(self, data, columns)
 
 
-def bdeu_families(
-    data: Dataset, columns: Sequence[int], ess: float = 1.0, max_parents: int = 4
-) -> Families:
-    """The log likelihood of each of `columns` given each set of up to `max_parents` others.
+class _BDeuScorer(TableScorer):
+    at_once = MAX_FAMILIES  # so that they share their sets
 
-    Bit i of a mask stands for `columns[i]`. Rows that lack any of the columns are left out.
-    """
-    n = whole_number("The number of columns", len(columns), 1, 62)
-    ess = real_number("ess", ess, 1e-9, 1e6)
-    most = check_count(n, max_parents)
-    each = sum(math.comb(n - 1, size) for size in range(most + 1))
-    layout = (_kept_layout if n * each < 100_000 else _layout)(n, most)
-    terms, version = _set_terms(data, columns, layout.sets, ess, most)
-    version = version[:, None]
-    scores = terms[layout.with_child, version] - terms[layout.without_child, version]
-    return Families(np.arange(n + 1) * each, layout.masks.flatten(), scores.ravel())
+    def __init__(self, score: BDeu, data: Dataset, columns: Keys) -> None:
+        super().__init__(score, data, columns)
+        self._ess = real_number("ess", score.ess, 1e-9, 1e6)
+        # Children that were never forced count the same rows, so the first stands for them all.
+        free = self.rows.counted.all(axis=1)
+        self._owners = np.where(free, free.argmax(), np.arange(len(free)))
 
+    def log_likelihoods(self, keys: Keys) -> Floats:
+        parents = key_of(self._owners[child_of(keys)], keys & PARENTS)
+        places, sets = pd.factorize(np.append(parents | 1 << child_of(keys), parents))
+        terms = self.scored(_score_sets, sets, 0, self._ess)[places]
+        return terms[: len(keys)] - terms[len(keys) :]
 
-def _layout(n: int, most: int) -> _Layout:
-    sets, others = small_sets(n, most + 1), small_sets(n - 1, most)
-    child = 1 << np.arange(n)[:, None]
-    masks = others + (others & -child)  # moves the bits from the child's upwards by one
-    return _Layout(sets, masks, np.searchsorted(sets, masks), np.searchsorted(sets, masks | child))
-
-
-_kept_layout = lru_cache(maxsize=16)(_layout)
-
-
-def _set_terms(
-    data: Dataset, columns: Sequence[int], sets: NDArray[np.int64], ess: float, most: int
-) -> tuple[NDArray[np.float64], NDArray[np.int64]]:
-    """L as [set, version], and the version that each child reads.
-
-    Version 0 counts all rows. Each variable that was ever forced has another, without those rows.
-    """
-    codes, forced, weights = merge_rows(data, columns)
-    states = data.cardinalities[list(columns)]
-    ever_forced = np.flatnonzero(forced.any(axis=1))
-    version = np.zeros(len(columns), np.int64)
-    version[ever_forced] = 1 + np.arange(len(ever_forced))
-    owner, forced_rows = np.nonzero(forced[ever_forced])
-    forced_rows = forced_rows.astype(np.uint32)
-    starts = np.searchsorted(owner, np.arange(len(ever_forced) + 1))
-    terms = np.zeros((len(sets), 1 + len(ever_forced)))
-    room = most_cells(len(weights))
-    step = max(64, _ROWS_PER_JOB // (len(weights) + 200))
-
-    def score(first: int) -> int:
-        part = slice(first, first + step)
-        cells = np.zeros((most + 2, len(weights)), np.uint32)
-        slots, counts = np.empty(room, np.int32), np.empty(room, np.int32)
-        path, memo = np.zeros((most + 2, 2), np.int64), np.zeros((_MEMO, 3))
-        _score_sets(
-            sets[part], codes, states, weights, ever_forced, starts, forced_rows, ess,
-            cells, path, slots, counts, memo, terms[part],
-        )  # fmt: skip
-        return min(first + step, len(sets))
-
-    for done in in_threads(score, range(0, len(sets), step)):
-        report("Scoring parent sets", done / len(sets))
-    return terms, version
+    def predictive(self, keys: Keys, components: Keys) -> Predictive:
+        states = self.rows.states[child_of(keys)]
+        return DirichletPredictive(self.rows, keys, lambda f, q: self._ess / q / states[f])
 
 
 @kernel
 def _score_sets(
-    sets: NDArray,
-    codes: NDArray,
-    states: NDArray,
-    weights: NDArray,
-    ever_forced: NDArray,
-    starts: NDArray,
-    forced_rows: NDArray,
-    ess: float,
-    cells: NDArray,
-    path: NDArray,
-    slots: NDArray,
-    counts: NDArray,
-    memo: NDArray,
-    terms: NDArray,
+    sets: Keys, also: int, rows: Rows, room: Workspace, found: Floats, ess: float
 ) -> None:
-    """Fill `terms`. `cells[d]` is the table of the set `path[d, 0]`, with `path[d, 1]` cells."""
-    path[0, 1] = 1
-    for index in range(len(sets)):
-        mask, depth, joint_states = sets[index], 0, 1.0
-        for v in range(len(states) - 1, -1, -1):
-            if mask >> v & 1:
-                depth += 1
-                joint_states *= states[v]
-                if path[depth, 0] != mask >> v << v:
-                    path[depth, 0] = mask >> v << v
-                    path[depth, 1] = split_cells(
-                        cells[depth - 1], path[depth - 1, 1], codes[v], states[v], slots,
-                        cells[depth],
-                    )  # fmt: skip
-        cell_of, table = cells[depth], counts[: path[depth, 1]]
-        for cell in range(len(table)):
-            table[cell] = 0
-        for row in range(len(weights)):
-            table[cell_of[row]] += weights[row]
-        terms[index, 0] = _log_rising(table, ess / joint_states, memo)
-        for k in range(len(ever_forced)):
-            # The largest sets are never parents, so only their own members read them.
-            if depth < len(path) - 1 or mask >> ever_forced[k] & 1:
-                for place in range(starts[k], starts[k + 1]):
-                    table[cell_of[forced_rows[place]]] -= weights[forced_rows[place]]
-                terms[index, k + 1] = _log_rising(table, ess / joint_states, memo)
-                for place in range(starts[k], starts[k + 1]):
-                    table[cell_of[forced_rows[place]]] += weights[forced_rows[place]]
-
-
-@kernel
-def _log_rising(table: NDArray, prior: float, memo: NDArray) -> float:
-    """Σ lnΓ(prior + N) − lnΓ(prior) over the counts N. `memo` holds recent (prior, N, term)."""
-    total, base = 0.0, math.lgamma(prior)
-    shift = int(base * 1e6)  # spreads different priors over the memo
-    for cell in range(len(table)):
-        count = table[cell]
-        slot = (shift + count) & (_MEMO - 1)
-        if memo[slot, 0] != prior or memo[slot, 1] != count:
-            memo[slot, 0], memo[slot, 1] = prior, count
-            memo[slot, 2] = math.lgamma(prior + count) - base
-        total += memo[slot, 2]
-    return total
+    """L of each set, on the rows of the variable that stands in the place of its key's child."""
+    entries, memo = room.entries, np.zeros((MOST_CELLS, 2))  # recent (x, lnΓ(x))
+    for s in range(len(sets)):
+        # A set is the cells of a table whose child is its first member. The empty set is a total.
+        mask = sets[s] & PARENTS
+        first = popcount((mask & -mask) - 1) if mask else 0
+        listed, q = list_table(first, mask & mask - 1, sets[s] >> WIDTH, rows, room)
+        prior = ess / (q * rows.states[first] if mask else 1.0)
+        base = math.lgamma(prior)
+        shift = int(base * 1e6)  # spreads different priors over the memo
+        for e in range(listed):
+            if (entries[e, 0] < rows.states[first]) == (mask != 0):
+                x, slot = prior + entries[e, 1], (shift + entries[e, 1]) % MOST_CELLS
+                if memo[slot, 0] != x:
+                    memo[slot, 0], memo[slot, 1] = x, math.lgamma(x)
+                found[s, 0] += memo[slot, 1] - base

@@ -6,9 +6,9 @@ How often each is the right one is learned from the rest of the graph, where the
 import numpy as np
 from numpy.typing import NDArray
 
-Floats = NDArray[np.float64]
+from csilcsl_core.model.priors import JEFFREYS
 
-_IMAGINARY_FAMILIES = 0.5  # for each component, so that none is ever ruled out
+Floats = NDArray[np.float64]
 
 
 def mixed(log_likelihoods: Floats, shares: Floats) -> Floats:
@@ -24,6 +24,6 @@ def learned_shares(log_likelihoods: Floats, weights: Floats) -> Floats:
     shares = np.full(likelihoods.shape[1], 1 / likelihoods.shape[1])
     for _ in range(10):
         joint = likelihoods * shares
-        counts = (joint * (weights / joint.sum(axis=1))[:, None]).sum(axis=0) + _IMAGINARY_FAMILIES
+        counts = (joint * (weights / joint.sum(axis=1))[:, None]).sum(axis=0) + JEFFREYS
         shares = counts / counts.sum()
     return shares

@@ -12,33 +12,14 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from csilcsl_core.data.dataset import Dataset
 from csilcsl_core.support.kernels import kernel
 
 from .components import Floats
-from .families import members
+from .counting import CodedRows, kept_configurations
 from .forcings import FREE, SPREAD, Forcings
-from .keys import PARENTS, Keys, child_of
+from .keys import PARENTS, Keys, child_of, members
 
 MOST_ROWS = 10_000  # of an imagined batch
-# Primes. Past these many configurations of the parents, some share a row of the table.
-_MOST_CONFIGURATIONS, _WITH_MANY_STATES = 2039, 127
-
-
-class CodedRows(NamedTuple):
-    """Some columns' states, as [variable, row]."""
-
-    states: NDArray[np.int64]  # how many each variable has
-    codes: NDArray[np.int16]  # 0 in a gap
-    present: NDArray[np.bool_]
-    counted: NDArray[np.bool_]  # the rows of each variable's own table: present, and not forced
-
-    @classmethod
-    def of(cls, data: Dataset, columns: Keys) -> "CodedRows":
-        codes = data.codes[columns]
-        present = codes >= 0
-        counted = present & ~data.forced_mask(columns)
-        return cls(data.cardinalities[columns], np.maximum(codes, 0), present, counted)
 
 
 class _Tables(NamedTuple):
@@ -57,8 +38,7 @@ class DirichletPredictive:
         families = np.column_stack([child_of(keys), members(keys & PARENTS)])
         r = rows.states[families[:, 0]]
         q = np.append(rows.states, 1.0)[families[:, 1:]].prod(axis=1)
-        most = np.where(r <= 16, _MOST_CONFIGURATIONS, _WITH_MANY_STATES)
-        starts = np.cumsum([0, *np.minimum(q, most).astype(np.int64) * (r + 1)])
+        starts = np.cumsum([0, *kept_configurations(q, r) * (r + 1)])
         self._tables = _Tables(families, rows.states, starts, np.empty(starts[-1]))
         for f in range(len(keys)):
             table = self._tables.counts[starts[f] : starts[f + 1]].reshape(-1, r[f] + 1)

@@ -22,17 +22,18 @@ from csilcsl_core.model.moments import Summary
 from csilcsl_core.model.system import effective_rows
 from csilcsl_core.support.kernels import kernel
 
-from .batch_effects import BatchMixture
+from .association import correlations
+from .batch_effects import BatchScorer
 from .keys import PARENTS, Keys, child_of, size_of, unpack_masks
+from .mixture import Mixture
 from .score import Scorer
-from .screening import correlations
 
 _RULED_OUT = 1e4  # nats
 _MOST_TERMS = 48
 
 
 @dataclass(frozen=True)
-class Auto(BatchMixture):
+class Auto(Mixture):
     """Regressions for a table with real values, and else the mixture with batch effects."""
 
     by_lot: tuple[str, ...] = ()
@@ -40,9 +41,7 @@ class Auto(BatchMixture):
     along: tuple[tuple[int, int], ...] = ()  # the edges among the columns that may curve
 
     def scorer(self, data: Dataset, columns: Keys) -> Scorer:
-        if needs_the_model(data):
-            return RegressionScorer(self, data, columns)
-        return super().scorer(data, columns)
+        return (RegressionScorer if needs_the_model(data) else BatchScorer)(self, data, columns)
 
     def rows_for_search(self, data: Dataset) -> float:
         return math.inf if needs_the_model(data) else super().rows_for_search(data)

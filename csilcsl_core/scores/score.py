@@ -13,16 +13,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from csilcsl_core.data.dataset import Dataset
+from csilcsl_core.model.priors import JEFFREYS
 from csilcsl_core.progress import report
 
 from .association import excess_information
 from .components import Floats, mixed
-from .counting import complete_rows
-from .families import Families, members
+from .counting import CodedRows, complete_rows, evenly_sampled
 from .filling import filled_codes
 from .forcings import Forcings
-from .keys import PARENTS, Keys, all_families, child_of, offsets_of
-from .predictive import CodedRows, DirichletPredictive
+from .keys import PARENTS, Families, Keys, all_families, child_of, members, offsets_of
+from .predictive import DirichletPredictive
 
 _FAMILIES_AT_ONCE = 10_000
 
@@ -91,7 +91,7 @@ class Score:
 
     def association(self, data: Dataset) -> Callable[[int], Floats]:
         """For screening: from a column to its squared correlation, roughly, with every column."""
-        return excess_information(data)
+        return excess_information(evenly_sampled(data, self.most_rows))
 
     def families(self, data: Dataset, columns: Sequence[int], max_parents: int) -> Families:
         """Each of `columns` with each set of up to `max_parents` others. Bit i is `columns[i]`."""
@@ -99,8 +99,8 @@ class Score:
         rows = self.rows_for_sum(data, columns)
         scorer = self.scorer(data if rows.all() else data.take(rows), np.array(columns))
         scores = np.empty(len(keys))
-        for first in range(0, len(keys), _FAMILIES_AT_ONCE):
-            part = slice(first, first + _FAMILIES_AT_ONCE)
+        for first in range(0, len(keys), scorer.at_once):
+            part = slice(first, first + scorer.at_once)
             scores[part] = mixed(scorer.log_likelihoods(keys[part]), scorer.shares)
             report("Scoring parent sets", min(part.stop / len(keys), 1))
         return Families(offsets_of(keys, len(columns)), keys & PARENTS, scores)
@@ -125,6 +125,8 @@ class Scorer:
 
     shares: Floats = np.ones(1)
     """The prior weights of the models that the score averages over: its components."""
+    at_once = _FAMILIES_AT_ONCE
+    """How many families of an exact sum are asked for in one call."""
 
     def __init__(self, score: Score, data: Dataset, columns: Keys) -> None:
         self.score, self.data, self.columns = score, data, columns
@@ -159,4 +161,4 @@ class Scorer:
     def predictive(self, keys: Keys, components: Keys) -> Predictive:
         """What these families expect of new rows, each under the component that fits it best."""
         rows = CodedRows.of(self.data, self.columns)
-        return DirichletPredictive(rows, keys, lambda f, configurations: 0.5)
+        return DirichletPredictive(rows, keys, lambda f, configurations: JEFFREYS)

@@ -15,8 +15,15 @@ from csilcsl_core.model.priors import SECOND_LINK
 from csilcsl_core.posterior import Posterior
 from csilcsl_core.posterior.knowledge import Knowledge
 from csilcsl_core.scores.components import Floats, mixed
-from csilcsl_core.scores.families import members
-from csilcsl_core.scores.keys import PARENTS, Keys, child_of, key_of, offsets_of, unpack_masks
+from csilcsl_core.scores.keys import (
+    PARENTS,
+    Keys,
+    child_of,
+    key_of,
+    members,
+    offsets_of,
+    unpack_masks,
+)
 from csilcsl_core.scores.score import Score
 
 from .causes import SELDOM, with_edge

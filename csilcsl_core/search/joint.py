@@ -20,8 +20,7 @@ from csilcsl_core.model.remarks import remarks
 from csilcsl_core.model.system import Fit
 from csilcsl_core.posterior import Posterior
 from csilcsl_core.posterior.knowledge import Knowledge
-from csilcsl_core.scores.families import members
-from csilcsl_core.scores.keys import unpack_masks
+from csilcsl_core.scores.keys import members, unpack_masks
 from csilcsl_core.scores.regression import Auto, RegressionScorer
 from csilcsl_core.screens.focus import OTHERS
 

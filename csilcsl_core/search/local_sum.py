@@ -17,13 +17,12 @@ import numpy as np
 from csilcsl_core.posterior import Families, Posterior, family_probabilities
 from csilcsl_core.posterior.exact import check_size
 from csilcsl_core.posterior.result import NEGLIGIBLE
-from csilcsl_core.scores.families import members
 from csilcsl_core.scores.keys import (
     PARENTS,
     Keys,
     all_families,
     child_of,
-    mask_of,
+    members,
     offsets_of,
     size_of,
     unpack_masks,
@@ -75,7 +74,7 @@ def _posterior(search: Search, local: list[int], found: Causes) -> Posterior:
 
 def _summed(search: Search, local: list[int], prior: str, max_parents: int) -> Causes:
     """The members' sets of causes that are not negligible, and their probabilities."""
-    n, inside, pool = len(local), mask_of(local), search.pool
+    n, inside, pool = len(local), sum(1 << v for v in local), search.pool
     if search.sampled:
         found = search.contenders(KEPT_SHORTFALL)[0]
         pool = search.pool_of_all_rows()

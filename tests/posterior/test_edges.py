@@ -4,7 +4,6 @@ import math
 import os
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -13,7 +12,7 @@ from csilcsl_core import load_network
 from csilcsl_core.errors import InputError
 from csilcsl_core.posterior import PRIORS, edge_posterior, orders
 from csilcsl_core.progress import Stopped, on_progress
-from csilcsl_core.scores import bdeu
+from csilcsl_core.scores import tables
 from csilcsl_core.support.kernels import thread_count
 from reference import slow
 
@@ -26,7 +25,7 @@ def assert_exact(data, max_parents=4, tolerance=1e-10):
     n = len(data.variables)
     likelihoods = slow.bdeu_families(data, list(range(n)), 1.0, max_parents)
     penalty = np.log([math.comb(n - 1, len(slow.bits(mask))) for mask in likelihoods.masks])
-    penalised = replace(likelihoods, log_weights=likelihoods.log_weights - penalty)
+    penalised = likelihoods._replace(log_weights=likelihoods.log_weights - penalty)
     for prior, families in ("uniform", likelihoods), ("order", penalised):
         expected = slow.edge_matrix(families, slow.enumerate_graphs(families, prior))
         found = edge_posterior(data, prior=prior, max_parents=max_parents, score="bdeu")
@@ -95,7 +94,7 @@ def test_bad_arguments_are_refused(arguments, message):
 @pytest.fixture
 def small_jobs(monkeypatch):
     monkeypatch.setattr(orders, "BLOCK_BITS", 6)
-    monkeypatch.setattr(bdeu, "_ROWS_PER_JOB", 1)
+    monkeypatch.setattr(tables, "_ROWS_PER_JOB", 200_000)
     monkeypatch.setenv("NUMBA_NUM_THREADS", "3")
 
 
@@ -139,7 +138,7 @@ def test_the_default_score_reports_its_progress(network):
     assert 0 < first < last == 1
 
 
-@pytest.mark.parametrize("stopped_task", ["Scoring", "Summing"])
+@pytest.mark.parametrize("stopped_task", ["Counting", "Summing"])
 def test_stopping_leaves_no_thread_running(stopped_task, small_jobs):
     def stop(task, fraction):
         if task.startswith(stopped_task) and fraction > 0.1:

@@ -129,9 +129,6 @@ def test_a_weight_too_small_to_hold_counts_as_none(prior):
     [
         ([[(0b10, 0)], [(0b01, 0)]], "No graph"),
         ([[(0, 0)], []], "No graph"),
-        ([[(0b01, 0)], [(0, 0)]], "own child"),
-        ([[(0b100, 0)], [(0, 0)]], "variables of the set"),
-        ([[(-2, 0)], [(0, 0)]], "variables of the set"),
         ([[(0, math.nan)]], "NaN"),
         ([[(0, math.inf)]], "NaN"),
         ([], "at least one"),
@@ -140,11 +137,6 @@ def test_a_weight_too_small_to_hold_counts_as_none(prior):
 def test_bad_families_are_refused(candidates, message):
     with pytest.raises(InputError, match=message):
         family_probabilities(slow.families(candidates), "order")
-
-
-def test_offsets_must_fit_the_arrays():
-    with pytest.raises(InputError, match="offsets"):
-        family_probabilities(Families(np.array([0, 3]), np.zeros(2, int), np.zeros(2)), "order")
 
 
 def test_powers_of_two_are_exact():

@@ -104,7 +104,7 @@ def enumerate_graphs(given, prior):
 
 
 def edge_matrix(given, probabilities):
-    matrix = np.zeros((given.size, given.size))
+    matrix = np.zeros((len(given.offsets) - 1,) * 2)
     for child, mask, p in zip(given.children, given.masks, probabilities, strict=True):
         matrix[bits(mask), child] += p
     return matrix

@@ -5,8 +5,8 @@ import pytest
 import csilcsl_core as cl
 from csilcsl_core.model.priors import BATCH_EFFECT
 from csilcsl_core.scores import Mixture
-from csilcsl_core.scores.batch_effects import BatchMixture
 from csilcsl_core.scores.keys import all_families
+from csilcsl_core.scores.regression import Auto
 
 
 def drifting(of_parents=0.0, of_a=0.0, seed=0):
@@ -42,9 +42,7 @@ def test_a_shift_that_a_forced_cause_explains_is_no_batch_effect():
     network, columns = cl.Network.from_edges("a -> b", strength=0.8), np.arange(2)
     data = network.sample(1000).join(network.sample(1000, do={"a": network.states["a"][0]}, seed=1))
     keys = all_families(columns, 1)
-    found, plain = (
-        s().scorer(data, columns).log_likelihoods(keys) for s in (BatchMixture, Mixture)
-    )
+    found, plain = (s().scorer(data, columns).log_likelihoods(keys) for s in (Auto, Mixture))
     assert found == pytest.approx(plain)
 
 
@@ -56,5 +54,5 @@ def test_a_batch_effect_is_the_batch_as_one_more_parent():
     columns, keys = np.array([*map(wider.index, ["a", "y", "batch"])]), all_families([0, 1], 1)
     plain = Mixture().scorer(wider, columns).log_likelihoods
     expected = np.logaddexp(plain(keys), plain(keys | 4) + np.log(BATCH_EFFECT))
-    found = BatchMixture().scorer(data, columns[:2]).log_likelihoods(keys)
+    found = Auto().scorer(data, columns[:2]).log_likelihoods(keys)
     assert found == pytest.approx(expected, abs=0.01)

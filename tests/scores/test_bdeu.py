@@ -1,6 +1,5 @@
 import math
 import tracemalloc
-from collections import Counter
 
 import numpy as np
 import pytest
@@ -8,10 +7,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from csilcsl_core.errors import InputError
-from csilcsl_core.scores import bdeu, counting
-from csilcsl_core.scores.bdeu import bdeu_families
-from csilcsl_core.scores.counting import merge_rows, most_cells, split_cells
+from csilcsl_core.scores import BDeu, tables
 from reference import slow
+
+
+def bdeu_families(data, columns, ess=1.0, max_parents=4):
+    return BDeu(ess).families(data, columns, max_parents)
 
 
 def assert_textbook_scores(data, columns, ess, max_parents):
@@ -59,8 +60,8 @@ def test_a_variable_forced_in_every_row_scores_zero_whatever_its_parents():
     assert found.log_weights[found.children != 1].max() < -100
 
 
-def test_jobs_may_start_anywhere_in_the_tree_of_sets(monkeypatch):
-    monkeypatch.setattr(bdeu, "_ROWS_PER_JOB", 1)
+def test_jobs_and_merged_rows_change_no_score(monkeypatch):
+    monkeypatch.setattr(tables, "_ROWS_PER_JOB", 1)
     rng = np.random.default_rng(1)
     data = slow.dataset(rng.integers(3, size=(8, 40)), [3] * 8, rng.random((8, 40)) < 0.1)
     assert_textbook_scores(data, list(range(8)), 1.0, 4)
@@ -76,40 +77,15 @@ def test_memory_follows_the_rows_not_the_states():
     assert peak < 2e6
 
 
-def test_rows_merge_only_if_forced_alike():
-    forced = np.array([[0, 0, 1, 0], [0, 0, 0, 0]], bool)
-    merged = merge_rows(slow.dataset([[1, 1, 1, 0], [0, 0, 0, -1]], [2, 2], forced), [0, 1])
-    assert merged.weights.tolist() == [2, 1]
-    assert merged.forced[0].tolist() == [False, True]
-
-
-@pytest.mark.parametrize("states", [2, 1000])
-def test_rows_share_a_cell_only_if_they_agree(states):
-    rng = np.random.default_rng(3)
-    cells, codes = rng.integers(50, size=400, dtype=np.uint32), rng.integers(states, size=400)
-    out, slots = np.empty_like(cells), np.empty(most_cells(400), np.int32)
-    count = split_cells(cells, 50, codes.astype(np.int16), states, slots, out)
-    assert out.max() < count <= len(slots)
-    agree = (cells == cells[:, None]) & (codes == codes[:, None])
-    np.testing.assert_array_equal(out == out[:, None], agree)
-
-
 def test_too_many_families_are_refused():
     data = slow.dataset(np.zeros((24, 1)), [2] * 24)
     with pytest.raises(InputError, match=r"201,326,592 families.* GB.*max_parents"):
         bdeu_families(data, range(24), max_parents=23)
 
 
-@pytest.mark.parametrize("rows_at_once", [7, 1000])
-def test_merging_in_parts_counts_like_a_counter(monkeypatch, rows_at_once):
-    monkeypatch.setattr(counting, "_ROWS_AT_ONCE", rows_at_once)
+def test_rows_merge_though_their_states_overflow_one_key(monkeypatch):
+    monkeypatch.setattr(tables, "_ROWS_PER_JOB", 200_000)
     rng = np.random.default_rng(4)
-    # Enough states to overflow one key, and few enough patterns for rows to repeat.
-    codes = rng.choice([-1, 0, 1, 999], (9, 20), p=[0.04, 0.32, 0.32, 0.32])[
-        :, rng.integers(20, size=300)
-    ]
-    forced = rng.random(codes.shape) < 0.02
-    merged = merge_rows(slow.dataset(codes, [1000] * 9, forced), range(9))
-    expected = Counter(tuple(row) for row in np.vstack([codes, forced]).T if row.min() >= 0)
-    found = zip(map(tuple, np.vstack(merged[:2]).T), merged.weights, strict=True)
-    assert sorted(found) == sorted(expected.items())
+    codes = rng.choice([0, 1, 999], (9, 20))[:, rng.integers(20, size=300)]
+    data = slow.dataset(codes, [1000] * 9, rng.random(codes.shape) < 0.02)
+    assert_textbook_scores(data, list(range(9)), 1.0, 2)

@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 import csilcsl_core as cl
+from csilcsl_core.model.priors import JEFFREYS
 from csilcsl_core.scores import SCORES, mixture
 
 
@@ -57,10 +58,10 @@ def labels_from_the_prior(rng, parents, score, rows):
         if score == "bdeu":
             prior = np.full(r, 1 / (q * r))
         elif own:
-            frequencies = rng.multinomial(1000, rng.dirichlet([mixture.ALONE_PER_CELL] * r))
+            frequencies = rng.multinomial(1000, rng.dirichlet([JEFFREYS] * r))
             prior = rng.choice(mixture.cell_priors(frequencies).T)
         else:
-            prior = np.full(r, mixture.ALONE_PER_CELL)
+            prior = np.full(r, JEFFREYS)
         cells = np.ravel_multi_index(codes[[*own]], states[[*own]]) if own else np.zeros(rows, int)
         codes[child] = rng.multinomial(1, rng.dirichlet(prior, q)[cells]).argmax(axis=1)
     return cl.Dataset.from_codes({f"v{v}": tuple("abc"[:r]) for v, r in enumerate(states)}, codes)

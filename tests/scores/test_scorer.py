@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import csilcsl_core as cl
-from csilcsl_core.scores import BDeu, Mixture, mixture
+from csilcsl_core.scores import BDeu, Mixture, mixture, tables
 from csilcsl_core.scores.components import learned_shares
 from csilcsl_core.scores.keys import PARENTS, all_families, child_of
 from reference import slow
@@ -96,12 +96,12 @@ def test_the_mixture_posterior_agrees_with_enumeration():
 
 
 @pytest.mark.parametrize("ess", [None, 2.5])
-def test_merging_equal_rows_changes_no_score(ess):
-    data, _ = untidy_data(0, [3, 2, 40, 2, 3], 60_000)
+def test_merging_equal_rows_changes_no_score(ess, monkeypatch):
+    data, _ = untidy_data(0, [3, 2, 40, 2, 3], 3000)
     scorer = scorer_of(data, np.arange(5), ess)
     few = all_families([0, 1, 3], 2)
-    many = np.tile(few, 50)  # enough families to merge for
-    assert scorer._rows_for(many)[2].sum() == len(data)
-    assert not len(scorer._rows_for(few)[2])
-    merged = scorer.log_likelihoods(many)[: len(few)]
+    many = all_families(range(5), 4)  # enough to merge for
+    monkeypatch.setattr(tables, "_ROWS_PER_JOB", 200_000)
+    merged = scorer.log_likelihoods(many)[np.isin(many, few)]
+    monkeypatch.undo()
     np.testing.assert_allclose(merged, scorer.log_likelihoods(few), rtol=0, atol=1e-8)

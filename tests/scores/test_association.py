@@ -1,10 +1,11 @@
-"""The one G² kernel, against SciPy."""
+"""The G² that screens a wide table, against SciPy."""
 
 import numpy as np
 import pytest
 from scipy.stats import chi2_contingency
 
-from csilcsl_core.scores.g2 import excess_g2
+import csilcsl_core as cl
+from csilcsl_core.scores.association import excess_information
 
 
 def by_scipy(x, y):
@@ -21,4 +22,7 @@ def test_screening_agrees_with_scipy_despite_gaps_and_many_states(x):
     codes = np.random.default_rng(0).integers(-1, sizes[:, None], (4, 3000)).astype(np.int16)
     df = (min(sizes[x], 32) - 1) * (np.minimum(sizes, 32) - 1)
     expected = [by_scipy(codes[x], other) for other in codes] - df - np.sqrt(2 * df)
-    assert excess_g2(codes, sizes, x) == pytest.approx(expected)
+    states = {f"v{v}": [f"s{k}" for k in range(r)] for v, r in enumerate(sizes)}
+    assert 3001 * excess_information(cl.Dataset.from_codes(states, codes))(x) == pytest.approx(
+        expected
+    )
