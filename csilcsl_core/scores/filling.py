@@ -11,15 +11,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from csilcsl_core.data.dataset import Dataset
+from csilcsl_core.model.priors import JEFFREYS
 from csilcsl_core.progress import report
 
 from .components import Floats
-from .first_fill import Rows, fill_by_regression
+from .counting import kept_configurations
+from .first_fill import SWEEPS, fill_by_regression
 from .keys import Keys, unpack_masks
-
-SWEEPS = 15
-IMAGINARY_ROWS = 1.0  # for each configuration of the parents, spread as the child's frequencies
-_MOST_CELLS = 2**18  # of a table. Past this, some configurations share their counts.
 
 
 def filled_codes(
@@ -29,14 +27,14 @@ def filled_codes(
     states, codes = data.cardinalities[columns], data.codes[columns]
     gaps, frequencies = codes < 0, []
     for column, missing, r in zip(codes, gaps, states, strict=True):
-        counts = np.bincount(column[~missing], minlength=r) + 0.5
+        counts = np.bincount(column[~missing], minlength=r) + JEFFREYS
         frequencies.append(counts / counts.sum())
         column[missing] = rng.choice(r, missing.sum(), p=frequencies[-1])
     if graph is None:
-        rows = Rows(codes.T.copy(), gaps.T.copy())
-        fill_by_regression(rows, frequencies, rng)
-        return _with_codes(data, columns, rows.codes.T, rng)
-    _fill_by_graph(codes, gaps, ~data.forced_mask(columns), graph, frequencies, rng)
+        codes = codes.T.copy().T  # row after row in memory
+        fill_by_regression(codes.T, gaps.T.copy(), frequencies, rng)
+    else:
+        _fill_by_graph(codes, gaps, ~data.forced_mask(columns), graph, frequencies, rng)
     return _with_codes(data, columns, codes, rng)
 
 
@@ -52,8 +50,7 @@ def _fill_by_graph(
     states, holds = np.array([*map(len, frequencies)]), unpack_masks(graph, len(graph))
     held = np.where(holds, states, 1.0)
     products = held.cumprod(axis=1)
-    # An odd number, so that all parents have a say in which configurations share.
-    sizes = np.minimum(products[:, -1], _MOST_CELLS // states | 1).astype(np.int64)
+    sizes = kept_configurations(products[:, -1], states)
     # As [table, variable]: what a state adds to the number of a row's cell.
     strides = (products / held % sizes[:, None]).astype(np.int64) * holds * states[:, None]
     np.fill_diagonal(strides, 1)
@@ -62,7 +59,8 @@ def _fill_by_graph(
     def table(v: int) -> Floats:
         size = sizes[v] * states[v]
         counts = np.bincount(cells[v] % size, free[v], size).reshape(-1, states[v])
-        drawn = rng.standard_gamma(counts + IMAGINARY_ROWS * frequencies[v]) + 1e-12
+        # Each configuration has one imaginary row, spread as the child's frequencies.
+        drawn = rng.standard_gamma(counts + frequencies[v]) + 1e-12
         return drawn / drawn.sum(axis=1, keepdims=True)
 
     for sweep in range(SWEEPS):

@@ -6,56 +6,54 @@ Row by row, the gaps are drawn from the regressions, which then take a gradient 
 """
 
 import math
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from csilcsl_core.model.priors import MISFIT_ROWS
 from csilcsl_core.progress import report
 from csilcsl_core.support.kernels import kernel
 
 from .components import Floats
+from .counting import MANY_STATES
 
-MOST_STATES = 32  # a variable with more takes no part, and keeps the draws that it came with
-PASSES, FIRST_STEP = 12, 0.3
-_FEWEST_PASSES, _ENOUGH_ROWS = 3, 100_000
-
-
-class Rows(NamedTuple):
-    codes: NDArray[np.int16]  # [row, variable], with some state in each gap
-    gaps: NDArray[np.bool_]
+SWEEPS = 12  # over all gaps, until a filling has forgotten its start
+FIRST_STEP = 0.3
 
 
-def fill_by_regression(rows: Rows, frequencies: list[Floats], rng: np.random.Generator) -> None:
-    """Draw the gaps of `rows` anew, in place. `frequencies` are those of each variable's states."""
-    taking_part = np.flatnonzero([len(own) <= MOST_STATES for own in frequencies])
+def fill_by_regression(
+    codes: NDArray[np.int16], gaps: NDArray, frequencies: list[Floats], rng: np.random.Generator
+) -> None:
+    """Draw the gaps anew, in place. Both are [row, variable], and each gap has some state.
+
+    A variable with many states takes no part, and keeps the draws that it came with.
+    """
+    taking_part = np.flatnonzero([len(own) <= MANY_STATES for own in frequencies])
     starts = np.cumsum([0, *(len(frequencies[v]) for v in taking_part)])
     # The last line is the intercept.
     weights = np.zeros((starts[-1] + 1, starts[-1]), np.float32)
     weights[-1] = np.log(np.concatenate([[], *(frequencies[v] for v in taking_part)]))
-    passes = int(np.clip(_ENOUGH_ROWS // len(rows.codes), _FEWEST_PASSES, PASSES))
-    count, room = rows.gaps.sum(), np.empty((2, starts[-1]), np.float32)
+    passes = 2 + int(SWEEPS * min(MISFIT_ROWS / len(codes), 1))  # Many rows teach in few passes.
     for done in range(passes):
         report("Filling in missing values", done / passes)
-        step = FIRST_STEP * (1 - done / passes) / math.sqrt(len(starts))
-        order = rng.permutation(len(rows.codes))
-        _pass(rows, order, taking_part, starts, weights, np.float32(step), rng.random(count), room)
+        step = np.float32(FIRST_STEP * (1 - done / passes) / math.sqrt(len(starts)))
+        order, uniforms = rng.permutation(len(codes)), rng.random(gaps.sum())
+        _pass(codes, gaps, order, taking_part, starts, weights, step, uniforms)
 
 
 @kernel
 def _pass(
-    rows: Rows,
+    codes: NDArray,
+    gaps: NDArray,
     order: NDArray,
     variables: NDArray,
     starts: NDArray,
     weights: NDArray,
     step: float,
     uniforms: NDArray,
-    room: NDArray,
 ) -> None:
-    codes, gaps = rows
-    logits, errors = room[0], room[1]
     n, width, drawn = len(variables), starts[-1], 0
+    logits, errors = np.empty(width, np.float32), np.empty(width, np.float32)
     for row in order:
         for k in range(width):
             logits[k] = weights[width, k]

@@ -9,11 +9,11 @@ from csilcsl_core.scores.components import Floats
 from csilcsl_core.scores.keys import Keys, child_of, unpack_masks
 from csilcsl_core.scores.score import Scorer
 
-from .orders import given_orders
+from .orders import BARRED, given_orders
 from .proxies import BOTH, CAUSE, COLLIDER, PROXY, Proxies
+from .thresholds import LIKELY, SELDOM
 
-_FAINTEST, SELDOM, _LIKELY = 1e-8, 0.01, 0.3
-_BARRED = 1e9  # nats
+_FAINTEST = SELDOM**4  # too little to show in any sum
 
 
 class Causes(NamedTuple):
@@ -111,14 +111,14 @@ def likely_causes(scorer: Proxies, orders: Keys, keys: Keys, log_weights: Floats
     for y, own in enumerate(holds.T):
         # Only the children that may have Y as a parent need weighing again.
         some = (np.bincount(child_of(keys), probabilities[y] * own) > SELDOM)[child_of(keys)]
-        barred = log_weights[some] - _BARRED * own[some]
+        barred = log_weights[some] + BARRED * own[some]
         probabilities[y, some] = given_orders(orders, keys[some], barred)[0].mean(axis=0)
     used = np.flatnonzero(probabilities.max(axis=0) > SELDOM)
     families, parents, idle = not_causes(scorer, keys[used])
     edges = np.zeros((n, n, n))
     cells = np.arange(n)[:, None], child_of(keys[used])[families], parents
     np.add.at(edges, cells, probabilities[:, used[families]] * (1 - idle))
-    return (edges > _LIKELY) @ (1 << np.arange(n))
+    return (edges > LIKELY) @ (1 << np.arange(n))
 
 
 def not_causes(scorer: Proxies, keys: Keys) -> tuple[Keys, Keys, Floats]:

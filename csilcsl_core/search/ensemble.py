@@ -7,23 +7,24 @@ picks its graph by the score's wary form, and from only as many rows as the gaps
 a typical family. The last keeps that form to the end, so a sure edge needs both forms.
 """
 
+import math
 from collections.abc import Callable, Mapping
 
 import numpy as np
 from numpy.typing import NDArray
 
 from csilcsl_core.data.dataset import Dataset
+from csilcsl_core.model.priors import NEIGHBOURS
 from csilcsl_core.scores.keys import Keys
 from csilcsl_core.scores.score import Score
 
 from .search import Search
+from .thresholds import SELDOM
 
 Memory = Mapping[str, NDArray]
 Searching = Callable[[Dataset, Score, Memory], Search]
 
 SEARCHES = 5
-TYPICAL_FAMILY = 4  # variables
-FEW_GAPS = 0.01  # of each column. Up to here one filling will do.
 
 
 def ensemble(
@@ -39,11 +40,11 @@ def ensemble(
 
     def filled_and_searched(last: Score) -> Search:
         rows = score.filled(data, columns, None, rng)
-        rows = rows.take(rng.random(len(rows)) < present.mean() ** TYPICAL_FAMILY)
+        rows = rows.take(rng.random(len(rows)) < present.mean() ** math.ceil(1 + NEIGHBOURS))
         first = searched(rows, score.wary(), memory)
         return searched(score.filled(data, columns, first.graph(), rng), last, first.memory())
 
-    if present.min() < 1 - FEW_GAPS:
+    if present.min() < 1 - SELDOM:  # For fewer gaps one filling will do.
         return [*map(filled_and_searched, [score] * (SEARCHES - 1) + [score.wary()])]
     return [filled_and_searched(score) if present.min() < 1 else searched(data, score, memory)]
 

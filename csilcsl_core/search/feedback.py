@@ -26,7 +26,8 @@ from csilcsl_core.scores.keys import (
 )
 from csilcsl_core.scores.score import Score
 
-from .causes import SELDOM, with_edge
+from .causes import with_edge
+from .thresholds import SELDOM
 
 
 def with_feedback(

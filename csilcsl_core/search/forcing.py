@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from csilcsl_core.data.dataset import Dataset
-from csilcsl_core.model.priors import ODD_FORCING
+from csilcsl_core.model.priors import JEFFREYS, ODD_FORCING
 
 
 def failed_forcings(data: Dataset) -> list[tuple[int, str]]:
@@ -18,9 +18,10 @@ def failed_forcings(data: Dataset) -> list[tuple[int, str]]:
 
     def counts(name: str, rows: NDArray[np.bool_]) -> NDArray:
         codes = data.codes[data.index(name), rows]
-        return np.bincount(codes + 1, minlength=len(data.states[name]) + 1)[1:] + 0.5
+        return np.bincount(codes + 1, minlength=len(data.states[name]) + 1)[1:]
 
-    def log_beta(alphas: NDArray) -> float:
+    def log_beta(counts: NDArray) -> float:
+        alphas = counts + JEFFREYS
         return sum(map(math.lgamma, alphas)) - math.lgamma(alphas.sum())
 
     failed: list[tuple[int, str]] = []
@@ -28,9 +29,9 @@ def failed_forcings(data: Dataset) -> list[tuple[int, str]]:
     for place, condition in enumerate(data.conditions):
         for name in (name for name, level in condition.do if level is None):
             before, now = counts(name, observed), counts(name, data.condition_of_row == place)
-            same = log_beta(before + now - 0.5) - log_beta(before)
-            own = log_beta(now) - log_beta(np.full(len(now), 0.5))
-            even = -(now - 0.5).sum() * math.log(len(now)) + math.log(1 / ODD_FORCING - 2)
+            same = log_beta(before + now) - log_beta(before)
+            own = log_beta(now) - log_beta(0 * now)
+            even = -now.sum() * math.log(len(now)) + math.log(1 / ODD_FORCING - 2)
             failed += [(place, name)] * bool(observed.any() and same > max(own, even))
     return failed
 

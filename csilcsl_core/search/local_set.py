@@ -6,13 +6,9 @@ import numpy as np
 
 from .joint import Joint
 from .search import Search
+from .thresholds import DOUBTFUL_SIZE, LIKELY, SELDOM, USUAL_SIZE
 
-USUAL_SIZE, DOUBTFUL_SIZE = 9, 12
-# A variable's claim is its probability of being a neighbour, plus these shares of its
-# probability of being a spouse, and a neighbour's neighbour.
-SPOUSE, TWO_STEPS = 0.15, 0.005
-LIKELY, POSSIBLE, FAINT = 0.2, 0.08, 0.04
-INCUMBENCY = 3
+POSSIBLE = 0.08  # the claim for which the set grows past its usual size
 
 
 def choose_local_set(
@@ -23,20 +19,17 @@ def choose_local_set(
     The search's first `members` variables are the old local set.
     """
     search = searches[0]
-    spouses = np.mean([each.spouses for each in searches], axis=0)
-    linked = np.mean([each.edges + each.edges.T for each in searches], axis=0)
-    claims = linked[0] + SPOUSE * spouses.clip(0, 1) + TWO_STEPS * (linked @ linked[0]).clip(0, 1)
-    claims += search.required[0] | search.required[:, 0]
-    claims[0] = np.inf
-    # Members are favoured, so that the set changes only for a reason.
-    member = np.arange(search.n) < members
-    favoured = np.where(member, INCUMBENCY, 1) * claims
     if search.n <= largest:
         return list(range(search.n)), []
-    ranks = np.maximum(favoured, FAINT * member) + 1e-3 * claims
-    ranks = np.where(claims >= LIKELY, 10 + claims + 0.1 * member, ranks)
-    ranked = np.argsort(-ranks, kind="stable").tolist()
-    likely = int((claims >= LIKELY).sum())
-    possible = int((favoured >= POSSIBLE).sum())
+    spouses = np.mean([each.spouses for each in searches], axis=0)
+    linked = np.mean([each.edges + each.edges.T for each in searches], axis=0)
+    near = linked[0] + (search.required[0] | search.required[:, 0])
+    near[0] = np.inf
+    # A sure spouse ranks with a neighbour that is just likely. A neighbour's neighbour breaks ties.
+    claims = near + LIKELY * spouses.clip(0, 1) + SELDOM * (linked @ linked[0]).clip(0, 1)
+    # Members get a head start, so that the set changes only for a reason.
+    claims[:members] += POSSIBLE / 2
+    ranked = np.lexsort((-claims, near < LIKELY)).tolist()
+    likely, possible = int((near >= LIKELY).sum()), int((claims >= POSSIBLE).sum())
     size = min(largest, max(likely, min(max(possible, members), DOUBTFUL_SIZE), USUAL_SIZE))
     return sorted(ranked[:size]), ranked[size:likely]

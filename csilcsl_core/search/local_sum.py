@@ -9,7 +9,6 @@ out a cycle through the outside.
 Each chain draws one outside graph, and the result is the mean of their exact sums.
 """
 
-import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -23,18 +22,15 @@ from csilcsl_core.scores.keys import (
     all_families,
     child_of,
     members,
-    offsets_of,
     size_of,
     unpack_masks,
 )
 
 from .causes import Causes, mean_of, true_causes
-from .orders import draw_families, per_child
-from .search import KEPT_SHORTFALL, Search
+from .search import Search
+from .thresholds import LIKELY, USUAL_SIZE
 
-# The size up to which sets are always listed, and how many families are affordable beyond that.
-_LISTED, _LISTED_WITH_ROLES = (4, 3000), (2, 500)
-DISPUTED = 0.7  # a gap this wide between two searches' probabilities of an edge
+_LISTED = 4  # parents inside the local set
 
 
 def local_posterior(
@@ -47,9 +43,8 @@ def local_posterior(
     if len(sums) == 1:
         return mean, []
     edges = np.array([_posterior(searches[0], local, each).matrix for each in sums])
-    spread = np.ptp(edges, axis=0)
-    disputed = np.maximum(spread[0], spread[:, 0]) > DISPUTED
-    return mean, [mean.nodes[v] for v in np.flatnonzero(disputed)]
+    disputed = (edges.min(axis=0) < LIKELY) & (edges.max(axis=0) > 1 - LIKELY)
+    return mean, [mean.nodes[v] for v in np.flatnonzero(disputed[0] | disputed[:, 0])]
 
 
 def _posterior(search: Search, local: list[int], found: Causes) -> Posterior:
@@ -76,10 +71,12 @@ def _summed(search: Search, local: list[int], prior: str, max_parents: int) -> C
     """The members' sets of causes that are not negligible, and their probabilities."""
     n, inside, pool = len(local), sum(1 << v for v in local), search.pool
     if search.sampled:
-        found = search.contenders(KEPT_SHORTFALL)[0]
+        found = search.contenders(widely=True)[0]
         pool = search.pool_of_all_rows()
         pool.add(found[np.isin(child_of(found), local)])
-    pool.add(all_families(local, _listed_in_full(n, max_parents, search.hidden_causes)))
+    fewer = _LISTED // 2 * search.hidden_causes  # Roles make each family dearer.
+    listed = n if n <= USUAL_SIZE - fewer else _LISTED - fewer
+    pool.add(all_families(local, min(listed, max_parents)))
     fits = size_of(pool.keys & inside) <= max_parents
     chosen = np.flatnonzero(np.isin(child_of(pool.keys), local) & fits)
     places = np.zeros(search.n, np.int64)
@@ -104,20 +101,11 @@ def _summed(search: Search, local: list[int], prior: str, max_parents: int) -> C
     return true_causes(pool.scorer, keys[kept], probabilities[kept])
 
 
-def _listed_in_full(n: int, max_parents: int, hidden_causes: bool) -> int:
-    """The size up to which every parent set inside the local set is scored."""
-    counts = n * np.cumsum([math.comb(n - 1, size) for size in range(n)])
-    always, affordable = _LISTED_WITH_ROLES if hidden_causes else _LISTED
-    return min(max_parents, max(always, int((counts <= affordable).sum()) - 1))
-
-
 def _inside_ancestors(search: Search, local: list[int]) -> Keys:
     """As [graph, variable]: a member's own bit, or the members that an outsider descends from."""
-    keys, given = search.belief
     count, n = search.chains.shape
-    orders, given = search.orders[-count:], per_child(given[-count:], keys)
-    drawn = draw_families(given, offsets_of(keys, n), search.rng.random((count, n)))
-    parents = unpack_masks(keys[drawn].ravel(), n).reshape(count, n, n)
+    orders, drawn = search.orders[-count:], [*map(search.graph, range(-count, 0))]
+    parents = unpack_masks(np.ravel(drawn), n).reshape(count, n, n)
     parents[:, local] = False
     inherited = np.zeros((count, n), np.int64)
     inherited[:, local] = 1 << np.arange(len(local))

@@ -14,11 +14,13 @@ from csilcsl_core.posterior import wide
 from csilcsl_core.posterior.wide import power_of_two
 from csilcsl_core.scores.components import Floats
 from csilcsl_core.scores.keys import PARENTS, Keys, child_of, offsets_of
-from csilcsl_core.support.kernels import in_threads, kernel, thread_count
+from csilcsl_core.support.kernels import kernel
 
-_IMPOSSIBLE = -1e9
-_NEGLIGIBLE_BITS = 16
-_WORTH_THREADS = 60_000  # variables times families: about 5 ms of work
+from .thresholds import SELDOM
+
+BARRED = -1e9
+"""The log weight of what may not be. It is finite, so that differences are numbers."""
+_FAINT_BITS = math.log2(SELDOM**2)
 
 
 def walk(
@@ -30,16 +32,8 @@ def walk(
     offsets, masks = offsets_of(keys, n), keys[heaviest_first] & PARENTS
     weights = wide.from_logs(log_weights[heaviest_first])
     possible_parents = np.bitwise_or.reduceat(masks, offsets[:-1])
-    uniforms = rng.random((chains, sweeps * n))
-
-    def move(some: range) -> None:
-        for k in some:
-            _walk(
-                orders[k], offsets, masks, weights, possible_parents, uniforms[k], np.empty((3, n))
-            )
-
-    threads = min(thread_count(), chains) if n * len(keys) >= _WORTH_THREADS else 1
-    list(in_threads(move, [range(first, chains, threads) for first in range(threads)]))
+    for order, uniforms in zip(orders, rng.random((chains, sweeps * n)), strict=True):
+        _walk(order, offsets, masks, weights, possible_parents, uniforms, np.empty((3, n)))
 
 
 def given_orders(orders: Keys, keys: Keys, log_weights: Floats) -> tuple[Floats, Floats]:
@@ -145,10 +139,10 @@ def _log_alpha(masks: NDArray, weights: NDArray, first: int, last: int, before: 
     while first < last and masks[first] & ~before:
         first += 1
     if first == last:
-        return _IMPOSSIBLE
+        return BARRED
     top, total = weights[1, first], 0.0
     for f in range(first, last):
-        if weights[1, f] < top - _NEGLIGIBLE_BITS:
+        if weights[1, f] < top + _FAINT_BITS:
             break
         total += weights[0, f] * power_of_two(weights[1, f] - top) * (masks[f] & ~before == 0)
     return top * math.log(2) + math.log(total)

@@ -37,11 +37,11 @@ from csilcsl_core.scores.keys import (
 from csilcsl_core.scores.score import Predictive, Scorer
 
 from .pool import Scored
+from .thresholds import WINDOW
 
 CAUSE, PROXY, COLLIDER, BOTH = range(4)
 _NO_CAUSE = HIDDEN_CAUSE / (1 + HIDDEN_CAUSE)
 PRIOR = np.array([1 - _NO_CAUSE - SECOND_LINK, *[_NO_CAUSE / 2] * 2, SECOND_LINK])
-_WORTH_ADOPTING, _MOST_ADOPTED, _HOPELESS_NATS = 3.0, 3, 4.0
 _MOST_PARTS = 128  # sets of conditions whose scores are kept
 
 
@@ -173,9 +173,7 @@ class Proxies(Scorer):
             if hopeless.any():
                 hopeless[hopeless] = self._has_useless_parent(conditions, keys[hopeless])
         tested = np.flatnonzero((bits & forced[families] != 0) & ~hopeless[families])
-        for adopted in range(_MOST_ADOPTED + 1):
-            if not len(tested):
-                break
+        while len(tested):
             slot, role = np.nonzero(log_priors[tested] > -np.inf)
             slot = tested[slot]
             trial = casting[families[slot]] & ~bits[slot, None]
@@ -186,7 +184,7 @@ class Proxies(Scorer):
             slot, role, trial = slot[new], role[new], trial[new]
             gain = gains[slot, role] = self._cast(own[slot], trial) - base[families[slot]]
             several = np.bitwise_count(forced[families[slot]]) > 1
-            better = np.flatnonzero((gain > _WORTH_ADOPTING) & several & (adopted < _MOST_ADOPTED))
+            better = np.flatnonzero((gain > WINDOW) & several)
             better = better[np.argsort(-gain[better], kind="stable")]
             changed, first = np.unique(families[slot[better]], return_index=True)
             casting[changed] = trial[better[first]]
@@ -293,4 +291,4 @@ class Proxies(Scorer):
         optional = (keys[origins] ^ fewer) & self._needed[child_of(fewer)] == 0
         origins, fewer = origins[optional], fewer[optional]
         losses = np.subtract(*self._on(conditions, fewer, keys[origins]))
-        return np.bincount(origins, losses > _HOPELESS_NATS, len(keys)) > 0
+        return np.bincount(origins, losses > WINDOW, len(keys)) > 0

@@ -33,17 +33,12 @@ from .causes import likely_causes
 from .orders import draw_families, given_orders, per_child, walk
 from .pool import Pool
 from .proxies import Proxies
+from .thresholds import CHAINS, DOUBTFUL_SIZE, LIKELY, SELDOM, WINDOW
 
-CHAINS, SWEEPS, SAMPLES = 8, 3, 4
+SWEEPS = 4  # of each pass, and of the sample at the end
 OUTSIDE_PARENTS = 2
-# The power to which each pass raises the weights.
-FIRST_PASSES = (1, 0.1, 0.3, 1, 0.1, 0.3, 1, 1)
-LATER_PASSES = (0.1, 0.3, 1, 1)
-# How many nats a family may fall below a smaller one, for the chains and for the estimates.
-WALK_SHORTFALL, KEPT_SHORTFALL = 1.5, 7.0
-IN_USE = 0.15  # a family this probable under some chain has its neighbours scored
-PROMISING_PARENTS = 14
-STUCK_NATS = 12.0
+HOTTEST = 0.1  # the power to which a pass raises the weights, at the start of a cooling
+_COOLING = HOTTEST, HOTTEST**0.5, 1
 
 
 class Search:
@@ -86,7 +81,7 @@ class Search:
         self._promising = self._best_single_parents()
         self._expanded = self.pool.keys[:0]
         self.chains = self._resume(memory)
-        self._passes = LATER_PASSES if memory else FIRST_PASSES
+        self._passes = (*_COOLING, 1) if memory else (1, *_COOLING, *_COOLING, 1)
         self.orders = self.chains
 
     def run(self, focus: Sequence[int], passes: Sequence[float] | None = None) -> None:
@@ -94,21 +89,19 @@ class Search:
         passes = passes or self._passes
         for number, heat in enumerate(passes):
             report("Searching the graphs around the target", number / len(passes))
-            keys, weights = self.contenders(WALK_SHORTFALL)
+            keys, weights = self.contenders()
             walk(self.chains, keys, heat * weights, SWEEPS, self.rng)
             probabilities = given_orders(self.chains, keys, weights)[0]
-            new = self._neighbours(keys[probabilities.max(axis=0) > IN_USE], focus)
+            new = self._neighbours(keys[probabilities.max(axis=0) > LIKELY], focus)
             if heat == 1:
-                uniforms = self.rng.random(self.chains.shape)
-                graphs = keys[draw_families(probabilities, offsets_of(keys, self.n), uniforms)]
-                new = np.concatenate([new, _with_an_edge_reversed(graphs & PARENTS)])
+                new = np.append(new, _with_an_edge_reversed(self._drawn(keys, probabilities)))
             self.pool.add(new)
         self.pool.learn_shares(self.pool.find(keys), probabilities.mean(axis=0))
         self._cast_anew()
-        keys, weights = self.contenders(WALK_SHORTFALL)
+        keys, weights = self.contenders()
         samples = []
-        for _ in range(SAMPLES):
-            walk(self.chains, keys, weights, SWEEPS - 1, self.rng)
+        for _ in range(SWEEPS):
+            walk(self.chains, keys, weights, 1, self.rng)
             self._cull(given_orders(self.chains, keys, weights)[1].sum(axis=1))
             samples.append(self.chains.copy())
         self.orders = np.vstack(samples)
@@ -121,9 +114,12 @@ class Search:
             scorer = proxies.knowing(self._causes)
         return self.pool.emptied(scorer)
 
-    def contenders(self, shortfall: float) -> tuple[Keys, Floats]:
-        """The keys and log weights of the families that no smaller one beats by this much."""
-        kept = self.pool.shortfalls < shortfall
+    def contenders(self, widely: bool = False) -> tuple[Keys, Floats]:
+        """The keys and log weights of the families that no smaller one clearly beats.
+
+        The chains need only the close rivals. An estimate looks more `widely`.
+        """
+        kept = self.pool.shortfalls < (2 * WINDOW if widely else WINDOW / 2)
         return self.pool.keys[kept], self.pool.log_weights[kept]
 
     def _neighbours(self, keys: Keys, focus: Sequence[int]) -> Keys:
@@ -141,7 +137,7 @@ class Search:
     @cached_property
     def belief(self) -> tuple[Keys, Floats]:
         """The families that matter, and their probabilities as [order, family]."""
-        keys, weights = self.contenders(KEPT_SHORTFALL)
+        keys, weights = self.contenders(widely=True)
         probabilities = given_orders(self.orders, keys, weights)[0]
         matters = probabilities.max(axis=0) > 1e-6
         return keys[matters], probabilities[:, matters]
@@ -164,13 +160,10 @@ class Search:
         ranked = keys[np.lexsort((-given.mean(axis=0), child_of(keys)))]
         return self.pool.scorer.remarks(ranked[offsets_of(keys, self.n)[:-1]])
 
-    def graph(self, chain: int = -1) -> Keys:
-        """One graph drawn from the belief: a family for each variable."""
+    def graph(self, order: int = -1) -> Keys:
+        """One graph drawn from the belief under one of `orders`: a family for each variable."""
         keys, given = self.belief
-        uniforms = self.rng.random((1, self.n))
-        return keys[
-            draw_families(per_child(given[[chain]], keys), offsets_of(keys, self.n), uniforms)[0]
-        ]
+        return self._drawn(keys, per_child(given[[order]], keys))[0]
 
     def memory(self) -> dict[str, NDArray]:
         """All that the next round's search starts from."""
@@ -178,15 +171,19 @@ class Search:
         return {
             "columns": self.columns,
             "chains": self.chains.astype(np.int8),
-            "keys": keys[probabilities.max(axis=0) > 0.03],
+            "keys": keys[probabilities.max(axis=0) > SELDOM],
             "shares": self.pool.shares,
         }
+
+    def _drawn(self, keys: Keys, probabilities: Floats) -> Keys:
+        uniforms = self.rng.random((len(probabilities), self.n))
+        return keys[draw_families(probabilities, offsets_of(keys, self.n), uniforms)]
 
     def _cast_anew(self) -> None:
         """Spouses and instruments are a proxy's own causes, which are known only now."""
         if isinstance(scorer := self.pool.scorer, Proxies):
-            self._causes = likely_causes(scorer, self.chains, *self.contenders(WALK_SHORTFALL))
-            kept = self.contenders(KEPT_SHORTFALL)[0]
+            self._causes = likely_causes(scorer, self.chains, *self.contenders())
+            kept = self.contenders(widely=True)[0]
             self.pool = self.pool.emptied(scorer.knowing(self._causes))
             self.pool.add(kept)
 
@@ -196,7 +193,7 @@ class Search:
         singles = key_of(everyone, self.pool.needed)[:, None] | 1 << everyone
         places = self.pool.find(singles)
         scores = np.where(places >= 0, self.pool.scores[places], -np.inf)
-        best = np.argsort(-scores, axis=1, kind="stable")[:, :PROMISING_PARENTS]
+        best = np.argsort(-scores, axis=1, kind="stable")[:, :DOUBTFUL_SIZE]
         return (1 << best).sum(axis=1) | 1
 
     def _resume(self, memory: Mapping[str, NDArray]) -> Keys:
@@ -218,7 +215,7 @@ class Search:
 
     def _cull(self, log_weights: Floats) -> None:
         """Replace the chains that are stuck far below the best by copies of the others."""
-        stuck = log_weights < log_weights.max() - STUCK_NATS
+        stuck = log_weights < log_weights.max() - 4 * WINDOW
         self.chains[stuck] = self.chains[self.rng.choice(np.flatnonzero(~stuck), stuck.sum())]
 
 
@@ -228,7 +225,7 @@ def _with_an_edge_reversed(graphs: Keys) -> Keys:
     Each end may inherit the other's parents. One parent at a time would never get there, and a
     near copy of a variable could then take its place for good.
     """
-    count, n = graphs.shape
+    (count, n), graphs = graphs.shape, graphs & PARENTS
     graph, child, parent = np.nonzero(unpack_masks(graphs.ravel(), n).reshape(count, n, n))
     others, grandparents = graphs[graph, child] ^ 1 << parent, graphs[graph, parent]
     return np.concatenate(
