@@ -35,8 +35,6 @@ class GraphPrior(NamedTuple):
         evidence = moments.arrows + moments.links * (np.arange(len(moments.links)) >= n)[:, None]
         odds, habit, cause = np.zeros(size), np.full(size, -1), np.zeros(size, np.int64)
         odds[arrows] = math.log(arrow) + np.add.reduceat(evidence, firsts)
-        untried = layout.arrows[:n][layout.genes & ~moments.varied[:n]]
-        odds[untried] += math.log(priors.REGULATOR)
         cause[arrows] = 1 << np.arange(len(firsts))[:, None]
 
         forcing, elsewhere = moments.contrasts.forced.any(axis=1), moments.contrasts.elsewhere

@@ -69,12 +69,13 @@ class Layout:
         self.has_coarse = np.count_nonzero(moments.coarse) > 1
         self.has_factors = hidden and n > 2
         factors = np.full((FACTORS, n), self.has_factors)
-        self.arrows = self._add(ARROW, np.vstack([rules.allowed[:n] & ~eye, factors]), wide)
+        self.genes: Flags = moments.knockouts.is_gene if moments.knockouts else np.zeros(n, bool)
+        slopes = np.where(self.genes, priors.ELASTICITY, wide)
+        self.arrows = self._add(ARROW, np.vstack([rules.allowed[:n] & ~eye, factors]), slopes)
         self.shared = self._add(SHARED, np.triu(~eye) & hidden, wide)
         self.shared = np.maximum(self.shared, self.shared.T)
         self.variances = np.diag(self._add(VARIANCE, eye, wide, 1))
         # Noise is anything from that of counting up to what the other readings leave of a reading.
-        self.genes: Flags = moments.knockouts.is_gene if moments.knockouts else np.zeros(n, bool)
         least = moments.knockouts.noise if moments.knockouts else 0
         room = np.maximum(unique - least, priors.MISFIT_SHARE * least)
         self.noises = np.diag(self._add(NOISE, eye, room / 12**0.5, unique - room / 2))

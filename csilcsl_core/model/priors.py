@@ -16,9 +16,6 @@ SIBLINGS = 4.0
 FEEDBACK = 0.2
 """What each tangle of loops costs beyond its arrows: most pairs of arrows close none."""
 
-REGULATOR = 0.1
-"""The odds of an arrow out of a gene that no guide lowered, beside one that a guide did. About a
-tenth of all genes regulate others, and those are the ones that people knock out."""
 
 # Mechanisms
 
@@ -26,6 +23,9 @@ EFFECT = 0.3
 """The usual size of a partial correlation. Its prior is worth 1 / 0.3² rows."""
 WIDEST = 2.0
 """Where the rows cannot tell a slope or a variance, its standard deviation."""
+ELASTICITY = 0.6
+"""The same for a slope into a transcript, which seldom changes by a larger share than its regulator
+does. Without it, a gene that is nearly all counting noise could stand for any hidden cause."""
 NOISY_READING = 0.2
 """The share of readings that are noisy. One instrument takes most, so the share is learned."""
 MIRROR = 0.6

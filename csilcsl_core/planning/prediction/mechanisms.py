@@ -20,7 +20,7 @@ from csilcsl_core.search.joint import Joint
 from .inverse_links import InverseLink
 from .predictor import DRAWS
 
-_MOST_ROWS, _MOST_CAUSES, _MOST_SUPPLE, _OFTEN = 6000, 24, 6, 0.25
+_MOST_ROWS, _MOST_CAUSES, _MOST_SUPPLE, _OFTEN = 20_000, 24, 6, 0.25
 
 
 class Terms(NamedTuple):
