@@ -114,10 +114,10 @@ def next_knockdowns(study: Study) -> pd.DataFrame:
     >>> import csilcsl_core as cl
     >>> cl.next_knockdowns(cl.Study(screen, "STAT1")).head(3)  # doctest: +SKIP
     """
-    graph, verdicts = _graph(study), knockdowns(study).verdict
-    done = {*verdicts.index[verdicts.isin([tables.WORKED, tables.ACTS])]}
+    graph, tried = _graph(study), survey(study.data).library.names
+    done = tables.knocked_down(study.data)
     rows = [
-        (gene, score, graph.edges.get((gene, study.target), {}).get("p", 0.0), gene in verdicts)
+        (gene, score, graph.edges.get((gene, study.target), {}).get("p", 0.0), gene in tried)
         for gene, score in study.recommend().scores.items()
         if gene not in done and score > 0
     ]

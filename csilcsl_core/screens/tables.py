@@ -1,6 +1,7 @@
 """What a screen shows with no graph: responses, which knock-downs worked, and a calibration."""
 
 from collections.abc import Sequence
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -66,12 +67,8 @@ def responses(data: Dataset, genes: Sequence[int] | None, detailed: bool) -> pd.
 
 def knockdowns(data: Dataset) -> pd.DataFrame:
     library, changes = survey(data).library, survey(data).changes
-    measured, own = library.columns >= 0, (np.arange(len(library.names)), library.columns)
-    baseline, shift, error, fold, z = (np.where(measured, x[own], np.nan) for x in changes[1:6])
-    q = q_values(p_values(z))
-    clear = -ndtri(LEVEL / 2 / max(changes.z.size, 1))
-    moved = (abs(changes.z) > clear).sum(axis=1) - (abs(z) > clear)
-    fell, stayed = (q < LEVEL) & (z < 0), _stayed(baseline, shift, error)
+    (baseline, shift, error, fold), q, fell, moved = _own_transcripts(data)
+    measured, stayed = library.columns >= 0, _stayed(baseline, shift, error)
     return pd.DataFrame(
         {
             "verdict": np.select([fell, moved > 0, stayed], [WORKED, ACTS, FAILED], UNKNOWN),
@@ -81,6 +78,12 @@ def knockdowns(data: Dataset) -> pd.DataFrame:
         },
         pd.Index(library.names, name="gene"),
     )
+
+
+def knocked_down(data: Dataset) -> set[str]:
+    """The genes whose knock-down is seen to have done something, and so needs no repeating."""
+    *_, fell, moved = _own_transcripts(data)
+    return {*compress(survey(data).library.names, fell | (moved > 0))}
 
 
 def calibration(data: Dataset) -> pd.DataFrame:
@@ -111,6 +114,14 @@ def calibration(data: Dataset) -> pd.DataFrame:
         },
         pd.Index([names[k] for k in kept], name="guide"),
     )
+
+
+def _own_transcripts(data: Dataset) -> tuple[list[Floats], Floats, NDArray, NDArray]:
+    """By knock-out: its own gene's changes, their q-value, whether it fell, and others moved."""
+    columns, changes = survey(data).library.columns, survey(data).changes
+    *own, z = (np.where(columns >= 0, x[np.arange(len(x)), columns], np.nan) for x in changes[1:6])
+    q, clear = q_values(p_values(z)), -ndtri(LEVEL / 2 / max(changes.z.size, 1))
+    return own, q, (q < LEVEL) & (z < 0), (abs(changes.z) > clear).sum(axis=1) - (abs(z) > clear)
 
 
 def _stayed(baseline: Floats, shift: Floats, error: Floats) -> NDArray[np.bool_]:

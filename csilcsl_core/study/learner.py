@@ -18,6 +18,7 @@ from csilcsl_core.planning.recommendation import Recommendation, recommend
 from csilcsl_core.planning.strategies import find_strategy
 from csilcsl_core.posterior import Posterior
 from csilcsl_core.screens.survey import state_notes
+from csilcsl_core.screens.tables import knocked_down
 from csilcsl_core.search.joint import Joint
 from csilcsl_core.search.sampler import Effort
 from csilcsl_core.search.search import Search
@@ -106,7 +107,8 @@ def _evidence(
     if menu is None:
         forceable = data.variables if settings.forceable is None else settings.forceable
         priced = dict(settings.costs)
-        costs = {name: priced.get(name, 1.0) for name in forceable}
+        done = knocked_down(data) if data.is_screen and settings.forceable is None else ()
+        costs = {name: priced.get(name, 1.0) for name in forceable if name not in done}
     else:
         dearest_first = sorted(menu, key=lambda each: -each.cost)
         cheapest = {name: each.cost for each in dearest_first for name in each.do}

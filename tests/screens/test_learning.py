@@ -46,7 +46,7 @@ def test_failed_knock_downs_and_guides_are_told(study):
     ]
     assert found.failed_guides[found.failed_guides != ""].to_dict() == {"B": "B_2"}
     assert len(pd.DataFrame(index=GENES).join(found).dropna(subset="verdict")) == len(found) - 1
-    assert not {"A", "T"} & {*cl.next_knockdowns(study).index}
+    assert not {"A", "T", "SILENT"} & {*cl.next_knockdowns(study).index, *study.recommend().scores}
 
 
 def test_control_guides_pass_for_nothing_unless_a_block_is_left_unsaid(study):
