@@ -11,6 +11,19 @@ import psutil
 
 from browser.served import HOST, free_port
 
+# The server counts time in sweeps. It makes as many at once as the test writes into a file.
+HURRIED = """
+import pathlib, csilcsl_widgets.serving.visits as visits
+clock, sweep = pathlib.Path({!r}), visits.Visits.sweep
+async def hurried(self):
+    seconds = clock.exists() and clock.read_text()
+    for _ in range(int(seconds or 1)):
+        await sweep(self)
+    if seconds:
+        clock.unlink()
+visits.Visits.sweep = hurried
+"""
+
 
 @dataclass
 class App:

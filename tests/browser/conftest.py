@@ -11,7 +11,7 @@ from browser.served import HOST, find_chromium, served_app
 PATIENCE_MS = 120_000
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="package")
 def chromium():
     # Not for the session: Playwright keeps an event loop running, which other tests would see.
     path = find_chromium()
@@ -27,7 +27,7 @@ def chromium():
         browser.close()
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="package")
 def app_url():
     with served_app() as url:
         yield url

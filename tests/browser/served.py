@@ -12,7 +12,8 @@ HOST = "127.0.0.1"
 
 
 def find_chromium():
-    names = ("chromium", "chromium-browser", "google-chrome")
+    # The shell draws pages alike, and builds no window around each one.
+    names = ("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome")
     return os.environ.get("CSILCSL_CHROMIUM") or next(filter(None, map(shutil.which, names)), None)
 
 

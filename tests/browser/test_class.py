@@ -12,7 +12,7 @@ from urllib.parse import urlsplit
 import pytest
 from playwright.sync_api import Page, expect
 
-from browser.classroom import App, app
+from browser.classroom import HURRIED, App, app
 from browser.conftest import PATIENCE_MS
 from browser.hand import button
 from browser.relay import Relay
@@ -26,18 +26,6 @@ pytestmark = [pytest.mark.browser, pytest.mark.slow]
 LESSON = lessons_in(EXAMPLE)["coffee"]
 NICKNAME = "=<b>one</b>"
 TABLE = b"private_a,private_b\n" + b"yes,no\nno,yes\nyes,yes\nno,no\n" * 10
-# The server counts time in sweeps. It makes as many at once as the test writes into a file.
-HURRIED = """
-import pathlib, csilcsl_widgets.serving.visits as visits
-clock, sweep = pathlib.Path({!r}), visits.Visits.sweep
-async def hurried(self):
-    seconds = clock.exists() and clock.read_text()
-    for _ in range(int(seconds or 1)):
-        await sweep(self)
-    if seconds:
-        clock.unlink()
-visits.Visits.sweep = hurried
-"""
 
 
 @dataclass

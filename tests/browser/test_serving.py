@@ -12,7 +12,7 @@ from playwright.sync_api import expect
 from tornado.httpclient import HTTPClientError, HTTPRequest
 from tornado.websocket import websocket_connect
 
-from browser.classroom import app, connection_file
+from browser.classroom import HURRIED, app, connection_file
 from browser.visitor import PATIENCE_SECONDS, Visitor, fetch
 
 pytestmark = pytest.mark.browser
@@ -22,7 +22,7 @@ KERNEL_INFO = {
     "header": {"msg_id": "1", "msg_type": "kernel_info_request", "version": "5.3"},
     **{part: {} for part in ("parent_header", "metadata", "content")},
 }
-LESS_PATIENT = "import csilcsl_widgets.serving.visits as visits; visits.SILENT_SECONDS = 12"
+PATIENT_FOR = "import csilcsl_widgets.serving.visits as visits; visits.SILENT_SECONDS = {}"
 # Stands in for a first start: the helper says that it compiles, until the test makes a file.
 COMPILING = """
 import pathlib, csilcsl_widgets.serving.forking as forking
@@ -33,7 +33,7 @@ forking.WarmProcess.done = property(lambda _: pathlib.Path({!r}).exists(), lambd
 
 @pytest.fixture(scope="module")
 def server():
-    with app("--base-url", "/causal", path="/causal/", prelude=LESS_PATIENT) as running:
+    with app("--base-url", "/causal", path="/causal/", prelude=PATIENT_FOR.format(12)) as running:
         yield running
 
 
@@ -150,9 +150,9 @@ def test_a_kernel_ends_however_its_visitor_goes(server, chromium):
 
 
 def test_the_page_says_why_it_waits_is_turned_away_or_has_ended(page, tmp_path, assert_accessible):
-    compiled = tmp_path / "compiled"
-    flags = "--max-visitors", "1", "--idle-minutes", "0.1"
-    with app(*flags, prelude=COMPILING.format(str(compiled))) as server:
+    compiled, clock = tmp_path / "compiled", tmp_path / "clock"
+    prelude = COMPILING.format(str(compiled)) + HURRIED.format(str(clock)) + PATIENT_FOR.format(9e9)
+    with app("--max-visitors", "1", "--idle-minutes", "5", prelude=prelude) as server:
         page.goto(server.url, wait_until="commit")
         expect(page.get_by_role("status")).to_contain_text("Compiling for this computer")
         assert server.kernels() == {}
@@ -162,7 +162,9 @@ def test_the_page_says_why_it_waits_is_turned_away_or_has_ended(page, tmp_path, 
         assert run(fetch(server.url, headers={"Host": "example.org"})).code == 403
 
         compiled.touch()
-        expect(page.get_by_role("dialog")).to_contain_text("not used for 0.1 minutes")
+        page.wait_for_selector(".csi-chart .point")
+        clock.write_text("1000")
+        expect(page.get_by_role("dialog")).to_contain_text("not used for 5 minutes")
         assert_accessible(page, "dialog.csi-notice-card")
         page.get_by_role("button", name="Reload").click()
         page.wait_for_selector(".csi-node")

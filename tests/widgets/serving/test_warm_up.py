@@ -9,7 +9,11 @@ from csilcsl_widgets.serving import warm_up
 
 # In a process of its own, where no other test has called a kernel.
 MISSED = """
+import dataclasses
+
 import csilcsl_core as cl
+import csilcsl_widgets
+from csilcsl_core.scores import SCORES
 from csilcsl_core.support.kernels import Kernel
 from csilcsl_widgets.serving import warm_up
 
@@ -26,10 +30,24 @@ for settings in cl.Settings(), cl.Settings.paper():
     (alarm := cl.Study(cl.load_network("alarm"), "VENTLUNG", settings)).step()
     alarm.predict("VENTTUBE")
 cl.Study(cl.load_network("magic-niab"), "YLD").step()
-loop = cl.Study(cl.Network.from_edges("w -> x -> y -> x", continuous=True), "x")
+
+brief = cl.Settings(observed_rows=200, batch_rows=50)
+switches = [field for field in dataclasses.fields(brief) if isinstance(field.default, bool)]
+changes = [{each.name: not each.default} for each in switches] + [{"score": s} for s in SCORES]
+for continuous in False, True:
+    for change in changes:
+        pair = cl.Network.from_edges("a -> b", continuous=continuous)
+        cl.Study(pair, "b", brief.replace(**change)).step("b")
+
+network = cl.Network.from_edges("w -> x -> y -> x; w <- (h) -> y", continuous=True)
+loop = cl.Study(network, "x", brief.replace(faults="all"))
 for name in "xy":
     loop.step(name)
 loop.predict({"w": 1})
+x, y = loop.data.values([loop.data.index(name) for name in "xy"])
+mixed = loop.data.to_frame().assign(x=x, y=[None, *y[1:]])
+study = cl.Study(cl.Dataset.from_frame(mixed, intervention_column="do"), "x")
+csilcsl_widgets.export_bytes(study, "report.html")
 print(*loaded() - before)
 """
 

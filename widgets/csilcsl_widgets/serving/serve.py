@@ -58,6 +58,8 @@ def serve(
             policy = replace(policy, own_lessons=copy)
         warm = WarmProcess(policy)
         stack.callback(warm.stop)
+        # jsonschema does without this, which takes a second to build parsers that nobody calls.
+        sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
         from .server import Server  # Slow, so it runs beside the warm-up.
 
         bound = sockets[0].getsockname()[:2]

@@ -1,22 +1,19 @@
 """Uses the library as visitors will, so that none of them waits for compiling or importing.
 
 Run as `python -m csilcsl_widgets.serving.warm_up`, it compiles all there is for this computer.
-It finds what to compile by running real studies, so a new score or switch needs no line here.
+Every start of a server waits for it, so it runs the fewest studies that call every kernel.
 """
 
+import gc
 import logging
 import pkgutil
-from collections.abc import Callable, Iterator
-from dataclasses import fields
+from collections.abc import Callable
 from functools import partial
 from importlib import import_module
 from typing import Any
 
-import pandas as pd
-
 import csilcsl_core as cl
 import csilcsl_widgets
-from csilcsl_core.scores import SCORES
 from csilcsl_widgets.assets import plotly_library
 from csilcsl_widgets.model.tabs import TABS
 from csilcsl_widgets.views.bundle import Bundle
@@ -24,8 +21,6 @@ from csilcsl_widgets.views.bundle import Bundle
 # The fewest rows and rounds that still go through all of the code.
 _BRIEF: dict[str, Any] = {"observed_rows": 200, "blanket_rows": 200, "batch_rows": 50}
 _SMALL = "a -> c <- b"
-_LOOP = "a -> b -> c -> b; a <- (h) -> c"
-_CONTINUOUS = "ecoli70"
 _WIDE = "hepar2"  # more variables than the search takes, so it first chooses a region
 
 _log = logging.getLogger("csilcsl")
@@ -33,7 +28,12 @@ _log = logging.getLogger("csilcsl")
 
 def use_the_library() -> bool:
     """Load or compile every numba kernel, and tell whether all went well."""
-    return all([use_labels(), use_real_values()])
+    usual = gc.get_threshold()
+    gc.set_threshold(100_000)  # Or a seventh of the compiling goes on looking for garbage.
+    try:
+        return all([use_labels(), use_real_values()])
+    finally:
+        gc.set_threshold(*usual)
 
 
 def use_labels() -> bool:
@@ -41,15 +41,15 @@ def use_labels() -> bool:
     priors = (cl.Settings.paper(prior=prior, **_BRIEF) for prior in ("order", "uniform"))
     return _each(
         *(partial(_simulate, small, settings) for settings in priors),
-        *_usual_work(small, _WIDE),
+        lambda: _simulate(cl.load_network(_WIDE), cl.Settings(**_BRIEF)),
+        lambda: csilcsl_widgets.export_bytes(_learn_from_data(small), "report.html"),
+        partial(_learn_with_gaps, small),
         _sum_in_blocks,
     )
 
 
 def use_real_values() -> bool:
-    small = cl.Network.from_edges(_SMALL, continuous=True)
-    scores = (partial(_simulate, small, cl.Settings(score=score, **_BRIEF)) for score in SCORES)
-    return _each(*_usual_work(small, _CONTINUOUS), *scores, _learn_a_loop)
+    return _each(partial(_learn_from_data, cl.Network.from_edges(_SMALL, continuous=True)))
 
 
 def use_the_dashboard() -> bool:
@@ -69,16 +69,6 @@ def _each(*tasks: Callable[[], object]) -> bool:
     return succeeded
 
 
-def _usual_work(small: cl.Network, large: str) -> Iterator[Callable[[], object]]:
-    yield partial(_simulate, cl.load_network(large), cl.Settings(**_BRIEF))
-    for switch in fields(cl.Settings):
-        if isinstance(switch.default, bool):
-            settings = cl.Settings(**_BRIEF).replace(**{switch.name: not switch.default})
-            yield partial(_simulate, small, settings)
-    yield partial(_learn_from_data, small)
-    yield partial(_learn_with_gaps, small)
-
-
 def _simulate(network: cl.Network, settings: cl.Settings) -> None:
     target = network.variables[-1]
     study = cl.Study(network, target, settings)
@@ -86,35 +76,19 @@ def _simulate(network: cl.Network, settings: cl.Settings) -> None:
     study.recommend()
 
 
-def _learn_from_data(network: cl.Network) -> None:
+def _learn_from_data(network: cl.Network) -> cl.Study:
     first, *_, target = network.variables
     study = cl.Study(network.sample(200, seed=0), target)
     study.add(network.sample(50, do=first, seed=1))
     cl.g2_test(study.data, first, target)
-    study.predict(first)  # The report would fit the same mechanisms, so this adds no wait.
-    csilcsl_widgets.export_bytes(study, "report.html")
+    study.predict(first)
+    return study
 
 
 def _learn_with_gaps(network: cl.Network) -> None:
-    frame = _as_read(network.sample(200, seed=0))
+    frame = network.sample(200, seed=0).to_frame()
     frame.iloc[:2, 0] = None
     cl.Study(cl.Dataset.from_frame(frame), network.variables[-1])
-
-
-def _learn_a_loop() -> None:
-    """With all else that a table may hold: a hidden cause, the faults, and labels among numbers."""
-    network = cl.Network.from_edges(_LOOP, continuous=True)
-    study = cl.Study(network, "b", cl.Settings(faults="all", **_BRIEF))
-    for name in "b", "c":
-        study.step(name)
-    frame = _as_read(study.data).assign(a=study.data.to_frame()["a"])
-    cl.Study(cl.Dataset.from_frame(frame, intervention_column="do"), "b")
-
-
-def _as_read(data: cl.Dataset) -> pd.DataFrame:
-    """`to_frame`, which gives states, with the numbers in place of those that were binned."""
-    columns = zip(data.variables, data.values(range(len(data.variables))), data.real, strict=True)
-    return data.to_frame().assign(**{name: values for name, values, real in columns if real})
 
 
 def _sum_in_blocks() -> None:
