@@ -112,7 +112,9 @@ def from_cells(
         # Elsewhere a colon may be part of a name.
         grammar = _MENU if _STATES_DESIGN.search(levels) else _CELL
         chains = [chain for statement in grammar.statements(levels) for chain in statement]
-        return _experiment(name, chains, _plainly(rows.strip(), decimal), price)
+        whole = decimal or ("." if "," in rows else ",")  # so a mark in it groups thousands
+        count = plain(rows.strip(), whole) if re.search(r"[.,](?!000)\d{3}\b", rows) else None
+        return _experiment(name, chains, count or _plainly(rows.strip(), decimal), price)
     except Unreadable:
         raise InputError(
             f"Cannot read what {name!r} forces from {forces!r}. Write it like Mek=low; Akt=low, "

@@ -77,6 +77,8 @@ def read_arrows(edges: Edges) -> Sketch:
         return _read_graph(edges)
     if isinstance(edges, str) and len(edges) > _MAX_CHARACTERS:
         raise InputError(f"The arrows may take {_MAX_CHARACTERS:,} characters at most.")
+    if hasattr(edges, "columns"):  # Its headers would pass for variables with no arrows.
+        raise InputError("Give a table's edges as pairs: zip(table['from'], table['to']).")
     if not isinstance(edges, Iterable) or isinstance(edges, bytes | dict):
         raise InputError(f"edges must be lines such as 'a -> b', or pairs, not {edges!r}.")
     items: Any = edges.splitlines() if isinstance(edges, str) else edges

@@ -47,6 +47,8 @@ def read_edges(file: File, variables: Collection[str], encoding: str | None = No
     if PurePath(re.sub(r"(?i)\.(gz|txt)$", "", name)).suffix.lower() in READERS:
         return list(network_from_bytes(content, name, encoding).visible_graph.edges)
     try:
+        if PurePath(name).suffix.lower() in (".dot", ".gv", ".graphml", ".dagitty"):
+            raise InputError("This format is not read. Give its edges as .csv, under from and to.")
         if is_workbook(content):
             book = Workbook(content)
             return _in_rows(book.rows(book.title(None))[0], variables)

@@ -268,3 +268,21 @@ def test_roles_are_proposed():
         "readout": "names",
         "value": "values",
     }
+
+
+def test_a_dose_of_nothing_is_no_control():
+    frame = plate()
+    with pytest.raises(cl.InputError, match="a dose but no treatment in row 4"):
+        cl.Dataset.from_frame(frame.assign(drug=frame.drug.mask(frame.index == 3)), "drug", **WIDE)
+
+
+def test_a_reading_s_name_in_another_case_is_the_same_variable():
+    frame = melted(plate())
+    frame.loc[3, "readout"] = "mek"
+    data = cl.Dataset.from_frame(frame, "drug", **LONG)
+    assert data.variables == ("MEK", "ERK", "P53") and noted(data, "'mek' counts as 'MEK'")
+
+
+def test_a_sheet_s_blocks_may_change_their_case():
+    frame = plate()[["day", "MEK", "ERK"]].rename(columns={"day": "Planned Block"})
+    assert cl.Dataset.from_frame(frame).block_of_row.max() == 2

@@ -99,6 +99,7 @@ def test_a_slip_on_the_menu_is_refused_at_once(do, cause):
     ("text", "do", "rows", "cost"),
     [
         ('do,rows,cost\nB=low,"1,000","$1,200"', {"B": "low"}, 1000, 1200),
+        ("do\trows\nB=low\t1,200", {"B": "low"}, 1200, 1),
         ('do,rows,cost\n"B=1,200",20,1200 EUR', {"B": "1200"}, 20, 1200),
         ("do;rows;cost\nB=0,5;1.000;1.200,50 €", {"B": "0.5"}, 1000, 1200.5),
         ("do;rows;cost\nB=low;20;12,- €", {"B": "low"}, 20, 12),

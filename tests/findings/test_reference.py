@@ -147,3 +147,9 @@ def test_a_graph_with_hidden_causes_grades_its_own_study():
     graph = cl.to_networkx(study)
     assert len(graph) > 3
     assert set(cl.grade_edges(study, graph).grade.dropna()) <= {"right", ""}
+
+
+def test_a_format_that_is_only_written_is_refused_as_such(tmp_path):
+    (path := tmp_path / "edges.dot").write_text('digraph {\n  "a" -> "b";\n}')
+    with pytest.raises(cl.InputError, match="format is not read"):
+        cl.reference_graph(path, ["a", "b"])

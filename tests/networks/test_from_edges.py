@@ -3,6 +3,7 @@ import pickle
 
 import networkx as nx
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -223,3 +224,8 @@ def test_a_continuous_network_takes_a_graphs_weights():
 def test_a_graph_that_is_no_network_is_refused(graph, words):
     with pytest.raises(cl.InputError, match=words):
         from_edges(graph)
+
+
+def test_a_table_of_edges_is_no_network_without_arrows():
+    with pytest.raises(cl.InputError, match="as pairs"):
+        cl.Network.from_edges(pd.DataFrame({"from": ["a"], "to": ["b"]}))

@@ -16,7 +16,7 @@ def with_doses(table: Table, name: str) -> tuple[Table, list[str]]:
     """The table with its column `name` turned into its conditions' doses, and notes."""
     spelling: dict[tuple[str, float, str], str] = {}
     first: dict[str, tuple[str, str]] = {}
-    undosed, untreated = {}, []
+    undosed = {}
 
     def dosed(base: Condition, text: str, where: str) -> Condition:
         if not text or text in _NO_DOSE:
@@ -33,16 +33,15 @@ def with_doses(table: Table, name: str) -> tuple[Table, list[str]]:
                 f"The doses of {base.name} are not in one unit: {first[base.name][1]!r}, and "
                 f"{text!r} {where}. Write each as a number in the same unit."
             )
-        untreated.extend([where] * bool(amount and base.is_control and not base.treatment))
+        if amount and base.is_control and not base.treatment:
+            raise InputError(
+                f"There is a dose but no treatment {where}. Name what was given in each row, or "
+                "leave the dose empty if nothing was."
+            )
         return base.at(spelling.setdefault((base.name, amount, measure), text))
 
     table = table.split_by(name, dosed)
     notes = []
     if lacking := [each for each in first if undosed.get(each)]:
         notes.append(f"Some rows of {listed(lacking)} have no dose, and are a condition apart.")
-    if untreated:
-        notes.append(
-            f"There is a dose but no treatment {untreated[0]}, so such rows count as observed. "
-            "If something was given, name it in the intervention column."
-        )
     return table, notes

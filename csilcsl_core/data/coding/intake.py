@@ -31,6 +31,7 @@ from .planned import (
     UNSAID,
     measured,
     only_measured,
+    with_plain_heads,
     with_the_plan,
     without_the_plan,
 )
@@ -115,7 +116,8 @@ def _conditioned(
 
     Last come the columns that may say what was forced.
     """
-    tables, notes = [table for table, _ in parts], [note for _, said in parts for note in said]
+    tables = [with_plain_heads(table) for table, _ in parts]
+    notes = [note for _, said in parts for note in said]
     like = options.like or Scheme({})
     renamed = checked_names({} if options.rename is None else options.rename)
     renamed = {old: new for old, new in renamed.items() if old != new}

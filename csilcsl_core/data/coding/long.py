@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from csilcsl_core.errors import InputError
 
 from .grouping import cell_codes, combined, names_a_block, names_a_unit
+from .labels import likely_slips, merged
 from .numerals import FEW
 from .table import Column, Table, check_size
 from .wording import counted, quoted
@@ -37,6 +38,16 @@ def widened(
                 f"{long[0]!r}. Name it, or delete the row."
             )
         return widened(table.take(~nameless), long, kept, dropped)
+    counts = dict(zip(names.texts, names.counts().tolist(), strict=True))
+    # Actb and ACTB are two readings if both are common.
+    if slips := {a: b for a, b in merged(counts, ()).items() if 0 < 2 * counts[a] < counts[b]}:
+        names = Column.of_texts([slips.get(text, text) for text in names.texts], names.picks)
+        notes += [f"In {long[0]}, {a!r} counts as {b!r}." for a, b in slips.items()]
+    notes += [
+        f"In {long[0]}, {text!r} occurs only once. Is it a slip?"
+        for text in likely_slips(counts)
+        if text not in slips
+    ]
     name_of_row, picks = pd.factorize(names.picks)
     heads = [names.texts[pick] for pick in picks]
     keys = {name: cell_codes(each) for name, each in table.columns.items() if name not in long}

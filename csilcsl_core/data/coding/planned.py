@@ -25,6 +25,11 @@ UNSAID = (
 """A note on a sheet that has no conditions. It stops the sheet from being added to a study."""
 
 
+def with_plain_heads(table: Table) -> Table:
+    heads = PLANNED_EXPERIMENT, PLANNED_CONDITION, PLANNED_TARGET, PLANNED_DOSE, PLANNED_BLOCK
+    return table.renamed({same_but_for_case(head, table.columns): head for head in heads})
+
+
 def with_the_plan(design: Design, tables: Sequence[Table]) -> tuple[Design, dict[str, str]]:
     """The design with the columns that a sheet brings, and its treatments' targets."""
     names = {name for table in tables for name in table.columns}
@@ -42,8 +47,6 @@ def without_the_plan(
 
     `is_said` tells that the conditions are given some other way.
     """
-    heads = PLANNED_EXPERIMENT, PLANNED_CONDITION
-    table = table.renamed({same_but_for_case(head, table.columns): head for head in heads})
     is_sheet = PLANNED_EXPERIMENT in table.columns
     spent = PLANNED_EXPERIMENT, PLANNED_TARGET
     columns = {name: each for name, each in table.columns.items() if name not in spent}

@@ -245,6 +245,8 @@ class Outline:
     """The roles that some of the columns seem to have."""
     layers: tuple[str, ...] | None = None
     """Of an .h5ad file, whose columns here are those of its obs."""
+    filled: tuple[str, ...] = ()
+    """The headers that have a value beneath them."""
 
 
 def outline(file: File | Sheet, sheet: str | int | None = None, **dialect: Any) -> Outline:
@@ -259,7 +261,8 @@ def outline(file: File | Sheet, sheet: str | int | None = None, **dialect: Any) 
         name: each.texts if len(each.texts) <= limits.MAX_STATES else ()
         for name, each in table.columns.items()
     }
-    return Outline(labels, proposed_roles(table))
+    filled = tuple(name for name, each in table.columns.items() if each.filled().any())
+    return Outline(labels, proposed_roles(table), filled=filled)
 
 
 def _read(file: File | Sheet, markers: Sequence[str], sheet: Any, dialect: Dialect) -> Parsed:

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 import csilcsl_core as cl
+from csilcsl_core.data import outline
 from csilcsl_core.errors import real_number, whole_number
 from csilcsl_core.limits import MAX_BLOCKS
 from csilcsl_core.support import check_writable
@@ -56,6 +57,14 @@ def check(options: argparse.Namespace, inputs: Iterable[str]) -> None:
     check_writable(path)
 
 
+def _is_filled_in(path: str, data: cl.Dataset) -> bool:
+    """Whether the file is there, with a value under any variable."""
+    try:
+        return any(name in data.variables for name in outline(path).filled)
+    except cl.InputError:
+        return False
+
+
 def plan(
     options: argparse.Namespace, study: cl.Study, confirm: cl.Experiment | None = None
 ) -> cl.Plan | None:
@@ -67,6 +76,11 @@ def plan(
     if options.plan_sheet:
         if not made:
             raise cl.InputError(f"There is no sheet to write. {made.summary[0]}")
+        if _is_filled_in(options.plan_sheet, study.data):
+            raise cl.InputError(
+                f"--plan-sheet would overwrite the measurements in {options.plan_sheet!r}. Choose "
+                "another name."
+            )
         made.save_sheet(options.plan_sheet, options.plan_blocks)
     return made
 
