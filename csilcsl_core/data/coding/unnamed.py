@@ -36,7 +36,7 @@ def with_its_column(
     The columns in `taken` have another role.
     """
     columns = {name: each for table in tables for name, each in table.columns.items()}
-    plain, doubtful = {}, set()
+    plain, doubtful = {}, set[str]()
     if PLANNED_CONDITION in columns:
         return scheme, [], doubtful
     for name in (name for name in columns if name not in taken):

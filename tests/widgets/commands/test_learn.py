@@ -157,9 +157,9 @@ def test_a_menu_gets_a_plan_in_text_json_report_and_sheet(learn):
     assert found["next"]["experiment"] == found["settings"]["experiments"][0]
     assert [each["do"] for each in found["plan"]["experiments"]] == [{"ligand": "high"}]
     assert len(pd.read_excel("plan.xlsx")) == 20 + found["plan"]["controls"]
-    pd.read_excel("plan.xlsx").assign(dye=1.5).to_excel("plan.xlsx", index=False)
+    pd.read_excel("plan.xlsx").assign(kinase=1.5).to_excel("plan.xlsx", index=False)
     assert main(shlex.split("learn s.csilcsl --budget 2 --plan-sheet plan.xlsx --no-trust")) == 2
-    assert (pd.read_excel("plan.xlsx").dye == 1.5).all()
+    assert (pd.read_excel("plan.xlsx").kinase == 1.5).all()
 
 
 def test_help_has_a_researchers_flags_first_and_the_papers_apart(capsys):
