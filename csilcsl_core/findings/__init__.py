@@ -1,12 +1,13 @@
 """What a study says to a researcher: effect sizes, trust, and a grade against a reference."""
 
 from .assumptions import assumptions_of
-from .exports import as_csv, as_dot, as_graphml, likely_graph, xml_bytes
+from .exports import as_csv, as_dot, as_graphml, likely_graph, study_graph, xml_bytes
 from .following import Following, following_both_ways
 from .latest import latest_posterior
 from .pairs import LIKELY, Pair, likely_loops, likely_pairs, pairs_of, related_pairs
 from .reference import GRADES, Reference
 from .responses import RESPONSE_COLUMNS, response_details, response_points
+from .screens import regulators_outside
 from .track_record import failures_in_words
 
 __all__ = [
@@ -27,8 +28,10 @@ __all__ = [
     "likely_loops",
     "likely_pairs",
     "pairs_of",
+    "regulators_outside",
     "related_pairs",
     "response_details",
     "response_points",
+    "study_graph",
     "xml_bytes",
 ]

@@ -16,6 +16,7 @@ from csilcsl_core.study.study import Study
 
 from .latest import latest_posterior
 from .pairs import LIKELY, pairs_of
+from .screens import regulators_outside
 
 DIGITS = 6
 # A spreadsheet runs a cell that starts with one of these, unless an apostrophe comes first.
@@ -44,6 +45,7 @@ def to_networkx(study: Study, *, threshold: float = LIKELY) -> nx.DiGraph:
         `confounded`, and each likely hidden cause is a node such as "U(x, y)", with `hidden` True
         and an edge to each of the two. With `feedback`, each edge has that probability too, and
         a likely loop X ⇄ Y is two edges. DoWhy and `networkx.write_graphml` take it as it is.
+        A screen's likely regulators outside the local set are nodes too, with `unmeasured`.
 
     Examples
     --------
@@ -52,16 +54,13 @@ def to_networkx(study: Study, *, threshold: float = LIKELY) -> nx.DiGraph:
     >>> sorted(cl.to_networkx(study).edges)
     [('rain', 'wet'), ('sprinkler', 'wet')]
     """
-    posterior = latest_posterior(study)
-    graph = likely_graph(posterior, study.target, real_number("threshold", threshold, 0, 1))
+    graph = study_graph(study, real_number("threshold", threshold, 0, 1))
     for pair, probability in graph.graph.pop("confounded", {}).items():
         name = f"U({', '.join(pair)})"
         while name in graph or name in study.data.variables:
             name += "'"
         graph.add_node(name, target=False, hidden=True, observed="no")  # The last is DoWhy's word.
-        facts = {"probability": probability, "reverse": 0.0, "confounded": 0.0, "oriented": True}
-        facts |= {} if posterior.mutual is None else {"feedback": 0.0}
-        graph.add_edges_from([(name, end) for end in pair], **facts)
+        graph.add_edges_from([(name, end) for end in pair], **_one_way(probability, study))
     return graph
 
 
@@ -92,9 +91,28 @@ def to_dagitty(study: Study, *, threshold: float = LIKELY) -> str:
     word = {v: '"' + _NOT_DAGITTY.sub("\ufffd", v).replace('"', '\\"') + '"' for v in graph}
     edges = graph.edges(data="oriented")
     lines = ["dag {" if all(oriented for *_, oriented in edges) else "pdag {"]
-    lines += [word[v] + (" [latent]" if hidden else "") for v, hidden in graph.nodes(data="hidden")]
+    lines += [word[v] + " [latent]" * (seen == "no") for v, seen in graph.nodes(data="observed")]
     lines += [f"{word[a]} {'->' if oriented else '--'} {word[b]}" for a, b, oriented in edges]
     return "\n".join([*lines, "}", ""])
+
+
+def study_graph(study: Study, threshold: float = LIKELY) -> nx.DiGraph:
+    """`likely_graph` of the last round, with a screen's regulators from outside the local set."""
+    graph = likely_graph(latest_posterior(study), study.target, threshold)
+    for pair in regulators_outside(study.rounds[-1], study.data, threshold):
+        unmeasured = pair.cause not in study.data.variables
+        marks = {"observed": "no"} if unmeasured else {}
+        graph.add_node(pair.cause, target=False, unmeasured=unmeasured, **marks)
+        graph.add_edge(pair.cause, pair.effect, **_one_way(pair.forward, study))
+    return graph
+
+
+def _one_way(probability: float, study: Study) -> dict[str, float]:
+    """The facts of an edge out of a node whose own causes were not weighed."""
+    posterior = latest_posterior(study)
+    weighed = {"confounded": posterior.sharing, "feedback": posterior.mutual}
+    zeros = {name: 0.0 for name, figures in weighed.items() if figures is not None}
+    return {"probability": probability, "reverse": 0.0, **zeros, "oriented": True}
 
 
 def likely_graph(posterior: Posterior, target: str | None, threshold: float = LIKELY) -> nx.DiGraph:
@@ -146,6 +164,8 @@ def as_dot(graph: nx.DiGraph) -> bytes:
     for name, is_target in graph.nodes(data="target"):
         # Graphviz reads entities in a label, though not in a name.
         look = f"label={_quoted(name.replace('&', '&amp;'))}{', peripheries=2' * is_target}"
+        if graph.nodes[name].get("unmeasured"):
+            look += ', style="rounded,dashed", xlabel="unmeasured", observed="no"'
         if name in hidden:
             look = 'label="U", shape=ellipse, style=dotted, observed="no"'
         lines.append(f"  {_quoted(name)} [{look}];")

@@ -8,11 +8,12 @@ from csilcsl_core.data.dataset import Dataset
 from csilcsl_core.errors import InputError
 from csilcsl_core.screens import tables
 from csilcsl_core.screens.survey import survey
+from csilcsl_core.study.rounds import Round
 from csilcsl_core.study.study import Study
 from csilcsl_core.support.discoveries import q_values
 
 from .latest import latest_posterior
-from .pairs import LIKELY
+from .pairs import LIKELY, Pair
 
 DIRECT, INDIRECT, UNRESOLVED = "direct", "indirect", "unresolved"
 
@@ -147,6 +148,13 @@ def calibration(data: Dataset | Study) -> pd.DataFrame:
     return tables.calibration(_screen(data))
 
 
+def regulators_outside(round_: Round, data: Dataset, threshold: float = LIKELY) -> list[Pair]:
+    """A screen's likely edges into the target from genes outside the local set, measured or not."""
+    edges = _edges(round_).in_edges(round_.posterior.nodes[0], "p") if data.is_screen else ()
+    likely = (Pair(gene, target, p, 0.0) for gene, target, p in edges if p > threshold)
+    return [pair for pair in likely if pair.cause not in round_.posterior.nodes]
+
+
 def _screen(data: Dataset | Study) -> Dataset:
     data = data.data if isinstance(data, Study) else data
     if not isinstance(data, Dataset) or not data.is_screen:
@@ -157,11 +165,16 @@ def _screen(data: Dataset | Study) -> Dataset:
 
 
 def _graph(study: Study) -> nx.DiGraph:
-    """Edges with their probabilities `p`, those of knock-outs outside the local set included."""
-    posterior, graph = latest_posterior(study), nx.DiGraph()
+    latest_posterior(study)
     _screen(study)
-    graph.add_node(study.target)
-    for gene, hits in study.rounds[-1].hits.items():
+    return _edges(study.rounds[-1])
+
+
+def _edges(round_: Round) -> nx.DiGraph:
+    """Edges with their probabilities `p`, those of knock-outs outside the local set included."""
+    posterior, graph = round_.posterior, nx.DiGraph()
+    graph.add_node(posterior.nodes[0])
+    for gene, hits in round_.hits.items():
         graph.add_edges_from((gene, hit, {"p": p}) for hit, p in hits.items())
     for cause in *posterior.nodes, *posterior.outside:
         chances = ((v, posterior.probability(cause, v)) for v in posterior.nodes if v != cause)

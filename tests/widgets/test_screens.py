@@ -2,8 +2,12 @@ import json
 
 import pytest
 
+import csilcsl_core as cl
+from csilcsl_widgets import export_bytes
 from csilcsl_widgets.cli import main
+from csilcsl_widgets.model.snapshot import Snapshot
 from csilcsl_widgets.model.uploads import Upload
+from csilcsl_widgets.present.panels import graph_panel
 from csilcsl_widgets.tabs.your_data import roles
 from csilcsl_widgets.tabs.your_data.preview import preview
 from csilcsl_widgets.tabs.your_data.reading import CONTROL, Reading
@@ -20,11 +24,12 @@ def path(tmp_path_factory):
 
 
 @pytest.mark.slow
-def test_learn_tells_the_edges_first_and_can_skip_the_checks(path, capsys):
+def test_learn_tells_the_edges_first_and_can_skip_the_checks(path, capsys, monkeypatch):
     report, saved = path.with_suffix(".html"), str(path.with_suffix(".csilcsl"))
     flags = "--target T --intervention-column gene --guide guide --block lane --observed mock"
+    monkeypatch.setattr(cl, "trust", None)
     main(
-        ["learn", str(path), *flags.split(), "--no-trust", "--report", str(report), "--save", saved]
+        ["learn", str(path), *flags.split(), "--no-trust", "--export", str(report), "--save", saved]
     )
     text = capsys.readouterr().out
     assert text.index("At the target: ") < text.index("[unchecked]") < text.index("Regulators of T")
@@ -36,6 +41,26 @@ def test_learn_tells_the_edges_first_and_can_skip_the_checks(path, capsys):
     main(["learn", saved, "--no-trust", "--json"])
     found = json.loads(capsys.readouterr().out)
     assert found["trust"] is None and "A" in [row["gene"] for row in found["regulators"]]
+    _check_the_graphs(cl.Study.load(saved), "<b>R</b>")
+
+
+def _check_the_graphs(study, unmeasured):
+    graph, chance = cl.to_networkx(study), cl.regulators(study).probability[unmeasured]
+    assert graph.nodes[unmeasured]["unmeasured"] and graph[unmeasured]["T"]["probability"] == chance
+    marks = {
+        ".svg": "dashed rim: unmeasured",
+        ".dot": 'xlabel="unmeasured"',
+        ".graphml": 'key="unmeasured"',
+        ".dagitty": f'"{unmeasured}" [latent]',
+        ".csv": f"{unmeasured},T,",
+    }
+    for suffix, mark in marks.items():
+        assert mark in export_bytes(study, f"edges{suffix}").decode()
+    drawn = graph_panel(Snapshot.of(study, None), 0, {}, False)
+    assert {node["name"]: node.get("role") for node in drawn["nodes"]}[unmeasured] == "unmeasured"
+    assert unmeasured in drawn["finding"]
+    far = [edge for edge in drawn["edges"] if "T" not in (edge["cause"], edge["effect"])]
+    assert far and all(e["forward"] + e["backward"] + e["shared"]["probability"] > 0.5 for e in far)
 
 
 def test_your_data_takes_the_likely_roles_and_asks_for_the_controls(path):

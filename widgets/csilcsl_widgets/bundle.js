@@ -1414,7 +1414,7 @@ function edgeClasses(edge, atTarget) {
 function edgeReadings(edge) {
   return [
     [`${edge.cause} → ${edge.effect}`, edge.forward.toFixed(3)],
-    [`${edge.effect} → ${edge.cause}`, edge.backward.toFixed(3)],
+    [`${edge.effect} → ${edge.cause}`, edge.outside ? "not weighed" : edge.backward.toFixed(3)],
     ...edge.feedback === void 0 ? [] : [["both ways (feedback)", edge.feedback.toFixed(3)]],
     ["no edge", (1 - linked(edge)).toFixed(3)],
     ...edge.shared ? [["hidden common cause", edge.shared.probability.toFixed(3)]] : [],
@@ -1775,8 +1775,9 @@ var init_graph = __esm({
         const { boxes, fontSize, fit } = layOut(nodes, frame, letter, this.fit);
         [this.fontSize, this.fit] = [fontSize, fit];
         return boxes.map((box, i) => {
-          const hidden = i >= graph.nodes.length;
-          const roles = hidden ? ["hidden"] : rolesOf(box.name, graph).map(String);
+          const apart = i < graph.nodes.length ? graph.nodes[i].role : "hidden";
+          const hidden = Boolean(apart) && apart !== "outside";
+          const roles = [...apart ? [apart] : [], ...rolesOf(box.name, graph).map(String)];
           const side = box.y > frame.height / 2 + box.h ? 1 : -1;
           const w = textWidth(roles.join(" · "), 12, stage) + 12;
           const tag = { x: clamp(box.x, w / 2, frame.width - w / 2), y: box.y + side * (box.h / 2 + 7), w, h: 17 };
@@ -1901,7 +1902,7 @@ var init_graph = __esm({
         node.addEventListener("keydown", (event) => {
           if (event.key !== "Enter" && event.key !== " ") return;
           event.preventDefault();
-          this.onSelect?.([node.edge.cause, node.edge.effect]);
+          this.select(node.edge);
         });
         return this.withTooltip(node);
       }
@@ -1944,6 +1945,10 @@ var init_graph = __esm({
         this.layers.numbers.replaceChildren(...numbers);
       }
       /** @param {Edge} edge */
+      select({ cause, effect, outside }) {
+        if (!outside) this.onSelect?.([cause, effect]);
+      }
+      /** @param {Edge} edge */
       readings(edge) {
         return edgeReadings(edge);
       }
@@ -1966,7 +1971,7 @@ var init_graph = __esm({
           onpointerleave: () => {
             tooltip.hidden = true;
           },
-          onclick: () => this.onSelect?.([node.edge.cause, node.edge.effect])
+          onclick: () => this.select(node.edge)
         });
       }
     };
@@ -1980,11 +1985,11 @@ function grades(verdict, linked2, hidden, back) {
 }
 function pairTable(graph, onSelect) {
   const rank = (edge) => 2 * [edge.cause, edge.effect].includes(graph.target) + Math.max(linked(edge), edge.shared?.probability ?? 0);
-  const rows = [...graph.edges, ...graph.faint].sort((a, b) => rank(b) - rank(a)).map(({ cause, effect, forward, backward, feedback, verdict, back, shared }) => [
-    onSelect ? button(`${cause} → ${effect}`, () => onSelect([cause, effect]), null) : `${cause} → ${effect}`,
-    ...[forward, backward, ...graph.feedback ? [feedback] : [], 1 - linked({ forward, backward, feedback })].map((p) => p.toFixed(2)),
-    ...shared ? [shared.probability.toFixed(2)] : [],
-    ...graph.graded ? [grades(verdict, linked({ forward, backward, feedback }), shared?.verdict, back?.verdict)] : []
+  const rows = [...graph.edges, ...graph.faint].sort((a, b) => rank(b) - rank(a)).map(({ cause, effect, forward, backward, feedback, verdict, back, shared, outside }) => [
+    onSelect && !outside ? button(`${cause} → ${effect}`, () => onSelect([cause, effect]), null) : `${cause} → ${effect}`,
+    ...[forward, outside ? null : backward, ...graph.feedback ? [feedback] : [], 1 - linked({ forward, backward, feedback })].map((p) => Number.isFinite(p) ? p.toFixed(2) : ""),
+    ...graph.hidden_causes ? [shared?.probability.toFixed(2) ?? ""] : [],
+    ...graph.graded ? [outside ? "" : grades(verdict, linked({ forward, backward, feedback }), shared?.verdict, back?.verdict)] : []
   ]);
   const numbers = ["This way", "Other way", ...graph.feedback ? ["⇄ Both"] : [], "No edge", ...graph.hidden_causes ? ["↔ Hidden cause"] : []];
   const headings = ["Pair", ...numbers, ...graph.graded ? [`By the ${graph.graded_by}`] : []];

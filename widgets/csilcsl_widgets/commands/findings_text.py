@@ -7,8 +7,7 @@ from typing import Any
 import pandas as pd
 
 import csilcsl_core as cl
-from csilcsl_core.findings import GRADES, assumptions_of, response_points
-from csilcsl_core.findings.pairs import LIKELY
+from csilcsl_core.findings import GRADES, assumptions_of, regulators_outside, response_points
 from csilcsl_widgets.present.curves import curve_points
 from csilcsl_widgets.present.plots import figure_text
 from csilcsl_widgets.present.relations import (
@@ -67,8 +66,8 @@ def opening(study: cl.Study) -> str:
         for pair, (sign, belief) in zip(pairs, map(stated, pairs), strict=True)
         if study.target in (pair.cause, pair.effect)
     ]
-    hits = ((gene, own.get(study.target, 0)) for gene, own in study.rounds[-1].hits.items())
-    edges += [f"{gene} -> {study.target} ({p:.2f})" for gene, p in hits if p > LIKELY]
+    outside = regulators_outside(study.rounds[-1], study.data)
+    edges += [f"{pair.cause} -> {pair.effect} ({pair.forward:.2f})" for pair in outside]
     return "\n".join(
         [*_heading(study), f"At the target: {', '.join(edges) or 'no likely edge'}", ""]
     )

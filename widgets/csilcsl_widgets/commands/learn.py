@@ -80,11 +80,13 @@ def execute(options: argparse.Namespace) -> None:
         checked = pd.DataFrame(columns=["cause", "effect"]) if trust is None else trust
         found = {"trust": checked, "effects": effects, "curves": curves, "responses": responses}
         plan = plan_flags.plan(options, study, prediction_flags.to_confirm(options, made))
+        shown = found | {"reference": reference, "plan": plan, "advice": made.advice}
         for path in options.export:
-            export(study, path, trust=trust, reference=reference, plan=plan)
-        report_flag.write(
-            options, study, reference=reference, plan=plan, advice=made.advice, **found
-        )
+            if checked_suffix(path) == ".html":
+                report_flag.write(path, study, **shown)
+            else:
+                export(study, path, trust=trust, reference=reference)
+        report_flag.write(options.report, study, **shown)
         # Last, so that a command that failed can be run again without adding its batch twice.
         if options.save:
             study.save(options.save)

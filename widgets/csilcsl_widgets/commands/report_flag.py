@@ -28,10 +28,10 @@ def check(options: argparse.Namespace, inputs: Iterable[str]) -> None:
     check_writable(path)
 
 
-def write(options: argparse.Namespace, study: cl.Study, **findings: Any) -> None:
-    if options.report is not None:
+def write(path: str | None, study: cl.Study, **findings: Any) -> None:
+    if path is not None:
         from csilcsl_widgets.output.report import (
             report_bytes,  # Most runs never need the templates.
         )
 
-        write_atomically(options.report, report_bytes(study, **findings))
+        write_atomically(path, report_bytes(study, **findings))

@@ -22,6 +22,6 @@ def execute(options: argparse.Namespace) -> None:
     with output.progress_on_stderr():
         study = cl.Study(network, options.target, settings)
         study.run()
-        report_flag.write(options, study)
+        report_flag.write(options.report, study)
     output.print_notes(study)
     print(output.as_json(output.summary(study)) if options.json else output.as_text(study))

@@ -14,8 +14,9 @@ from csilcsl_core.findings import (
     as_csv,
     as_dot,
     as_graphml,
-    likely_graph,
+    regulators_outside,
     related_pairs,
+    study_graph,
     xml_bytes,
 )
 from csilcsl_core.support import write_atomically
@@ -112,11 +113,11 @@ def export_bytes(
         known = None if reference is None else cl.reference_graph(reference, study.data.variables)
         return report_bytes(study, reference=known, trust=trust, plan=plan)
     if suffix == ".csv":
-        return as_csv(_table(posterior, trust, grades))
+        return as_csv(_with_regulators(_table(posterior, trust, grades), study))
     if suffix == ".dagitty":
         return cl.to_dagitty(study).encode()
     if suffix == ".svg":
-        graph = likely_graph(posterior, study.target)  # It draws a hidden cause as a wave.
+        graph = study_graph(study)  # It draws a hidden cause as a wave.
     for table, column in (trust, "verdict"), (grades, "grade"):
         if table is not None:
             nx.set_edge_attributes(graph, table.set_index(EDGE)[column].to_dict(), column)
@@ -143,6 +144,16 @@ def _check_trust(trust: pd.DataFrame, graph: nx.DiGraph) -> None:
         trust = trust[trust.relation.isin(["edge", "both", "feedback"])]
     if not is_table or set(zip(trust.cause, trust.effect, strict=True)) != set(graph.edges):
         raise cl.InputError("trust must be the table that cl.trust(study) gives for this round.")
+
+
+def _with_regulators(table: pd.DataFrame, study: cl.Study) -> pd.DataFrame:
+    """A screen's regulators from outside the local set come last. No check is made of them."""
+    if not (pairs := regulators_outside(study.rounds[-1], study.data)):
+        return table
+    rows = pd.DataFrame(map(attrgetter(*EDGE, "forward"), pairs), columns=[*EDGE, "probability"])
+    rows = rows.assign(reverse=0.0, relation="edge", direction="oriented")
+    table = pd.concat([table, rows.filter(table.columns)])
+    return table.assign(unmeasured=~table.cause.isin(study.data.variables))
 
 
 def _table(

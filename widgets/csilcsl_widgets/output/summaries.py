@@ -7,7 +7,7 @@ picture is an image with its own white ground, and the text takes the notebook's
 from base64 import b64encode
 
 import csilcsl_core as cl
-from csilcsl_core.findings import likely_graph, pairs_of, xml_bytes
+from csilcsl_core.findings import likely_graph, pairs_of, regulators_outside, study_graph, xml_bytes
 from csilcsl_widgets.present.narration import finding
 from csilcsl_widgets.present.picture import draw_svg, draw_true_graph
 from csilcsl_widgets.present.relations import longer_loops
@@ -31,8 +31,8 @@ def _study(study: cl.Study) -> str:
         "study.html",
         study=study,
         last=rounds[-1],
-        finding=finding(posterior),
-        picture=_image(draw_svg(likely_graph(posterior, study.target), posterior)),
+        finding=finding(posterior, regulators_outside(rounds[-1], study.data)),
+        picture=_image(draw_svg(study_graph(study), posterior)),
         rounds=rounds if len(rounds) <= MOST_ROWS + 1 else [rounds[0], None, *rounds[-MOST_ROWS:]],
     )
 

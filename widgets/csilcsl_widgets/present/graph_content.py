@@ -6,7 +6,7 @@ from typing import Any
 import networkx as nx
 
 import csilcsl_core as cl
-from csilcsl_core.findings import Pair, pairs_of
+from csilcsl_core.findings import LIKELY, Pair, pairs_of
 from csilcsl_core.networks import confounded_pairs, visible_graph
 
 from .placement import seat_newcomers
@@ -49,6 +49,24 @@ def graph_content(
         "hidden_causes": hidden_causes,
         "feedback": feedback,
     }
+
+
+def fit_to_screen(
+    graph: dict[str, Any], outside: list[Pair], seats: Mapping[str, float], data: cl.Dataset
+) -> None:
+    """Add the regulators `outside` the local set. Leave unlikely links of bystanders undrawn."""
+    drawn, graph["edges"] = graph["edges"], []
+    for edge in drawn:
+        linked = edge["forward"] + edge["backward"] - edge.get("feedback", 0)
+        belief = max(linked, edge.get("shared", {}).get("probability", 0))
+        matters = (
+            belief > LIKELY or edge["verdict"] or graph["target"] in (edge["cause"], edge["effect"])
+        )
+        graph["edges" if matters else "faint"].append(edge)
+    for pair in outside:
+        role = "outside" if pair.cause in data.variables else "unmeasured"
+        graph["nodes"].append({"name": pair.cause, "seat": seats.get(pair.cause), "role": role})
+        graph["edges"].append(_edge(pair, None) | {"outside": True})
 
 
 def _worth_drawing(edge: dict[str, Any]) -> bool:

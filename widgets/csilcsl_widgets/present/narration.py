@@ -173,14 +173,14 @@ def budget(settings: cl.Settings, simulated: bool) -> str:
     )
 
 
-def finding(posterior: cl.Posterior) -> str:
-    """The target's likely causes and effects, and any longer loop."""
+def finding(posterior: cl.Posterior, outside: Sequence[Pair] = ()) -> str:
+    """The target's likely causes and effects, those `outside` the local set too, and any loop."""
     target, *others = posterior.nodes
-    if not others:
+    if not others and not outside:
         return f"No variable was found to depend on {target}: its blanket is empty."
     others_of = {
         pair: pair.effect if pair.cause == target else pair.cause
-        for pair in pairs_of(posterior)
+        for pair in (*pairs_of(posterior), *outside)
         if target in (pair.cause, pair.effect)
     }
     tests: dict[str, Callable[[Pair], bool]] = {

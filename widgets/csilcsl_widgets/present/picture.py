@@ -30,7 +30,7 @@ Points = NDArray[np.complex128]  # x + iy, with y downwards.
 
 
 def draw_svg(graph: nx.DiGraph, posterior: cl.Posterior) -> str:
-    """A graph from `likely_graph`, whose edges may also have a `verdict` and a `grade`."""
+    """A graph from `study_graph`, whose edges may also have a `verdict` and a `grade`."""
     target = next((name for name, is_target in graph.nodes(data="target") if is_target), None)
     title = f"Causes and effects of {target}" if target else "The likely edges"
     return _draw(
@@ -97,7 +97,7 @@ def _draw(
     for name, place in places.items():
         fill, rim, ink = (INK, INK, PAPER) if name == target else (PAPER, SLATE, INK)
         style = {"fill": fill, "stroke": rim, "stroke_width": 1.5}
-        if graph.nodes[name].get("hidden"):
+        if graph.nodes[name].get("hidden") or graph.nodes[name].get("unmeasured"):
             style["stroke_dasharray"] = "5 4"
         _pill(svg, place, widths[name], NODE_HEIGHT, **style)
         font = {"font_size": FONT, "font_weight": 600, "fill": ink}
@@ -112,6 +112,8 @@ def _key(graph: nx.DiGraph) -> Iterator[str]:
     yield "numbers: probability" if edges else "no edge is more likely than not"
     if graph.graph.get("confounded"):
         yield "wavy: hidden common cause"
+    if any(nx.get_node_attributes(graph, "unmeasured").values()):
+        yield "dashed rim: unmeasured"
     if _two_way(graph):
         yield "two curved arrows: feedback"
     if not all(facts["oriented"] for facts in edges):
@@ -126,7 +128,7 @@ def _key(graph: nx.DiGraph) -> Iterator[str]:
 
 def _places(posterior: cl.Posterior, widths: Mapping[str, float]) -> dict[str, complex]:
     """The dashboard's seats, on a ring that grows until every two names have room between them."""
-    seats = ring_seats(posterior, {})
+    seats = ring_seats(posterior, {}, [name for name in widths if name not in posterior.nodes])
     radius_y = max(130.0, 27.0 * len(seats))
     radius_x = 1.35 * radius_y
     while True:

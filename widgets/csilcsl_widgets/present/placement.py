@@ -9,15 +9,18 @@ import numpy as np
 import csilcsl_core as cl
 
 
-def ring_seats(posterior: cl.Posterior, taken: Mapping[str, float]) -> dict[str, float]:
-    """A seat round the target for each other node, in turns clockwise from the top.
+def ring_seats(
+    posterior: cl.Posterior, taken: Mapping[str, float], causes: Sequence[str] = ()
+) -> dict[str, float]:
+    """A seat round the target for each other node and its further `causes`, in turns from the top.
 
-    Nodes in `taken` stay put. Only the posterior is read, so a seat cannot give the truth away.
+    Nodes in `taken` stay put. Only what was learned is read, so no seat gives the truth away.
     """
-    names = posterior.nodes[1:]
+    names = (*posterior.nodes[1:], *causes)
     seats = {name: taken[name] for name in names if name in taken}
     if not seats:
-        links = posterior.matrix + posterior.confounded_matrix / 2
+        links = np.pad(posterior.matrix + posterior.confounded_matrix / 2, (0, len(causes)))
+        links[len(posterior.nodes) :, 0] = 1
         return dict(zip(names, _first_seats(links), strict=True))
     # The seats of those who left go first, so that the ring stays even.
     vacated = [seat for name, seat in taken.items() if name not in seats]

@@ -173,8 +173,9 @@ export class GraphDrawing {
     const { boxes, fontSize, fit } = layOut(nodes, frame, letter, this.fit);
     [this.fontSize, this.fit] = [fontSize, fit];
     return boxes.map((box, i) => {
-      const hidden = i >= graph.nodes.length;
-      const roles = hidden ? ["hidden"] : rolesOf(box.name, graph).map(String);
+      const apart = i < graph.nodes.length ? graph.nodes[i].role : "hidden";
+      const hidden = Boolean(apart) && apart !== "outside";
+      const roles = [...(apart ? [apart] : []), ...rolesOf(box.name, graph).map(String)];
       // A tag sits on the side away from the centre, where the fewest edges arrive.
       const side = box.y > frame.height / 2 + box.h ? 1 : -1;
       const w = textWidth(roles.join(" · "), 12, stage) + 12;
@@ -310,7 +311,7 @@ export class GraphDrawing {
     node.addEventListener("keydown", (/** @type {KeyboardEvent} */ event) => {
       if (event.key !== "Enter" && event.key !== " ") return;
       event.preventDefault();
-      this.onSelect?.([node.edge.cause, node.edge.effect]);
+      this.select(node.edge);
     });
     return this.withTooltip(node);
   }
@@ -357,6 +358,11 @@ export class GraphDrawing {
   }
 
   /** @param {Edge} edge */
+  select({ cause, effect, outside }) {
+    if (!outside) this.onSelect?.([cause, effect]);
+  }
+
+  /** @param {Edge} edge */
   readings(edge) {
     return edgeReadings(edge);
   }
@@ -380,7 +386,7 @@ export class GraphDrawing {
       onpointerleave: () => {
         tooltip.hidden = true;
       },
-      onclick: () => this.onSelect?.([node.edge.cause, node.edge.effect]),
+      onclick: () => this.select(node.edge),
     });
   }
 }

@@ -16,6 +16,7 @@ import { VERDICT_SIGNS } from "./graph_key.js";
  * @property {keyof typeof VERDICT_SIGNS | null} [verdict] Its grade against the truth. A missed edge points the true way.
  * @property {Pick<Edge, "verdict" | "doubted">} [back] The arrow effect → cause, where that is drawn too.
  * @property {boolean} [doubted] Whether the checks found it untrustworthy.
+ * @property {boolean} [outside] Its cause is outside the local set, so only this arrow was weighed.
  * @property {Shared} [shared] Its hidden common cause, if the study looks for those.
  */
 /** @typedef {{probability: number, verdict: keyof typeof VERDICT_SIGNS | null, drawn: boolean}} Shared */
@@ -79,7 +80,7 @@ export function edgeClasses(edge, atTarget) {
 export function edgeReadings(edge) {
   return [
     [`${edge.cause} → ${edge.effect}`, edge.forward.toFixed(3)],
-    [`${edge.effect} → ${edge.cause}`, edge.backward.toFixed(3)],
+    [`${edge.effect} → ${edge.cause}`, edge.outside ? "not weighed" : edge.backward.toFixed(3)],
     ...(edge.feedback === undefined ? [] : [["both ways (feedback)", edge.feedback.toFixed(3)]]),
     ["no edge", (1 - linked(edge)).toFixed(3)],
     ...(edge.shared ? [["hidden common cause", edge.shared.probability.toFixed(3)]] : []),

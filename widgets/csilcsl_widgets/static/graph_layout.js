@@ -7,6 +7,7 @@ import { clamp, ring, separate } from "./geometry.js";
  * @typedef {object} Seated A node, and where it would like to be.
  * @property {string} name
  * @property {number} [seat] Turns clockwise from the top of the ring. Without one, the centre.
+ * @property {string} [role] Why it stands apart from the local set, if it does.
  * @property {Point} [spot] A place in the unit square, which is taken before the seat.
  * @property {boolean} [fixed] Whether it stays there, whoever else needs the room.
  */

@@ -12,7 +12,12 @@ import networkx as nx
 import pandas as pd
 
 import csilcsl_core as cl
-from csilcsl_core.findings import assumptions_of, latest_posterior, response_details
+from csilcsl_core.findings import (
+    assumptions_of,
+    latest_posterior,
+    regulators_outside,
+    response_details,
+)
 from csilcsl_core.planning import find_strategy
 from csilcsl_widgets.assets import page_script, plotly_library, stylesheet
 from csilcsl_widgets.model.planning import usual_budget
@@ -76,7 +81,7 @@ def report_bytes(
         "report.html",
         snapshot=snapshot,
         last=snapshot.rounds[-1],
-        finding=finding(posterior),
+        finding=finding(posterior, regulators_outside(snapshot.rounds[-1], study.data)),
         doubts=sections.doubts(study.target, trust),
         facts=sections.facts(snapshot),
         edge_groups=sections.edge_groups(snapshot, trust),

@@ -4,7 +4,7 @@ from dataclasses import replace
 from html import unescape
 from typing import Any
 
-from csilcsl_core.findings import pairs_of
+from csilcsl_core.findings import pairs_of, regulators_outside
 from csilcsl_widgets.model.snapshot import Snapshot
 from csilcsl_widgets.present.figures import pair_figure
 from csilcsl_widgets.present.narration import nats, round_sentence, watched_entropy
@@ -19,7 +19,8 @@ def replay(snapshot: Snapshot) -> dict[str, Any]:
     seats: dict[str, float] = {}
     # Backwards, so that the last round, which the page opens on, gets the best seats.
     for each in reversed(snapshot.rounds):
-        seats = ring_seats(each.posterior, seats)
+        causes = [pair.cause for pair in regulators_outside(each, snapshot.data)]
+        seats = ring_seats(each.posterior, seats, causes)
         entropy = watched_entropy(each, snapshot.settings)
         rounds.append(
             {
