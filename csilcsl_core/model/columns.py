@@ -19,7 +19,7 @@ from .knockouts import Knockouts, adjusted, agreement
 from .mechanisms import Mechanism
 from .mechanisms.count import count_scale, counting_noise
 from .mechanisms.label import MOST_STATES, Label, common_states
-from .mechanisms.real import AS_READ, Real, best_scales, codes_for_missing, outliers
+from .mechanisms.real import AS_READ, Real, best_scales, codes_for_missing, glitches, outliers
 from .pairing import Pairing
 from .units import Units, filled_within
 
@@ -37,6 +37,7 @@ class Columns(NamedTuple):
     variable: Ints  # of each term. The nodes come first.
     terms: Floats  # [term, row], with each gap's expectation in its place
     gaps: Flags
+    calm: Flags  # the rows that are no glitch
     doubt: dict[int, Floats]  # by batch: what the gaps add to the terms' sums of products
     mechanisms: list[Mechanism]  # of each term
     origins: Floats  # a term is (score − origin) / spread
@@ -102,7 +103,7 @@ class Columns(NamedTuple):
             spreads[[*known]] = np.nanstd(batches.centred(terms[[*known]]), axis=1).clip(1e-9)
         terms = (terms - origins[:, None]) / spreads[:, None]
         filled, doubt = completed(terms, sides, batches)
-        paired = None
+        calm, paired = ~glitches(filled, measured[variable], batches), None
         if data.unit_of_row is not None and np.bincount(data.unit_of_row[rows]).max() > 1:
             if pairing := Pairing.of(data.unit_of_row[rows], batches, blocks):
                 means, paired = pairing.fitted(filled[:n], np.array([reference]))
@@ -124,9 +125,9 @@ class Columns(NamedTuple):
             agreed = agreement(filled[:n], aimed, guides, batches, reference)
             knockouts = Knockouts(genes[nodes], noise / spreads[:n] ** 2, aimed, agreed)
         return cls(
-            batches, kept[rows], values, settings, variable, filled, np.isnan(terms), doubt,
-            [*own, *(each for _, each in given)], origins, spreads, reference, units, worth, errors,
-            exposure, knockouts, treatments,
+            batches, kept[rows], values, settings, variable, filled, np.isnan(terms),
+            calm, doubt, [*own, *(each for _, each in given)], origins, spreads,
+            reference, units, worth, errors, exposure, knockouts, treatments,
         )  # fmt: skip
 
     @property
@@ -204,7 +205,9 @@ def _mechanisms(
     sizes = calm if calm.sum() >= _ROWS_FOR_A_SCALE else batches.sizes
     some, rows = batches.sample(levelled(sizes, ROWS_TO_CHOOSE), values)
     forms = [Real.forms(x) for x in values[real]]
-    scaled = iter(best_scales(forms, values[real][:, rows], given[:, rows], some))
+    read = values[real][:, rows]
+    read[:, glitches(robust_scores(read), real[real], some)] = np.nan
+    scaled = iter(best_scales(forms, read, given[:, rows], some))
     few = [
         known[v].scores(x)[None] if v in known else x == common_states(x)[:, None]
         for v, x in zip(np.flatnonzero(~real).tolist(), values[~real][:, rows], strict=True)

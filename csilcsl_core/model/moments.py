@@ -197,6 +197,7 @@ class Summary:
 
     def _grams(self, centred: Floats) -> Floats:
         columns, units, grams = self.columns, self.columns.units, []
+        centred = centred * columns.calm
         centred, kept = (
             (units.weighed(centred), units.row_weight)
             if units

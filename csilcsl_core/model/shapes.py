@@ -39,9 +39,9 @@ class Shapes:
     ) -> None:
         self._uncut = uncut
         self._columns, self._batches, self._rows, self._worth = columns, batches, rows, worth
-        self._x = batches.centred(columns.terms[:, rows])
+        self._x = batches.centred(columns.terms[:, rows]) * columns.calm[rows]
         self._forced = batches.spread(batches.forced)[columns.variable]
-        self._free = ~self._forced & ~columns.gaps[:, rows]
+        self._free = ~self._forced & ~columns.gaps[:, rows] & columns.calm[rows]
         self._varies, self._terms = abs(self._x).sum(axis=1) > 0, dict[Shape, Floats]()
         self._enough = (len(rows) - len(batches.sizes)) * worth > _FEWEST_ROWS
         self._enough &= not columns.knockouts  # Counting noise would pass for curves.
@@ -203,6 +203,7 @@ class Shapes:
     def _sampled(self, shape: Shape) -> Floats:
         if shape not in self._terms:
             self._terms[shape] = self._batches.centred(self._of(shape, self._rows))
+            self._terms[shape] *= self._columns.calm[self._rows]
         return self._terms[shape]
 
     def _of(self, shape: Shape, rows: Ints | slice) -> Floats:

@@ -118,32 +118,26 @@ def bypass_moves(layout: Layout, fit: Fit) -> Iterator[Fit]:
 
 
 def softness_moves(layout: Layout, fit: Fit, node: int) -> Iterator[Fit]:
-    """The node's forcing turned from hard to soft or back: alone, and then with one link changed.
+    """The node's forcing turned from hard to soft or back: alone, and then with links changed.
 
     What still goes with a forced node is its effect if the forcing was hard, and else need not be.
     """
     turned = fit._replace(soft=fit.soft ^ (np.arange(layout.nodes) == node))
     yield turned
-    effects, others = (
-        layout.arrows[node],
-        [layout.arrows[: layout.nodes, node], layout.shared[node]],
-    )
-    for links in others:
-        old, new = (links, effects) if fit.soft[node] else (effects, links)
-        for w in np.flatnonzero(
-            fit.free[old] & ~layout.always[old] & ~fit.free[new] & (old >= 0) & (new >= 0)
-        ):
-            free = fit.free.copy()
-            free[old[w]], free[new[w]] = False, True
-            # A new effect needs no side effect to have moved.
-            hits = layout.hits[layout.moments.contrasts.forced[:, node] & fit.soft[node], w]
-            free[hits[hits >= 0]] = False
-            yield turned._replace(free=free, values=fit.values * free)
-            # A hidden cause may have stood for noise that follows the level.
-            spreads = layout.spreads[layout.moments.groups.forced[:, node] & fit.soft[node], w]
-            if (spreads >= 0).any():
-                louder = free | np.isin(range(len(free)), spreads)
-                yield turned._replace(free=louder, values=fit.values * free)
+    hits = layout.hits[layout.moments.contrasts.forced[:, node]]
+    spreads = layout.spreads[layout.moments.groups.forced[:, node] & fit.soft[node]]
+    for links in layout.arrows[: layout.nodes, node], layout.shared[node]:
+        old, new = (links, layout.arrows[node])[:: 1 if fit.soft[node] else -1]
+        ends = np.flatnonzero((fit.free & ~layout.always)[old] & ~fit.free[new] & (old >= 0))
+        ends = ends[new[ends] >= 0]
+        for some in [*ends[:, None], *[ends] * (len(ends) > 1)]:
+            # Side effects may have made up for the old links, and a hidden cause stood for noise.
+            free = np.append(fit.free, False)
+            free[old[some]], free[new[some]], free[hits[:, some]] = False, True, False
+            yield turned._replace(free=free[:-1].copy(), values=fit.values * free[:-1])
+            if (spreads[:, some] >= 0).any():
+                free[spreads[:, some]] = True
+                yield turned._replace(free=free[:-1], values=fit.values * free[:-1])
 
 
 def swap_moves(layout: Layout, fit: Fit) -> Iterator[Fit]:

@@ -14,7 +14,7 @@ from csilcsl_core.model.batches import Batches, Flags, Floats, quantiles, robust
 
 AS_READ, LOGARITHM, TAILS_DRAWN_IN = SCALES = range(3)
 _KNOTS = 5
-_WILD = 10  # robust standard deviations
+_WILD, _LONE = 10, 0.08  # robust standard deviations, and a share of the rows
 
 
 class Real(NamedTuple):
@@ -140,6 +140,27 @@ def outliers(scores: Floats, batches: Batches) -> Flags:
     """Lone values far from the rest of their batch. Many such are a tail, or an effect."""
     found = np.zeros(scores.shape, np.bool_)
     for b in np.flatnonzero(batches.sizes >= 5 * _WILD).tolist():
-        far = abs(robust_scores(scores[:, batches.rows(b)])) > _WILD
-        found[:, batches.rows(b)] = far & (far.mean(axis=1, keepdims=True) <= 0.02)
+        far = abs(robust_scores(scores[:, batches.rows(b)])) / _WILD
+        wild = (far > 1) & ((far > 1).mean(axis=1, keepdims=True) <= _LONE / 2)
+        # Whatever threw one value of a row so far has thrown its other far ones.
+        found[:, batches.rows(b)] = wild | (far > 1 / 2) & wild.any(axis=0) & ~batches.pooled[b]
     return found
+
+
+def glitches(terms: Floats, real: Flags, batches: Batches) -> Flags:
+    """Lone rows with a real value far from what the rest of the row foretells.
+
+    A few that two columns share would pass for a link that even forcing does not cut. The tail of
+    a skewed law or of a curve is none: it has about as many rows that are nearly so far.
+    """
+    far, count = np.zeros(terms.shape[1]), len(terms)
+    centred = np.nan_to_num(batches.centred(terms))
+    for b in np.flatnonzero((batches.sizes >= max(5 * _WILD, 3 * count)) & ~batches.pooled):
+        x = calm = centred[:, batches.rows(b)]
+        for _ in range(2):  # The first look is swayed by the very rows that it looks for.
+            usual = calm @ calm.T / calm.shape[1] + priors.MISFIT_SHARE**2 * np.eye(count)
+            own = abs(robust_scores(np.linalg.inv(usual)[real] @ x)).max(axis=0, initial=0)
+            calm = x[:, own <= np.quantile(own, 1 - _LONE)]
+        far[batches.rows(b)] = own
+    found, nearly = far > _WILD / 2, far > _WILD / 2 - 1
+    return found & (found.sum() > 3 / 4 * nearly.sum()) & (found.mean() <= _LONE)
