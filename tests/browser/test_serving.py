@@ -22,7 +22,9 @@ KERNEL_INFO = {
     "header": {"msg_id": "1", "msg_type": "kernel_info_request", "version": "5.3"},
     **{part: {} for part in ("parent_header", "metadata", "content")},
 }
-PATIENT_FOR = "import csilcsl_widgets.serving.visits as visits; visits.SILENT_SECONDS = {}"
+LESS_PATIENT = "import csilcsl_widgets.serving.visits as visits; visits.SILENT_SECONDS = 12"
+# After HURRIED: only idleness ends a visit, and a server that stops waits even for a slow page.
+PATIENT = "visits.SILENT_SECONDS, visits.FAREWELL_SECONDS = 10**9, 120"
 # Stands in for a first start: the helper says that it compiles, until the test makes a file.
 COMPILING = """
 import pathlib, csilcsl_widgets.serving.forking as forking
@@ -33,7 +35,7 @@ forking.WarmProcess.done = property(lambda _: pathlib.Path({!r}).exists(), lambd
 
 @pytest.fixture(scope="module")
 def server():
-    with app("--base-url", "/causal", path="/causal/", prelude=PATIENT_FOR.format(12)) as running:
+    with app("--base-url", "/causal", path="/causal/", prelude=LESS_PATIENT) as running:
         yield running
 
 
@@ -151,7 +153,7 @@ def test_a_kernel_ends_however_its_visitor_goes(server, chromium):
 
 def test_the_page_says_why_it_waits_is_turned_away_or_has_ended(page, tmp_path, assert_accessible):
     compiled, clock = tmp_path / "compiled", tmp_path / "clock"
-    prelude = COMPILING.format(str(compiled)) + HURRIED.format(str(clock)) + PATIENT_FOR.format(9e9)
+    prelude = COMPILING.format(str(compiled)) + HURRIED.format(str(clock)) + PATIENT
     with app("--max-visitors", "1", "--idle-minutes", "5", prelude=prelude) as server:
         page.goto(server.url, wait_until="commit")
         expect(page.get_by_role("status")).to_contain_text("Compiling for this computer")
