@@ -58,10 +58,10 @@ class Sampler:
         layout, search, prior = self._layout, self._search, GraphPrior.of(self._layout)
         links, system = np.zeros((0, 5)) if links is None else links, System.of(layout, prior)
         brief, is_thorough = effort is Effort.BRIEF, effort is Effort.THOROUGH
-        # A screen fits too roughly for its best chain to overrule the others, so it takes more.
-        is_rough = layout.genes.any()
-        count = _CHAINS * (1 + (layout.nodes <= _FEW_NODES or is_thorough or is_rough))
-        count = 2 if brief else count
+        is_rough = layout.genes.any()  # A screen's best chain may not overrule the others.
+        # With no earlier round to go by, one chain of few may stand out by luck, and be too sure.
+        needs_more = is_thorough or is_rough or not len(links) or layout.nodes <= _FEW_NODES
+        count = 2 if brief else _CHAINS * (1 + needs_more)
         fits = [self._start(system, ~k, links[links[:, 0] == k / 2, 1:]) for k in range(count)]
         if not len(links) and layout.has_factors:
             fits[-2:] = (_sceptical(layout, system, fit, k) for k, fit in enumerate(fits[-2:], 1))
