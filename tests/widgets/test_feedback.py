@@ -130,6 +130,7 @@ def test_a_notebook_and_the_text_of_a_run_show_it():
 
 
 @pytest.mark.slow
+@pytest.mark.usefixtures("light_checks")
 def test_learn_and_its_report_show_it(tmp_path, capsys):
     looped().save(saved := tmp_path / "loop.csilcsl")
     report, table = tmp_path / "loop.html", tmp_path / "loop.csv"

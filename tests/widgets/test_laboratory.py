@@ -18,15 +18,15 @@ def reopened(state):
 def test_a_link_carries_the_laboratory_that_the_form_set_up():
     setup = cw.Setup(cl.Study(cl.load_network("chain"), "wet", cl.Settings.paper()))
     state = setup.state
-    for change in {"network": "ecoli70"}, {"faults": ["drift", "soft"]}, {"hide": ["asnA"]}:
+    for change in {"network": "assay"}, {"faults": ["drift", "soft"]}, {"hide": ["glow"]}:
         act(setup, "restart", **change)
     state.step()
-    assert setup._content["pickers"]["network"]["value"] == "ecoli70"
-    assert "soft forcing, drift. Hidden: asnA" in setup._content["pickers"]["network"]["help"]
+    assert setup._content["pickers"]["network"]["value"] == "assay"
+    assert "soft forcing, drift. Hidden: glow" in setup._content["pickers"]["network"]["help"]
     assert (reopened(state).data.values([0, 1]) == state.study.data.values([0, 1])).all()
 
     act(setup, "restart", hide=[])
-    assert "asnA" in state.study.data.variables
+    assert "glow" in state.study.data.variables
     act(setup, "restart", network="asia")
     faults = setup._content["laboratory"]["faults"]
     assert state.study.settings.faults == ("soft",) and state.error is None

@@ -24,6 +24,7 @@ def path(tmp_path_factory):
 
 
 @pytest.mark.slow
+@pytest.mark.usefixtures("light_checks")
 def test_learn_tells_the_edges_first_and_can_skip_the_checks(path, capsys, monkeypatch):
     report, saved = path.with_suffix(".html"), str(path.with_suffix(".csilcsl"))
     flags = "--target T --intervention-column gene --guide guide --block lane --observed mock"
