@@ -178,3 +178,11 @@ def test_noise_that_follows_the_level_is_no_hidden_cause():
     assert study.rounds[0].posterior.edges.t["x"] > 0.9
     low, high = study.predict({"x": 1.5}).loc["t", ["low", "high"]]
     assert 1 < low < 2 < high < 3
+
+
+@pytest.mark.parametrize("glitch", [lambda x: x + 4, lambda x: x + 12, lambda x: 0 * x - 5])
+def test_glitches_that_columns_share_make_no_edge(glitch):
+    frame = table("t", "a", "b", "x")
+    bad = np.random.default_rng(0).random(len(frame)) < 0.025
+    frame.loc[bad, ["t", "x"]] = glitch(frame.loc[bad, ["t", "x"]])
+    assert above(learned(frame), 0.5) == {("a", "t"), ("t", "b")}

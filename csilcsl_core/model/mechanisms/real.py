@@ -159,8 +159,8 @@ def glitches(terms: Floats, real: Flags, batches: Batches) -> Flags:
         x = calm = centred[:, batches.rows(b)]
         for _ in range(2):  # The first look is swayed by the very rows that it looks for.
             usual = calm @ calm.T / calm.shape[1] + priors.MISFIT_SHARE**2 * np.eye(count)
-            own = abs(robust_scores(np.linalg.inv(usual)[real] @ x)).max(axis=0, initial=0)
-            calm = x[:, own <= np.quantile(own, 1 - _LONE)]
-        far[batches.rows(b)] = own
+            distances = ((left := np.linalg.inv(usual) @ x) * x).sum(axis=0)
+            calm = x[:, distances <= np.quantile(distances, 1 - _LONE)]
+        far[batches.rows(b)] = abs(robust_scores(left[real])).max(axis=0, initial=0)
     found, nearly = far > _WILD / 2, far > _WILD / 2 - 1
     return found & (found.sum() > 3 / 4 * nearly.sum()) & (found.mean() <= _LONE)
