@@ -21,8 +21,8 @@ import pandas as pd
 
 import csilcsl_core as cl
 from csilcsl_core.planning.choice import Chooser
-from csilcsl_core.planning.forecast import LIKELY, SURE
 from csilcsl_core.planning.plan import candidates
+from csilcsl_core.planning.thresholds import PROBABLE, SURE
 from csilcsl_core.study.learner import evidence_again
 
 DISCRETE, CONTINUOUS = ("alarm", "insurance", "hailfinder", "win95pts"), ("ecoli70", "magic-niab")
@@ -223,7 +223,7 @@ def report_forecasts(results: pd.DataFrame) -> Iterator[str]:
     by_kind = doubts.astype(float).groupby(kind)
     yield markdown(by_kind.mean().assign(plans=by_kind.count().before))
     edges = results.dropna(subset="chance")
-    promised = np.where(edges.chance >= LIKELY, "should settle", "may stay open")
+    promised = np.where(edges.chance >= PROBABLE, "should settle", "may stay open")
     groups = edges[["chance", "settled"]].astype(float).groupby([kind[edges.index], promised])
     yield markdown(groups.mean().assign(edges=groups.size()))
     sufficed = results["rows sufficed"].dropna().astype(float)

@@ -1,10 +1,12 @@
 """What a study says to a researcher: effect sizes, trust, and a grade against a reference."""
 
+from csilcsl_core.planning.thresholds import LIKELY
+
 from .assumptions import assumptions_of
 from .exports import as_csv, as_dot, as_graphml, likely_graph, study_graph, xml_bytes
-from .following import Following, following_both_ways
+from .following import Following, how_it_follows
 from .latest import latest_posterior
-from .pairs import LIKELY, Pair, likely_loops, likely_pairs, pairs_of, related_pairs
+from .pairs import Pair, likely_loops, likely_pairs, pairs_of, related_pairs
 from .reference import GRADES, Reference
 from .responses import RESPONSE_COLUMNS, response_details, response_points
 from .screens import regulators_outside
@@ -22,7 +24,7 @@ __all__ = [
     "as_graphml",
     "assumptions_of",
     "failures_in_words",
-    "following_both_ways",
+    "how_it_follows",
     "latest_posterior",
     "likely_graph",
     "likely_loops",

@@ -3,13 +3,11 @@
 Two readings that both drift from batch to batch look linked once the batches are pooled. So a test
 can hold the condition fixed, as it does any other variables that it is given.
 
-Labels get the Cochran–Mantel–Haenszel test. An effect whose sign turns with the other variables
-cancels in its sum, so a second test sums over the conditions only.
-
-Real values are ranked, and the ranks turned into normal scores. What the other variables explain
-is taken out by regression. Then come three score tests, n·R² against χ²: for a straight line, for
-a curve, and for a change of spread. Either way the least p-value is multiplied by their number.
-A table with units or blocks gets these too, within its blocks and with its units as the evidence.
+Labels get the test of `mantel_haenszel.py`. Real values are ranked, and the ranks turned into
+normal scores. What the other variables explain is taken out by regression. Then come three score
+tests, n·R² against χ²: for a straight line, for a curve, and for a change of spread. Either way
+the least p-value is multiplied by their number. A table with units or blocks gets these too,
+within its blocks and with its units as the evidence.
 """
 
 import math
@@ -24,23 +22,21 @@ from scipy.special import ndtri
 
 from csilcsl_core.blanket.chi_square import upper_tail
 from csilcsl_core.data.dataset import Dataset
+from csilcsl_core.planning.thresholds import FEW
 from csilcsl_core.scores import complete_rows
+from csilcsl_core.scores.components import Floats
 from csilcsl_core.screens.state import depth
 from csilcsl_core.screens.survey import survey
 
-from .mantel_haenszel import association
-from .strata import strata_of, tables
+from .mantel_haenszel import of_labels
 
-Floats = NDArray[np.float64]
-Tests = list[tuple[float, float]]
-"""Statistics, each with its degrees of freedom."""
-
+LEVEL = 0.01
+"""The p-value at which a plain test, or a response, counts."""
 # The rarest states past this number count as one, since the work grows as (states × states)².
 MOST_STATES = 8
 # Real values are thinned to this many rows. More would only find the regression's own misfit.
 MOST_ROWS = 12_000
-FEWEST_OF_A_STATE = 10
-_TURNS, _FEW_UNITS = 10, 10  # of centring by conditions and by blocks; that understate their spread
+_TURNS = 10  # of centring by conditions and by blocks
 
 
 class Dependence(NamedTuple):
@@ -70,7 +66,9 @@ class PlainTests:
         rows = complete_rows(data, columns) & ~data.forced_mask(columns[1:2])[0]
         conditions = data.condition_of_row * (not pooled)
         units, blocks = data.unit_of_row, data.block_of_row
-        if self._real[columns].any() or units is not None or blocks is not None:
+        if not rows.any():
+            tests = []
+        elif self._real[columns].any() or units is not None or blocks is not None:
             terms = [self._terms(column)[:, rows[self._thinned]] for column in columns]
             terms += [self._always[:, rows[self._thinned]]] * bool(len(self._always))
             rows &= self._thinned
@@ -78,7 +76,9 @@ class PlainTests:
             units = None if units is None else units[rows]
             tests = _of_values(terms, groups, units, self._real[columns[1]])
         else:
-            tests = _of_labels(data.codes[columns][:, rows], conditions[rows])
+            codes = data.codes[columns][:, rows]
+            codes[:2] = [*map(_commonest, codes[:2])]
+            tests = of_labels(codes, conditions[rows])
         if not tests:
             return Dependence(1.0, 0.0)
         least = min(upper_tail(q, max(math.ceil(df - 1e-6), 1)) for q, df in tests)
@@ -94,22 +94,7 @@ class PlainTests:
         codes = self.data.codes[column, self._thinned]
         counts = np.bincount(codes[codes >= 0], minlength=1)
         states = np.argsort(-counts, kind="stable")[1:MOST_STATES]
-        return np.array([scores, *(codes == s for s in states if counts[s] >= FEWEST_OF_A_STATE)])
-
-
-def _of_labels(codes: NDArray[np.int16], conditions: NDArray) -> Tests:
-    if not len(conditions):
-        return []
-    x, y = map(_commonest, codes[:2])
-    context = strata_of(codes[2:], len(x))
-    strata = strata_of([context, conditions], len(x))
-    counts = tables(strata, x, y, (strata.max() + 1, x.max() + 1, y.max() + 1))
-    if not context.any():
-        return [association(counts)]
-    context_of = np.empty(len(counts), np.int64)
-    context_of[strata] = context
-    apart = [association(counts[context_of == each]) for each in range(context.max() + 1)]
-    return [association(counts), (sum(q for q, _ in apart), sum(df for _, df in apart))]
+        return np.array([scores, *(codes == s for s in states if counts[s] >= FEW)])
 
 
 def _commonest(codes: NDArray[np.int16]) -> NDArray[np.int64]:
@@ -119,7 +104,7 @@ def _commonest(codes: NDArray[np.int16]) -> NDArray[np.int64]:
 
 def _of_values(
     terms: list[Floats], groups: list[NDArray], units: NDArray | None, is_real: bool
-) -> Tests:
+) -> list[tuple[float, float]]:
     """Within each of `groups`. If the effect is not real, the third test is of all its states."""
     x, y, *others = terms
     groups = [pd.factorize(each)[0] for each in groups]
@@ -152,7 +137,7 @@ def _of_values(
             parts = (first[:, None] * (second - shared.T @ first)).reshape(-1, len(units))
             of_units = sum((np.bincount(units, each) ** 2).sum() for each in parts)
             of_rows = (parts**2).sum() + 1e-12
-            df /= max(of_units / of_rows, 1) * (1 + _FEW_UNITS / len(np.unique(units)))
+            df /= max(of_units / of_rows, 1) * (1 + FEW / len(np.unique(units)))
         return df * float((shared**2).sum()), shared.size
 
     return [tested(line, level), tested(curve, level), tested(curve, shape)]

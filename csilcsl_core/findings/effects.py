@@ -167,7 +167,7 @@ def _edges(
     """Each likely edge at the target, with its probability. An open one, or a loop, comes twice."""
     posterior = latest_posterior(study)
     pairs = [pair for pair in likely_pairs(posterior) if study.target in (pair.cause, pair.effect)]
-    ways = (way for pair in pairs for way in (pair, pair.turned())[: 1 if pair.oriented else 2])
+    ways = (way for pair in pairs for way in pair.ways())
     edges = [way for way in ways if effects is None or way.effect in effects]
     for done, way in enumerate(sorted(edges, key=lambda way: way.cause == study.target)):
         progress.report(task, done / len(edges))

@@ -11,11 +11,12 @@ import networkx as nx
 import pandas as pd
 
 from csilcsl_core.errors import real_number
+from csilcsl_core.planning.thresholds import LIKELY
 from csilcsl_core.posterior import Posterior
 from csilcsl_core.study.study import Study
 
 from .latest import latest_posterior
-from .pairs import LIKELY, pairs_of
+from .pairs import pairs_of
 from .screens import regulators_outside
 
 DIGITS = 6

@@ -13,6 +13,8 @@ from .responses import response_details
 
 # A forcing that moves the cause by this many times its spread should move its effects' means.
 SHIFTED = 0.5
+# If the effect ignores the cause's own variation, only a response this large speaks for the edge.
+LARGE_SPREADS, LARGE_FOLD = 3.0, 5.0
 
 
 class Following(NamedTuple):
@@ -27,29 +29,25 @@ class Following(NamedTuple):
     forced_rows: int
 
 
-def following_both_ways(data: Dataset, first: str, second: str) -> tuple[Following, Following]:
-    """With `first` as the cause, and then with `second`."""
-    forced = data.forced_mask([data.index(first), data.index(second)])
-    details = response_details(data, (first, second)) if forced.any() else None
-
-    def one_way(cause: str, effect: str, rows: np.ndarray, free: np.ndarray) -> Following:
-        observed_p, forced_p = (
-            PlainTests(part_of(data, each & free)).test(cause, effect).p_value
-            for each in (~rows, rows)
-        )
-        if details is None:
-            return Following(observed_p, forced_p, 1.0, False, 0)
-        setting = details[(details.variable == cause) & details.is_forced]
-        response_p = response_under(details, effect, setting.number)
-        shifted = bool((setting["size"].abs() > SHIFTED).any())
-        return Following(observed_p, forced_p, response_p, shifted, int((rows & free).sum()))
-
-    there = one_way(first, second, forced[0], ~forced[1])
-    return there, one_way(second, first, forced[1], ~forced[0])
+def how_it_follows(data: Dataset, cause: str, effect: str) -> Following:
+    forced, fixed = data.forced_mask([data.index(cause), data.index(effect)])
+    observed_p, forced_p = (
+        PlainTests(part_of(data, rows & ~fixed)).test(cause, effect).p_value
+        for rows in (~forced, forced)
+    )
+    if not forced.any():
+        return Following(observed_p, forced_p, 1.0, False, 0)
+    details = response_details(data, (cause, effect))
+    setting = details[(details.variable == cause) & details.is_forced]
+    response_p = response_under(details, effect, setting.number)[0]
+    shifted = bool((setting["size"].abs() > SHIFTED).any())
+    return Following(observed_p, forced_p, response_p, shifted, int((forced & ~fixed).sum()))
 
 
-def response_under(details: pd.DataFrame, effect: str, conditions: pd.Series) -> float:
-    """Simes's p-value for whether `effect` moved in any of these conditions that left it free."""
-    cells = (details.variable == effect) & details.number.isin(conditions) & ~details.is_forced
-    p_values = np.sort(details.p_value[cells].dropna())
-    return float((p_values * len(p_values) / np.arange(1, len(p_values) + 1)).min(initial=1))
+def response_under(details: pd.DataFrame, effect: str, numbers: pd.Series) -> tuple[float, bool]:
+    """Simes's p-value that `effect` moved in any of these conditions, and whether by much."""
+    own = details[(details.variable == effect) & details.number.isin(numbers) & ~details.is_forced]
+    p_values = np.sort(own.p_value.dropna())
+    p_values *= len(p_values) / np.arange(1, len(p_values) + 1)
+    is_large = (own["size"].abs() >= LARGE_SPREADS) | (own.fold >= LARGE_FOLD)
+    return float(p_values.min(initial=1)), any(is_large | (own.fold <= 1 / LARGE_FOLD))

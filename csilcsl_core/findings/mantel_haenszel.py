@@ -6,13 +6,32 @@
 Unlike G², Q keeps its χ² law however thin the strata are, provided that the summed counts are not
 tiny. Where they are, V is raised to a floor, so that a chance meeting of two rare states does not
 pass for a link. Above that floor this is the textbook's test, with no correction for continuity.
+
+An effect whose sign turns with other variables cancels in the sum. So a second test sums over the
+conditions only.
 """
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 # In a 2 × 2 table, this is a variance of 2 for one cell's count.
 LEAST_EIGENVALUE = 8.0
+
+
+def of_labels(codes: NDArray, conditions: NDArray) -> list[tuple[float, float]]:
+    """Statistics and their degrees of freedom, for the first two of `codes` given the others."""
+    x, y, *given = codes
+    contexts = pd.DataFrame(np.transpose([0 * x, *given]))
+    context = contexts.groupby([*contexts]).ngroup().to_numpy()
+    strata, keys = pd.factorize(context * (conditions.max() + 1) + conditions)
+    shape = len(keys), x.max() + 1, y.max() + 1
+    counts = np.bincount(np.ravel_multi_index((strata, x, y), shape), None, np.prod(shape))
+    counts, context = counts.reshape(shape), keys // (conditions.max() + 1)
+    if not context.any():
+        return [association(counts)]
+    apart = [association(counts[context == each]) for each in range(context.max() + 1)]
+    return [association(counts), (sum(q for q, _ in apart), sum(df for _, df in apart))]
 
 
 def association(counts: NDArray[np.int64]) -> tuple[float, float]:

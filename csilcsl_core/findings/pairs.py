@@ -7,10 +7,8 @@ from typing import Self
 
 import networkx as nx
 
+from csilcsl_core.planning.thresholds import LIKELY, PROBABLE
 from csilcsl_core.posterior import Posterior
-
-LIKELY = 0.5
-ORIENTED_SHARE = 0.8
 
 
 @dataclass(frozen=True)
@@ -52,6 +50,10 @@ class Pair:
         """What a table or a graph holds of it: the pair, or both arrows of a loop."""
         return [self, self.turned()] if self.is_loop else [self]
 
+    def ways(self) -> list[Self]:
+        """The directions that it may have: both, unless it is oriented."""
+        return [self] if self.oriented else [self, self.turned()]
+
     @property
     def linked(self) -> float:
         return self.forward + self.backward - self.feedback
@@ -87,7 +89,7 @@ class Pair:
         """Whether it is told as one arrow. A likely link is so only if the arrow is likely."""
         if self.is_loop or self.forward <= LIKELY < self.linked:
             return False
-        return self.forward >= ORIENTED_SHARE * self.linked
+        return self.forward >= PROBABLE * self.linked
 
     @property
     def sign(self) -> str:
@@ -102,20 +104,16 @@ class Pair:
         said = {"⇄": self.feedback, "→": self.forward, "—": self.linked, "↔": self.confounded}
         return said[self.sign]
 
-    def grade(self, truth: nx.DiGraph) -> str | None:
-        """One of right, reversed, false and missed, or None for a pair rightly left apart.
-
-        A loop is right only if both of its arrows are true, and reversed if one of them is.
-        """
-        along = truth.has_edge(self.cause, self.effect)
-        against = truth.has_edge(self.effect, self.cause)
-        if self.linked <= LIKELY:
-            return "missed" if along or against else None
-        right = along and (against or not self.is_loop)
-        return "right" if right else "reversed" if along or against else "false"
+    def grades(self, truth: nx.DiGraph) -> list[tuple[Self, str]]:
+        """Each arrow that is told, as right, reversed or false. Any other true one is missed."""
+        true = [arc for arc in (self, self.turned()) if truth.has_edge(arc.cause, arc.effect)]
+        told, wrong = self.arcs() if self.is_edge else [], "reversed" if true else "false"
+        graded = [(arc, "right" if arc in true else wrong) for arc in told]
+        untold = [(arc, "missed") for arc in true if arc not in told]
+        return graded + untold if len(true) == 2 else graded or untold
 
     def grade_hidden_cause(self, confounded: Collection[frozenset[str]]) -> str | None:
-        """The same for its hidden cause, given the pairs that truly have one."""
+        """The grade of its hidden cause, if any, given the pairs that truly have one."""
         if frozenset((self.cause, self.effect)) in confounded:
             return "right" if self.shares_cause else "missed"
         return "false" if self.shares_cause else None

@@ -104,21 +104,12 @@ def grade_edges(study: Study, reference: Reference) -> pd.DataFrame:
     rows = []
     for pair in (*pairs_of(posterior), *(Pair(name, target, 0.0, 0.0) for name in outside)):
         shared = confounded is not None and pair.grade_hidden_cause(confounded)
-        for arc, grade in _graded(pair, truth) or [(pair, "")] * bool(shared):
+        for arc, grade in pair.grades(truth) or [(pair, "")] * bool(shared):
             edge = (arc.cause, arc.effect, arc.forward, arc.backward, grade)
             rows.append((*edge, pair.confounded, shared or ""))
     rows.sort(key=lambda row: ((*GRADES, "").index(row[4]), -round(row[2], 6)))
     table = pd.DataFrame(rows, columns=[*_EDGE_COLUMNS, "confounded", "confounded_grade"])
     return table[_EDGE_COLUMNS] if confounded is None else table
-
-
-def _graded(pair: Pair, truth: nx.DiGraph) -> list[tuple[Pair, str]]:
-    """Each arrow that is told, or that is true and not told, with its grade."""
-    true = [arc for arc in (pair, pair.turned()) if truth.has_edge(arc.cause, arc.effect)]
-    told, wrong = pair.arcs() if pair.is_edge else [], "reversed" if true else "false"
-    graded = [(arc, "right" if arc in true else wrong) for arc in told]
-    untold = [(arc, "missed") for arc in true if arc not in told]
-    return graded + untold if len(true) == 2 else graded or untold
 
 
 def _edges(

@@ -6,6 +6,7 @@ import pandas as pd
 
 from csilcsl_core.data.dataset import Dataset
 from csilcsl_core.errors import InputError
+from csilcsl_core.planning.thresholds import LIKELY
 from csilcsl_core.screens import tables
 from csilcsl_core.screens.survey import survey
 from csilcsl_core.study.rounds import Round
@@ -13,7 +14,7 @@ from csilcsl_core.study.study import Study
 from csilcsl_core.support.discoveries import q_values
 
 from .latest import latest_posterior
-from .pairs import LIKELY, Pair
+from .pairs import Pair
 
 DIRECT, INDIRECT, UNRESOLVED = "direct", "indirect", "unresolved"
 

@@ -108,14 +108,15 @@ def _forcing(
 ) -> Iterator[str]:
     """Whether a reading moved is for the responses to say. The model says what it made of that."""
     batches, forcing, kinds = summary.columns.batches, summary.forcing, dict[str, list[str]]()
+    moved = seen_to_move(data, names)
     for name, node, softness in zip(names, nodes, soft, strict=True):
         forced = batches.forced[summary.columns.variable[node]] & (batches.sizes >= _ROWS_TO_TELL)
         if not forced.any():
             continue
-        took, moved = forcing.took[node, forced].any(), seen_to_move(data, name)
+        took = forcing.took[node, forced].any()
         if forcing.unshown[node, forced].any():
             kind = "{} did not read as its stated level, which was used in place of the readings"
-        elif not moved:
+        elif not moved[name]:
             kind = "{} did not clearly change, so check that it worked"
             kind += " (the edges assume that it did)" if took else ""
         elif not took:

@@ -4,6 +4,7 @@
 it against the baseline. A treatment that was run beside a control is compared with that one.
 """
 
+from collections.abc import Sequence
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -25,6 +26,7 @@ from .sums import LEANING_ROWS, Sums, tails_of
 SPREAD_SHARE = 0.2
 FEWEST_FOR_SPREAD = 10
 _COLUMNS_AT_ONCE = 40
+_CLOSE = 5
 _known: "WeakKeyDictionary[Dataset, Responses]" = WeakKeyDictionary()
 
 
@@ -38,11 +40,14 @@ class Responses:
             _known[data] = cls(data)
         return _known[data]
 
-    def __init__(self, data: Dataset) -> None:
-        design, count, parts, scales = Replicates(data), len(data.variables), [], list[Real]()
-        for columns in np.array_split(np.arange(count), -(-count // _COLUMNS_AT_ONCE)):
-            progress.report("Finding what moved", columns[0] / count)
-            part, own = design.terms(columns)
+    def __init__(self, data: Dataset, columns: Sequence[int] | None = None) -> None:
+        """Of all columns, or of some. Those alone then show how far batches drift."""
+        design, parts, scales = Replicates(data), [], list[Real]()
+        columns = range(len(data.variables)) if columns is None else sorted(columns)
+        forced = design.forced[:, columns]
+        for first in range(0, len(columns), _COLUMNS_AT_ONCE):
+            progress.report("Finding what moved", first / len(columns))
+            part, own = design.terms(np.array(columns[first : first + _COLUMNS_AT_ONCE]))
             parts.append(part)
             scales += own
         terms = Terms._make(np.concatenate(each, axis=-1) for each in zip(*parts, strict=True))
@@ -61,13 +66,11 @@ class Responses:
         gainer = np.array([each.argmax(axis=1) for each in gains]).T + starts
         least = np.fmin.reduceat(cells["p_value"], starts, axis=1)
         cells = {name: np.take_along_axis(each, gainer, axis=1) for name, each in cells.items()}
-        cells["p_value"] = _of_a_share(least, 1 / np.bincount(column))
+        cells["p_value"] = _of_a_share(least, 1 / np.bincount(column)[columns])
         # Whether a forcing took is asked beforehand, and pays nothing for the other questions.
-        families = (
-            np.where(own, cells["p_value"], np.nan) for own in (design.forced, ~design.forced)
-        )
+        families = (np.where(own, cells["p_value"], np.nan) for own in (forced, ~forced))
         cells["q_value"] = np.fmin(*map(q_values, families))
-        cells |= {"state": terms.state[gainer], "is_forced": design.forced}
+        cells |= {"state": terms.state[gainer], "is_forced": forced}
         cells["number"], cells["column"] = np.broadcast_arrays(
             design.numbers[:, None], column[starts]
         )
@@ -81,13 +84,19 @@ class Responses:
         return pd.Series(self._points.get(column, np.nan), self._batches).dropna()
 
 
-def seen_to_move(data: Dataset, name: str) -> list[int]:
-    """The conditions that force a variable, and under which the table has it move."""
-    if len(as_typed(data)[0]) < 2:
-        return []
-    table = Responses.of(data).table
-    own = table[table.is_forced & (table.column == data.index(name))]
-    return own.number[own.q_value < LEVEL].tolist()
+def seen_to_move(data: Dataset, names: Sequence[str]) -> dict[str, list[int]]:
+    """For each variable, the conditions that force it, and under which the table has it move.
+
+    The whole table takes long if it is wide, and the other columns can only decide a close call.
+    """
+    columns = [*map(data.index, names)]
+    if len(as_typed(data)[0]) < 2 or not data.forced_mask(columns).any():
+        return {name: [] for name in names}
+    own = Responses(data, columns).table.query("is_forced")
+    if own.groupby("column").q_value.min().between(LEVEL / _CLOSE, LEVEL * _CLOSE).any():
+        own = Responses.of(data).table.query("is_forced")
+    moved = own[own.q_value < LEVEL]
+    return {name: moved.number[moved.column == data.index(name)].tolist() for name in names}
 
 
 class _Tests:

@@ -3,16 +3,12 @@
 from collections.abc import Iterator
 
 import networkx as nx
-import numpy as np
 
 from csilcsl_core.data.coding.wording import listed
 
 from .evidence import Evidence
-from .links import feedback, links
 from .strategies import Strategy
-
-SETTLED_NATS = 0.15
-_POSSIBLE = 0.05
+from .thresholds import LIKELY, POSSIBLE, SETTLED_NATS
 
 
 def cautions(evidence: Evidence) -> Iterator[str]:
@@ -63,19 +59,18 @@ def _out_of_reach(evidence: Evidence) -> list[str]:
     """
     if evidence.target in evidence.costs:
         return []
-    names, edges = evidence.edges.index.tolist(), evidence.edges.to_numpy()
-    linked, only = links(evidence), edges - feedback(evidence)
-    graph = nx.DiGraph(edges > _POSSIBLE)
-    forceable = {v for v, name in enumerate(names) if name in evidence.costs}
-    reached = forceable.union(*(nx.descendants(graph, v) for v in forceable))
+    edges, cases, target = evidence.edges, evidence._cases, evidence.target
+    graph = nx.DiGraph(edges > POSSIBLE)
+    forceable = evidence.costs.keys() & graph
+    reached = forceable.union(*(nx.descendants(graph, name) for name in forceable))
 
-    def has_own_cause(end: int, other: int) -> bool:
+    def has_own_cause(end: str, other: str) -> bool:
         causes = reached.intersection(graph.predecessors(end)) - {other}
-        return any(linked[cause, other] < 1 - _POSSIBLE for cause in causes)
+        return any(edges[other][cause] + edges[cause][other] < 1 - POSSIBLE for cause in causes)
 
-    open_direction = (linked[0] > 0.5) & (np.minimum(only[0], only[:, 0]) > _POSSIBLE)
+    is_linked = cases.cause + cases.effect + cases.loop > LIKELY
     return [
-        names[v]
-        for v in np.flatnonzero(open_direction).tolist()
-        if v not in forceable and not has_own_cause(0, v) and not has_own_cause(v, 0)
+        name
+        for name in cases.index[is_linked & (cases.cause > POSSIBLE) & (cases.effect > POSSIBLE)]
+        if not (name in forceable or has_own_cause(target, name) or has_own_cause(name, target))
     ]

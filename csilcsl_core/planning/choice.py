@@ -7,7 +7,7 @@ decisive experiment needs, so bolder plans are tried as well (Leskovec and other
 """
 
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -17,20 +17,17 @@ from csilcsl_core.limits import MAX_PLANNED
 from csilcsl_core.scores.components import Floats
 from csilcsl_core.scores.forcings import Forcings
 
-from .evidence import Evidence
-from .gain import WORLDS, worlds_of
+from .evidence import ROWS_TO_RANK, Evidence
 from .probing import Probing
+from .worlds import WORLDS
 
 LEAST_NATS = 0.001
 """An experiment that adds less is not bought, whatever money is left."""
-MOST_WORLDS = 64
-# At each choice, the contenders get a second look, and the finalists one in all worlds.
-_CONTENDERS, _FINALISTS = 16, 4
-# Imagined rows take time, so large experiments get fewer worlds, and a smaller first look.
-_ROWS_IN_ALL_WORLDS, _ROWS_OF_FIRST_LOOK, _FEWEST_ROWS = 64_000, 30_000, 200
+_FINALISTS = 4  # At each choice, so many are tried in all worlds, and on all their rows.
 # Forcing the target tests all its effects at once, also those that the search has not come upon.
 # One experiment at a time gets to it in a later round; a plan has no later round to count on.
 _TARGET_TESTS = 4
+_FEWEST_ROWS = 200
 _ROUNDING = 1 + 1e-9  # three experiments at 0.1 fit a budget of 0.3
 
 
@@ -40,8 +37,6 @@ class Pick(NamedTuple):
     number: int
     gains: Floats  # for each watched variable
     probing: float
-    explores: tuple[str, ...] = ()
-    separates: tuple[str, ...] = ()
 
     @property
     def nats(self) -> float:
@@ -57,21 +52,19 @@ class Chooser:
     def __init__(
         self, evidence: Evidence, experiments: Sequence[Experiment], first: int | None = None
     ) -> None:
-        search = evidence._search()
-        self.costs = np.array([each.cost for each in experiments])
-        self.forcings = evidence._forcings(experiments)
+        self.experiments, self.costs = experiments, np.array([each.cost for each in experiments])
         self.probing = Probing(evidence, experiments, _TARGET_TESTS)
-        rows = self.forcings.rows
-        rounds = np.clip(_ROWS_IN_ALL_WORLDS // (WORLDS * rows.mean()), 1, MOST_WORLDS // WORLDS)
-        self.worlds = worlds_of(search, WORLDS * int(rounds), evidence.rng)
-        self.watched = [search.names[v] for v in self.worlds.watched]
+        self._forcings = forcings = evidence._forcings(experiments)
+        # Imagined rows take time, so large experiments get fewer worlds, and a smaller first look.
+        self.worlds = evidence._worlds(WORLDS * (2 if forcings.rows.mean() <= ROWS_TO_RANK else 1))
+        self.watched = evidence.edges.index[self.worlds.watched].tolist()
         self._seed = int(evidence.rng.integers(2**63))
-        fewer = np.minimum(rows, max(_ROWS_OF_FIRST_LOOK // len(rows), _FEWEST_ROWS))
+        fewer = forcings.rows.clip(max=max(WORLDS * ROWS_TO_RANK // len(experiments), _FEWEST_ROWS))
         self._first_look = self.worlds.answers(
-            self.forcings._replace(rows=fewer), self.generator(0), WORLDS
+            forcings._replace(rows=fewer), self.generator(0), WORLDS
         )
-        self._trials: dict[int, Floats] = {}
-        self._batches: dict[tuple[int, int], Floats] = {}
+        self.gains_alone = self.worlds.gains(self._first_look, self.worlds.silence())
+        self._batch = cache(self._imagined)
         pick = None if first is None else self._next([], np.array([first]), 1, -np.inf)
         self.first = [pick] if pick else []
 
@@ -83,12 +76,8 @@ class Chooser:
         thrifty = self.extended(self.first, budget)
         if len(set(self.costs[self.costs <= budget * _ROUNDING])) < 2:
             return thrifty
-        bold = self.extended(self.first, budget, thrift=0)
-        between = (
-            self.extended(bold[: len(self.first) + 1], budget),
-            self.extended(self.first, budget, thrift=0.5),
-        )
-        best = max(thrifty, bold, *between, key=lambda picks: sum(pick.nats for pick in picks))
+        bolder = [self.extended(self.first, budget, thrift) for thrift in (0.5, 0)]
+        best = max(thrifty, *bolder, key=lambda picks: sum(pick.nats for pick in picks))
         return best if best is thrifty else self._in_order(best)
 
     def extended(
@@ -106,31 +95,23 @@ class Chooser:
         return picks
 
     def answer(self, numbers: Sequence[int]) -> Floats:
-        """What running all of these would say, as [world, family].
+        """What running all of these would say, as [world, hypothesis].
 
         These batches played no part in choosing them, so a lucky trial flatters no forecast.
         """
-        total = self.worlds.silence()
-        for place, number in enumerate(numbers):
-            key = number, numbers[:place].count(number)
-            if key not in self._batches:
-                found = self.worlds.answers(self.some([number]), self.generator(2, *key))
-                self._batches[key] = found[:, 0]
-            total += self._batches[key]
-        return total
+        batches = (self._batch(v, numbers[:place].count(v)) for place, v in enumerate(numbers))
+        return sum(batches, self.worlds.silence())
 
-    def some(self, numbers: Sequence[int]) -> Forcings:
-        return Forcings(self.forcings.levels[list(numbers)], self.forcings.rows[list(numbers)])
+    def part(self, number: int, share: float) -> Floats:
+        """The same for a share of one experiment's rows."""
+        return self._batch(number, 0, share)
 
-    def most_telling(self, watched: int) -> int:
-        """The experiment that alone teaches most about one pair; of near equals, the cheapest."""
-        gains = self._gains_alone[:, watched]
-        good = np.flatnonzero(gains >= 0.95 * gains.max())
-        return int(good[np.lexsort((-gains[good], self.costs[good]))[0]])
-
-    @cached_property
-    def _gains_alone(self) -> Floats:
-        return self.worlds.gains(self._first_look, self.worlds.silence())
+    def _imagined(self, number: int, repeat: int | None, share: float = 1) -> Floats:
+        """A trial is no `repeat`. All trials share their random numbers."""
+        levels, rows = (each[[number]] for each in self._forcings)
+        rng = self.generator(1) if repeat is None else self.generator(2, number, repeat)
+        forcings = Forcings(levels, np.maximum(rows * share, np.minimum(rows, 2)).astype(np.int64))
+        return self.worlds.answers(forcings, rng)[:, 0]
 
     def _next(
         self, picks: Sequence[Pick], among: np.ndarray, thrift: float, least: float
@@ -145,31 +126,15 @@ class Chooser:
 
         # Seldom does an experiment teach more beside others than alone, or more than is in doubt.
         doubt = self.worlds.doubt(known)
-        among = leading(np.minimum(self._gains_alone[among], doubt), _CONTENDERS)
+        among = leading(np.minimum(self.gains_alone[among], doubt), _FINALISTS**2)
         gains = np.zeros((len(among), len(doubt)))
         if doubt.sum() > LEAST_NATS:
-            if len(among) > _FINALISTS:
-                among = leading(self.worlds.gains(self._first_look[:, among], known), _FINALISTS)
-            gains = self.worlds.gains(self._trial(among.tolist()), known)
-        finalists = [
-            Pick(
-                number,
-                by_pair,
-                float(probing[number]),
-                self.probing.explored(number, numbers),
-                self.probing.separated(number, numbers),
-            )
-            for number, by_pair in zip(among.tolist(), gains, strict=True)
-        ]
+            among = leading(self.worlds.gains(self._first_look[:, among], known), _FINALISTS)
+            trials = [self._batch(number, None) for number in among.tolist()]
+            gains = self.worlds.gains(np.stack(trials, axis=1), known)
+        finalists = map(Pick, among.tolist(), gains, probing[among].tolist())
         worthy = (pick for pick in finalists if pick.nats >= least)
         return max(worthy, key=lambda pick: pick.nats / prices[pick.number], default=None)
-
-    def _trial(self, numbers: Sequence[int]) -> Floats:
-        """Answers in all worlds, on shared random numbers, as [world, experiment, family]."""
-        if new := [number for number in numbers if number not in self._trials]:
-            found = self.worlds.answers(self.some(new), self.generator(1))
-            self._trials.update(zip(new, found.swapaxes(0, 1), strict=True))
-        return np.stack([self._trials[number] for number in numbers], axis=1)
 
     def _in_order(self, picks: Sequence[Pick]) -> list[Pick]:
         waiting, ordered = [pick.number for pick in picks[len(self.first) :]], [*self.first]

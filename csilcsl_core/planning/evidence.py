@@ -16,11 +16,12 @@ from csilcsl_core.scores.forcings import Forcings
 from csilcsl_core.search.joint import Joint
 from csilcsl_core.search.search import Search
 
-from .gain import expected_gains
+from .families import FamilyWorlds
 from .sizes import effective_rows
+from .systems import SystemWorlds
+from .worlds import WORLDS, Worlds
 
-_ROWS_TO_RANK = 1000  # more take time, and seldom change the order of batches of one size
-_FIRST_ROWS = 100
+ROWS_TO_RANK = 1000  # more take time, and seldom change the order of batches of one size
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -103,15 +104,11 @@ class Evidence:
         data, causes = self.data, self.posterior.matrix[:, 0].sum()
         # A target with more known causes is likelier to have another.
         p = np.array(min((1 + causes) / len(data.variables), 0.5))
-        names = [name for name in self.costs if name != self.target and _never_varied(data, name)]
+        offered = [(name, None) for name in self.costs]
         if self.experiments is not None:
-            moved = {
-                name
-                for each in self.experiments
-                for name, level in each.levels.items()
-                if name in names and _is_new(data, name, level)
-            }
-            names = [name for name in names if name in moved]
+            offered = [pair for each in self.experiments for pair in each.levels.items()]
+        still = {name for name in self.costs if name != self.target and _never_varied(data, name)}
+        names = [v for v, level in offered if v in still and self._share_changed(v, level)]
         return dict.fromkeys(names, float(surprise(p) + surprise(1 - p)))
 
     def experiment_on(self, name: str) -> Experiment:
@@ -138,13 +135,28 @@ class Evidence:
         pandas.DataFrame
             A row for each experiment, and a column for the other end of each pair.
         """
-        search = self._search()
-        rows = min(self.batch_rows, _ROWS_TO_RANK)
+        rows, names = min(self.batch_rows, ROWS_TO_RANK), self._search().names
         tried = [Experiment(e, e, rows) if isinstance(e, str) else e for e in experiments]
-        forcings = self._forcings(tried)
-        rough = self.experiments is None and not search.hidden_causes
-        gains = expected_gains(search, forcings, self.rng, rough) if tried else None
-        return pd.DataFrame(gains, [each.name for each in tried], search.names, float)
+        gains = np.zeros((len(tried), len(names)))
+        if tried:
+            worlds = self._worlds(WORLDS)
+            answers = worlds.answers(self._forcings(tried), self.rng)
+            gains[:, worlds.watched] = worlds.gains(answers, worlds.silence())
+        return pd.DataFrame(gains, [each.name for each in tried], names)
+
+    @cached_property
+    def _cases(self) -> pd.DataFrame:
+        """For each member of the local set, the probability of each relation to the target."""
+        post = self.posterior
+        loop, both = post.feedback_matrix[0], post.confounded_edges
+        cases = {"cause": post.matrix[:, 0] - loop, "effect": post.matrix[0] - loop, "loop": loop}
+        cases["hidden"] = post.confounded_matrix[0] - both[0] - both[:, 0]
+        return pd.DataFrame(cases | {"none": 1 - sum(cases.values())}, list(post.nodes))
+
+    def _worlds(self, count: int) -> Worlds:
+        if isinstance(search := self._search(), Joint):
+            return SystemWorlds(search, count, self.rng)
+        return FamilyWorlds(search, count, self.rng)
 
     def _forcings(self, experiments: Sequence[Experiment]) -> Forcings:
         forcings = Forcings.of(experiments, self.data, self._search().names, self.batch_rows)
@@ -153,15 +165,17 @@ class Evidence:
     def _effective_rows(self, experiments: Sequence[Experiment]) -> np.ndarray:
         return effective_rows(experiments, self.data, self.posterior.nodes, self.batch_rows)
 
+    def _share_changed(self, name: str, level: str | None) -> float:
+        """The share of the rows that this forcing would change. Lowering what is low does none."""
+        if (state := intended_state(self.data, name, level)) is None:
+            return 1.0
+        codes = self.data.codes[self.data.index(name)]
+        same = np.count_nonzero(codes == self.data.states[name].index(state))
+        return 1 - int(same) / max(int(np.count_nonzero(codes >= 0)), 1)
+
 
 def _never_varied(data: Dataset, name: str) -> bool:
     column = data.codes[data.index(name)]
     # Most variables show two states at once, which spares a pass over all rows.
-    parts = (codes[codes >= 0] for codes in (column[:_FIRST_ROWS], column))
+    parts = (codes[codes >= 0] for codes in (column[:ROWS_TO_RANK], column))
     return all((seen == seen[:1]).all() for seen in parts)
-
-
-def _is_new(data: Dataset, name: str, level: str | None) -> bool:
-    """Whether forcing a variable to this level gives it a state that no row has."""
-    state = intended_state(data, name, level)
-    return state is None or data.states[name].index(state) not in data.codes[data.index(name)]

@@ -9,45 +9,32 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 import pandas as pd
 
-from csilcsl_core.data.experiment import Experiment
-from csilcsl_core.posterior import Posterior
 from csilcsl_core.posterior.result import surprise
 from csilcsl_core.scores.components import Floats
+from csilcsl_core.scores.predictive import MOST_ROWS
 
 from .choice import Chooser
+from .evidence import Evidence
+from .thresholds import FEW, PROBABLE, SURE
 
-SURE = 0.9
-"""A pair is settled once one of its cases is more probable than this."""
-LIKELY = 0.8
-"""The chance of that, from which a plan is said to settle it."""
-MOST_REPEATS, MOST_ROWS = 12, 10_000
-_FAIR_TRIAL = 5  # repeats, after which a chance that grows too slowly is given up
+MOST_REPEATS = 12
+# Where the search has far less doubt, its worlds cannot say what would remove the rest.
 _MOST_SCALING = 2
-_FEWEST_ROWS = 10
 
 
 class Forecaster:
-    def __init__(
-        self, chooser: Chooser, experiments: Sequence[Experiment], posterior: Posterior
-    ) -> None:
-        self._chooser, self._experiments = chooser, experiments
-        self._worlds = chooser.worlds
-        self._known_chances: dict[tuple[int, int], Floats] = {}
-        self._exact = dict(zip(posterior.nodes, posterior.pair_entropies[0].tolist(), strict=True))
-        start = self._entropies(self._worlds.silence()[:1])[0]
-        self._cases = dict(zip(posterior.nodes, _cases(posterior).T, strict=True))
-        exact = np.array(
-            [surprise(self._cases[v]).sum() if v in self._cases else 0 for v in chooser.watched]
-        )
-        self._scales = np.minimum(exact / start.clip(1e-9), _MOST_SCALING)
-        self._start = start * self._scales
+    def __init__(self, chooser: Chooser, evidence: Evidence) -> None:
+        self._chooser, self._worlds, self._cases = chooser, chooser.worlds, evidence._cases
+        self._now = pd.Series(evidence.posterior.pair_entropies[0], self._cases.index)
+        self._start = self._worlds.doubt(self._worlds.silence()[:1])
+        exact = surprise(self._cases.reindex(chooser.watched).to_numpy()).sum(axis=1)
+        self._scales = np.minimum(exact / self._start, _MOST_SCALING)
 
     def curve(self, numbers: Sequence[int], planned: int) -> pd.DataFrame:
         """The target's doubt after each of these experiments, of which `planned` are the plan."""
-        now = sum(self._exact.values())
-        answers = (self._chooser.answer(numbers[:end]) for end in range(len(numbers) + 1))
-        doubts = np.array([now + self._changes(answer).sum(axis=1) for answer in answers]).clip(0)
-        chosen = [self._experiments[number] for number in numbers]
+        changes = [self._changes(numbers[:end]) for end in range(len(numbers) + 1)]
+        doubts = (self._now.sum() + np.sum(changes, axis=2)).clip(0)
+        chosen = [self._chooser.experiments[number] for number in numbers]
         columns = (
             ["", *(each.name for each in chosen)],
             np.cumsum([0.0, *(each.cost for each in chosen)]),
@@ -61,63 +48,47 @@ class Forecaster:
 
     def open_edges(self, numbers: Sequence[int]) -> pd.DataFrame:
         """A row for each of the target's pairs that is not settled, the most doubtful first."""
-        answer = self._chooser.answer(numbers)
-        changes, chances = self._changes(answer).mean(axis=0), self._chances(answer)
-        rows = []
-        for name, cases in self._cases.items():
-            if cases.max() > SURE:
-                continue
-            now = self._exact[name]
+        changes, rows = self._changes(numbers).mean(axis=0), []
+        chances = self._chances(self._chooser.answer(numbers)) * bool(numbers)
+        doubts = self._now[self._cases.max(axis=1) <= SURE]
+        for name, now in doubts.sort_values(ascending=False, kind="stable").items():
             outlook: tuple[object, ...] = (now, 0.0, None, None)
             if name in self._chooser.watched:
                 w = self._chooser.watched.index(name)
-                best = self._chooser.most_telling(w)
-                needed = self._rows_needed(best, w)
-                by = self._experiments[best].name if needed else None
-                chance = chances[w] if numbers else 0.0
-                outlook = (np.clip(now + changes[w], 0, now), chance, by, needed)
+                outlook = (np.clip(now + changes[w], 0, now), chances[w], *self._needed(w))
             rows.append((name, now, *outlook))
-        table = edge_table(rows)
-        return table.sort_values("doubt", ascending=False, kind="stable", ignore_index=True)
+        return edge_table(rows)
 
-    def _rows_needed(self, number: int, watched: int) -> int | None:
-        """The rows of this experiment alone that are likely to settle a pair, if any are."""
-        size = self._experiments[number].rows or 0
-        most = min(MOST_REPEATS, max(MOST_ROWS // size, 1))
-        repeats = 1
-        while (chance := self._chances_with(number, size * repeats)[watched]) < LIKELY:
-            hopeless = repeats >= _FAIR_TRIAL and chance < LIKELY * repeats / most
-            if repeats == most or hopeless:
-                return None
-            repeats += 1
-        needed = size * repeats
-        while repeats == 1 and (half := -(-needed // 2)) >= _FEWEST_ROWS:
-            if self._chances_with(number, half)[watched] < LIKELY:
-                break
-            needed = half
-        return needed
+    def _needed(self, watched: int) -> tuple[str, int] | tuple[None, None]:
+        """The best experiment for one pair, and the rows of it that should settle it, if any do."""
+        chooser = self._chooser
+        gains, costs = chooser.gains_alone[:, watched], chooser.costs
+        good = np.flatnonzero(gains >= 0.95 * gains.max())  # Of near equals, the cheapest.
+        number = int(good[np.lexsort((-gains[good], costs[good]))[0]])
+        experiment = chooser.experiments[number]
+        rows = size = experiment.rows or 1
 
-    def _chances_with(self, number: int, rows: int) -> Floats:
-        """Of settling each pair, with part of an experiment or with whole repeats of it."""
-        if (number, rows) not in self._known_chances:
-            chooser, repeats = self._chooser, rows // (self._experiments[number].rows or 1)
-            answer = chooser.answer([number] * repeats)
-            if not repeats:
-                part, size = chooser.some([number]), self._experiments[number].rows or 1
-                part = part._replace(rows=np.maximum(part.rows * rows // size, 2))
-                answer = self._worlds.answers(part, chooser.generator(3, rows))[:, 0]
-            self._known_chances[number, rows] = self._chances(answer)
-        return self._known_chances[number, rows]
+        def is_enough(rows: int) -> bool:
+            repeats = [number] * (rows // size)
+            answer = chooser.answer(repeats) if repeats else chooser.part(number, rows / size)
+            return self._chances(answer)[watched] >= PROBABLE
 
-    def _entropies(self, answer: Floats) -> Floats:
-        return surprise(self._worlds.cases(answer)).sum(axis=0)
-
-    def _changes(self, answer: Floats) -> Floats:
-        """How the doubt about each pair moves, as [world, watched]."""
-        return self._entropies(answer) * self._scales - self._start
+        while not is_enough(rows):
+            rows += size
+            if rows > min(MOST_REPEATS * size, MOST_ROWS):
+                return None, None
+        while rows <= size and (half := -(-rows // 2)) >= FEW and is_enough(half):
+            rows = half
+        return experiment.name, rows
 
     def _chances(self, answer: Floats) -> Floats:
+        """Of settling each pair."""
         return (self._worlds.cases(answer).max(axis=0) > SURE).mean(axis=0)
+
+    def _changes(self, numbers: Sequence[int]) -> Floats:
+        """How these experiments move the doubt about each pair, as [world, watched]."""
+        doubts = surprise(self._worlds.cases(self._chooser.answer(numbers))).sum(axis=0)
+        return (doubts - self._start) * self._scales
 
 
 def curve_table(rows: Iterable[Sequence[object]]) -> pd.DataFrame:
@@ -128,11 +99,3 @@ def curve_table(rows: Iterable[Sequence[object]]) -> pd.DataFrame:
 def edge_table(rows: Iterable[Sequence[object]]) -> pd.DataFrame:
     heads = ["variable", "doubt", "doubt_after", "chance", "experiment", "rows_needed"]
     return pd.DataFrame([*rows], columns=heads).astype({"rows_needed": "Int64"})
-
-
-def _cases(posterior: Posterior) -> Floats:
-    """Only a cause of the target, only its effect, only ↔, feedback, and none: [case, node]."""
-    loop, both = posterior.feedback_matrix, posterior.confounded_edges
-    only = posterior.matrix - loop
-    linked = [only[:, 0], only[0], (posterior.confounded_matrix - both - both.T)[0], loop[0]]
-    return np.array([*linked, 1 - sum(linked)])

@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+import numpy as np
 import pandas as pd
 
 from csilcsl_core.data.coding.wording import counted, listed
@@ -12,19 +13,18 @@ from csilcsl_core.data.experiment import Experiment
 from csilcsl_core.data.menu import check_fit
 from csilcsl_core.data.reading.tables import File
 from csilcsl_core.data.sheet import PlanSheet
-from csilcsl_core.data.treatments import completed
+from csilcsl_core.data.treatments import completed, given_by, rows_per_unit, vocabulary
 from csilcsl_core.errors import InputError, real_number
 from csilcsl_core.limits import MAX_PLANNED
 
 from .cautions import cautions
 from .choice import Chooser, Pick
-from .controls import controls_for, untreated
 from .evidence import Evidence
-from .forecast import LIKELY, Forecaster
+from .forecast import Forecaster
 from .probing import separating
-from .strategies import WORTHWHILE_NATS
+from .thresholds import PROBABLE, WORTHWHILE_NATS
 
-_LOOK_AHEAD = 2
+_LOOK_AHEAD = 4  # experiments past the budget, to show whether more money would pay
 
 
 class Plan(tuple[Experiment, ...]):
@@ -130,37 +130,31 @@ def make_plan(evidence: Evidence, budget: float, confirm: Experiment | None = No
     weighed = offered or [Experiment("observing", cost=1)]
     sized = [replace(each, rows=each.rows or evidence.batch_rows) for each in weighed]
     chooser = Chooser(evidence, sized, first)
-    picks, control = _with_control(evidence, chooser, sized, budget) if offered else ([], None)
-    numbers = [pick.number for pick in picks]
-    ahead = _past_the_budget(chooser, picks) if offered else []
-    forecaster = Forecaster(chooser, sized, evidence.posterior)
+    picks, control = _with_control(evidence, chooser, budget) if offered else ([], None)
+    ahead = chooser.extended(picks, math.inf, most=len(picks) + _LOOK_AHEAD) if offered else []
+    numbers, forecaster = [pick.number for pick in picks], Forecaster(chooser, evidence)
 
     plan = Plan(offered[number] for number in numbers)
     plan.budget = budget
     plan.forecast = forecaster.curve([pick.number for pick in ahead], len(picks))
     plan.edges = forecaster.open_edges(numbers)
-    falls = -plan.forecast.doubt.diff()[1:]
-    reasons = [
-        _reason(evidence, chooser, picks[:end], sized, falls[end])
-        for end in range(1, len(picks) + 1)
-    ]
+    reasons = [*_reasons(evidence, chooser, picks, -np.diff(plan.forecast.doubt))]
     if confirm is not None:
         reasons[0] = f"It tests the prediction of what this does to {evidence.target}."
     if control is not None:
         reasons[control] = "It is the control: it shows how far the readings have drifted."
     plan.reasons = tuple(reasons)
-    explored = [name for pick in picks for name in pick.explores]
-    likely = plan.edges.chance >= LIKELY
-    plan.settles = tuple(plan.edges.variable[likely])
+    explored = [v for v in chooser.probing.first_moved(numbers) if v in evidence.unexplored]
     unknown = [name for name in evidence.unexplored if name not in explored]
+    likely = plan.edges.chance >= PROBABLE
+    plan.settles = tuple(plan.edges.variable[likely])
     plan.leaves_open = tuple(dict.fromkeys([*plan.edges.variable[~likely], *unknown]))
-    chosen = [sized[number] for number in numbers]
-    plan.controls = controls_for(evidence, chosen)
+    plan.controls = _controls_for(evidence, [sized[number] for number in numbers])
     plan._lay_out(evidence.data, evidence.batch_rows, int(chooser.generator(4).integers(2**32)))
     plan.summary = (
         *_outlook(plan, evidence.target, explored, unknown),
         *_layout(plan._sheet),
-        *_money(plan, ahead, offered),
+        *_money(plan, _last_to_pay(chooser, ahead), offered),
         *cautions(evidence),
     )
     return plan
@@ -178,60 +172,71 @@ def _checked(confirm: Experiment, data: Dataset, budget: float) -> Experiment:
     return menu[0]
 
 
-def _past_the_budget(chooser: Chooser, picks: list[Pick]) -> list[Pick]:
-    """`picks` and a few more, to show whether more money would pay."""
-    ahead = chooser.extended(picks, math.inf, most=len(picks) + _LOOK_AHEAD)
-    if any(map(_pays, ahead[len(picks) :])):
-        return chooser.extended(ahead, math.inf, most=len(ahead) + _LOOK_AHEAD)
-    return ahead
-
-
-def _pays(pick: Pick) -> bool:
-    return bool(pick.gains.sum() >= WORTHWHILE_NATS or pick.explores or pick.separates)
-
-
 def _with_control(
-    evidence: Evidence, chooser: Chooser, menu: Sequence[Experiment], budget: float
+    evidence: Evidence, chooser: Chooser, budget: float
 ) -> tuple[list[Pick], int | None]:
     """The picks, and the place of a control that was bought from the menu because of drift."""
-    picks = chooser.best(budget)
-    controls = untreated(evidence, menu)
-    if controls and controls_for(evidence, [menu[pick.number] for pick in picks]):
+    picks, menu = chooser.best(budget), chooser.experiments
+    controls = _untreated(evidence.data, menu)
+    if controls and _controls_for(evidence, [menu[pick.number] for pick in picks]):
         control = min(controls, key=lambda number: menu[number].cost)
         left = budget - menu[control].cost
-        if all(menu[pick.number].cost <= left for pick in chooser.first) and (
-            fewer := chooser.best(left)
-        ):
+        is_affordable = all(menu[pick.number].cost <= left for pick in chooser.first)
+        if is_affordable and (fewer := chooser.best(left)):
             return [*fewer, Pick(control, 0 * fewer[0].gains, 0)], len(fewer)
     return picks, None
 
 
-def _reason(
-    evidence: Evidence,
-    chooser: Chooser,
-    picks: Sequence[Pick],
-    menu: Sequence[Experiment],
-    fall: float,
-) -> str:
-    """Why the last of `picks` is in the plan. The forecast of the doubt falls by `fall` with it."""
-    *earlier, pick = picks
-    target, gain = evidence.target, float(pick.gains.sum())
-    if new := pick.explores:
-        have = "has" if len(new) == 1 else "have"
-        return f"It explores {listed(new)}, which {have} never varied and may act on {target}."
-    it = "A repeat" if pick.number in [each.number for each in earlier] else "It"
-    if pick.separates and pick.probing > gain:
-        return f"It shows whether the copies of {listed(pick.separates)} follow it."
-    if gain < WORTHWHILE_NATS:
-        forced = listed(menu[pick.number].do)
-        test = f"tests what is believed about {forced}" if forced else "adds observed rows"
-        return f"{it} {test}, and may show an edge that was missed."
-    ranked = sorted(zip(pick.gains.tolist(), chooser.watched, strict=True), reverse=True)
-    ends = [name for nats, name in ranked[:3] if nats >= ranked[0][0] / 4]
-    if fall < WORTHWHILE_NATS:
-        return f"{it} may teach a little about {listed(ends)}."
-    more = " more" if earlier else ""
-    return f"{it} should remove {fall:.2f}{more} nats of doubt, mostly about {listed(ends)}."
+def _untreated(data: Dataset, menu: Sequence[Experiment]) -> list[int]:
+    words = vocabulary(data)
+    return [number for number, each in enumerate(menu) if given_by(each, words).is_control]
+
+
+def _controls_for(evidence: Evidence, chosen: Sequence[Experiment]) -> int:
+    """How many untreated rows these experiments lack: as many as one of them has, or none.
+
+    Readings of real values drift from one batch to the next. Only rows of the same batch can then
+    show that a shift came from a treatment.
+    """
+    data = evidence.data
+    measured = data.real[[*map(data.index, evidence.posterior.nodes)]].any()
+    if not (measured or data.block_of_row is not None) or not chosen or _untreated(data, chosen):
+        return 0
+    rows = sum(each.rows or evidence.batch_rows for each in chosen) / len(chosen)
+    return max(round(rows / (per_unit := rows_per_unit(data))), 1) * per_unit
+
+
+def _reasons(
+    evidence: Evidence, chooser: Chooser, picks: Sequence[Pick], falls: np.ndarray
+) -> Iterator[str]:
+    """Why each is in the plan. The forecast of the doubt `falls` by so much with each."""
+    target, numbers = evidence.target, [pick.number for pick in picks]
+    first_moved = chooser.probing.first_moved(numbers)
+    for place, (number, gains, probing) in enumerate(picks):
+        untried = [name for name in first_moved if first_moved[name] == place]
+        it = "A repeat" if number in numbers[:place] else "It"
+        ends = [chooser.watched[w] for w in np.argsort(-gains)[:3] if gains[w] >= gains.max() / 4]
+        if new := [name for name in untried if name in evidence.unexplored]:
+            have = "has" if len(new) == 1 else "have"
+            yield f"It explores {listed(new)}, which {have} never varied and may act on {target}."
+        elif untried and probing > gains.sum():
+            yield f"It shows whether the copies of {listed(untried)} follow it."
+        elif gains.sum() < WORTHWHILE_NATS:
+            forced = listed(chooser.experiments[number].do)
+            test = f"tests what is believed about {forced}" if forced else "adds observed rows"
+            yield f"{it} {test}, and may show an edge that was missed."
+        elif falls[place] < WORTHWHILE_NATS:
+            yield f"{it} may teach a little about {listed(ends)}."
+        else:
+            nats = f"{falls[place]:.2f}{' more' if place else ''} nats"
+            yield f"{it} should remove {nats} of doubt, mostly about {listed(ends)}."
+
+
+def _last_to_pay(chooser: Chooser, picks: Sequence[Pick]) -> int:
+    """How many of these it takes, until the rest only test what is believed."""
+    teaching = [place for place, pick in enumerate(picks) if pick.gains.sum() >= WORTHWHILE_NATS]
+    trying = chooser.probing.first_moved([pick.number for pick in picks]).values()
+    return max([*teaching, *trying], default=-1) + 1
 
 
 def _outlook(
@@ -240,7 +245,7 @@ def _outlook(
     now, then = plan.forecast.doubt[0], plan.forecast.doubt[len(plan)]
     if plan:
         change = f"fall from {now:.2f} to about {then:.2f} nats"
-        if now - then < 0.01:
+        if now - then < WORTHWHILE_NATS:
             change = f"stay near {now:.2f} nats"
         yield (
             f"{counted(len(plan), 'experiment')}, for {plan.cost:,.10g} of a budget of "
@@ -275,8 +280,8 @@ def _layout(sheet: PlanSheet) -> Iterator[str]:
         yield f"It spreads treatments and controls over {blocks}, in a random order. Keep to that."
 
 
-def _money(plan: Plan, ahead: Sequence[Pick], offered: Sequence[Experiment]) -> Iterator[str]:
-    """Where more stops paying."""
+def _money(plan: Plan, last: int, offered: Sequence[Experiment]) -> Iterator[str]:
+    """Where more stops paying: after `last` experiments."""
     if not offered:
         yield "There is nothing to plan: no experiment can be run."
         return
@@ -284,7 +289,6 @@ def _money(plan: Plan, ahead: Sequence[Pick], offered: Sequence[Experiment]) -> 
         yield f"The budget buys nothing: the cheapest experiment costs {cheapest:,.10g}."
     elif not plan:
         yield "No experiment within the budget is expected to teach anything."
-    last = max((place for place, pick in enumerate(ahead, 1) if _pays(pick)), default=0)
     spent, doubt = plan.forecast.spent[last], plan.forecast.doubt[last]
     if last > len(plan):
         yield f"More would still pay: {spent:,.10g} in all should leave about {doubt:.2f} nats."

@@ -13,11 +13,10 @@ from csilcsl_core.errors import InputError, unknown_name
 
 from .cautions import cautions, is_settled, not_worth_running
 from .evidence import Evidence
-from .forecast import SURE
 from .strategies import Strategy
+from .thresholds import LIKELY, POSSIBLE, SURE
 
 TIE = 1e-9
-_OPEN = 0.05
 _STOP = "You can stop here"
 
 
@@ -66,16 +65,17 @@ class Recommendation:
 
 
 def recommend(strategy: Strategy, evidence: Evidence) -> Recommendation:
-    values, feasible = _valued(strategy, evidence)
+    target, (values, feasible) = evidence.target, _valued(strategy, evidence)
     scores = {name: _for_cost(values[name], each.cost) for name, each in feasible.items()}
     best = max((max(values[name], scores[name]) for name in scores), default=0)
     futile = not_worth_running(strategy, evidence, best)
     warnings, unexplored = (*cautions(evidence), *filter(None, [futile])), (*evidence.unexplored,)
-    searched = "" if evidence._explores or not futile else f" {_only_the_blanket(evidence.target)}"
+    searched = f" But this method looked only in its blanket, which may lack a cause of {target}."
+    searched *= bool(futile) and not evidence._explores
     if not scores:
         cause = "this strategy forces nothing"
         if values or not evidence.costs:
-            cause = f"nothing that can be forced is known to bear on {evidence.target}"
+            cause = f"nothing that can be forced is known to bear on {target}"
         advice = f"{_STOP}, or observe more rows" if futile else "Observe more rows"
         return Recommendation(None, {}, f"{advice}: {cause}.{searched}", warnings, None, unexplored)
     tied = _best(scores, TIE / max(each.cost for each in feasible.values()))
@@ -84,14 +84,10 @@ def recommend(strategy: Strategy, evidence: Evidence) -> Recommendation:
     if futile:
         reason = f"{_STOP}.{searched} If you do run another experiment, {winner.name} ranks first."
     elif is_settled(evidence) and not strategy.worthwhile:
-        reason += f" Little doubt is left about {evidence.target}'s own edges."
+        reason += f" Little doubt is left about {target}'s own edges."
     ranking = sorted(scores, key=lambda name: (name != winner.name, -scores[name]))
     ranked, do = {name: scores[name] for name in ranking}, ";".join(sorted(winner.do)) or None
     return Recommendation(do, ranked, reason, warnings, winner, unexplored)
-
-
-def _only_the_blanket(target: str) -> str:
-    return f"But this method looked only in its blanket, which may lack a cause of {target}."
 
 
 def _reason(
@@ -123,23 +119,22 @@ def _reason(
 
 def _what_it_tests(evidence: Evidence, experiment: Experiment) -> str | None:
     """What the experiment would show of a link that a hidden cause may fake, or that may loop."""
-    posterior = evidence.posterior
-    nodes, loop, both = posterior.nodes, posterior.feedback_matrix, posterior.confounded_edges
-    only, faked = posterior.matrix - loop, posterior.confounded_matrix - both - both.T
-    tests = []
-    for x, y in (pair for v in range(1, len(nodes)) for pair in ((0, v), (v, 0))):
-        forced, free = nodes[x], nodes[y]
-        if forced not in experiment.do or free in experiment.do:
+    target, tests = evidence.target, []
+    for other, cause, effect, loop, hidden, none in evidence._cases[1:].itertuples():
+        if (target in experiment.do) == (other in experiment.do):
             continue
-        if only[x, y] + only[y, x] + loop[x, y] + faked[x, y] > 0.5:
-            reverse = f"either {free} is the cause, or " if only[y, x] > _OPEN else ""
+        free, onward, back = (target, cause, effect)
+        if target in experiment.do:
+            free, onward, back = other, effect, cause
+        if none < LIKELY:
+            reverse = f"either {free} is the cause, or " if back > POSSIBLE else ""
             words = f"if {free} does not follow, {reverse}something unmeasured drives both"
-            tests.append((min(only[x, y], faked[x, y]), words))
-        if posterior.matrix[y, x] > SURE:
+            tests.append((min(onward, hidden), words))
+        if back + loop > SURE:
             words = f"{free} acts on it, and if {free} follows in turn, the two form a loop"
-            tests.append((min(only[y, x], loop[x, y]), words))
+            tests.append((min(back, loop), words))
     doubt, words = max(tests, default=(0, ""))
-    return words if doubt >= _OPEN else None
+    return words if doubt >= POSSIBLE else None
 
 
 def _valued(
@@ -153,10 +148,8 @@ def _valued(
     for each in evidence.experiments:
         own = [each, *[each.name] * (each.name not in evidence.data.states)]
         if scored := [key for key in own if key in scores][:1] or [*scores.keys() & each.do]:
-            values[each.name], feasible[each.name] = (
-                math.fsum(map(scores.__getitem__, scored)),
-                each,
-            )
+            values[each.name] = math.fsum(scores[key] for key in scored)
+            feasible[each.name] = each
     return values, feasible
 
 

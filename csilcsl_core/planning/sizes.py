@@ -10,7 +10,6 @@ from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from csilcsl_core.data.coding.numerals import number
 from csilcsl_core.data.conditions import Condition
@@ -18,48 +17,42 @@ from csilcsl_core.data.dataset import Dataset
 from csilcsl_core.data.experiment import Experiment
 from csilcsl_core.data.menu import intended_state
 from csilcsl_core.data.treatments import rows_per_unit, units_of
-
-Floats = NDArray[np.float64]
+from csilcsl_core.model.batches import Floats, Ints
+from csilcsl_core.model.replicates import as_typed
+from csilcsl_core.model.responses import Responses
 
 
 def effective_rows(
     experiments: Sequence[Experiment], data: Dataset, names: Sequence[str], batch_rows: int
-) -> NDArray[np.int64]:
+) -> Ints:
     """As the variables `names` show it. An experiment that states no size has `batch_rows`."""
     rows = np.array([each.rows or batch_rows for each in experiments], np.int64)
-    worth = rows * _strengths(experiments, data, names) ** 2
+    columns = [*map(data.index, names)]
+    worth = rows * _strengths(experiments, data, columns) ** 2
     if data.unit_of_row is not None:
         per_unit = rows_per_unit(data)
         units = [units_of(each, n, per_unit) for each, n in zip(experiments, rows, strict=True)]
-        worth /= 1 + (rows / units - 1).clip(0) * intraclass_correlation(data, names)
+        worth /= 1 + (rows / units - 1).clip(0) * _intraclass_correlation(data, columns)
     return np.rint(worth).astype(np.int64).clip(np.minimum(rows, 2))
 
 
-def intraclass_correlation(data: Dataset, names: Sequence[str]) -> float:
+def _intraclass_correlation(data: Dataset, columns: list[int]) -> float:
     """The usual share of a variable's variance that lies between units. Unknown: all of it."""
-    assert data.unit_of_row is not None
-    values = _within_blocks(data, names)
-    conditions = data.condition_of_row
-    shares = 1 - _variance(values, [conditions, data.unit_of_row]) / _variance(values, [conditions])
+    values, conditions = pd.DataFrame(data.values(columns).T), data.condition_of_row
+
+    def centred(*keys: np.ndarray | None) -> pd.DataFrame:
+        return values - values.groupby([*keys]).transform("mean")
+
+    def variance(*keys: np.ndarray | None) -> pd.Series:
+        return (centred(*keys) ** 2).sum() / (values.groupby([*keys]).count() - 1).clip(0).sum()
+
+    if data.block_of_row is not None:
+        values -= centred(conditions).groupby(data.block_of_row).transform("mean")
+    shares = 1 - variance(conditions, data.unit_of_row) / variance(conditions)
     return float(shares.fillna(1).clip(0, 1).median())
 
 
-def _variance(values: pd.DataFrame, keys: list[NDArray[np.int32]]) -> pd.Series:
-    groups = values.groupby([*keys])
-    squares = ((values - groups.transform("mean")) ** 2).sum()
-    return squares / (groups.count() - 1).clip(lower=0).sum()
-
-
-def _within_blocks(data: Dataset, names: Sequence[str]) -> pd.DataFrame:
-    """The readings less their block's shift, which is what is left beside their condition's."""
-    values = pd.DataFrame(data.values([*map(data.index, names)]).T)
-    if data.block_of_row is None:
-        return values
-    residuals = values - values.groupby(data.condition_of_row).transform("mean")
-    return values - residuals.groupby(data.block_of_row).transform("mean")
-
-
-def _strengths(experiments: Sequence[Experiment], data: Dataset, names: Sequence[str]) -> Floats:
+def _strengths(experiments: Sequence[Experiment], data: Dataset, columns: list[int]) -> Floats:
     """Each experiment's response, as a share of the largest in its series."""
     strengths = np.ones(len(experiments))
     doses, levels = defaultdict(list), defaultdict(list)
@@ -73,7 +66,7 @@ def _strengths(experiments: Sequence[Experiment], data: Dataset, names: Sequence
                 levels[name, intended_state(data, name, level)].append((place, value))
     for name, series in doses.items():
         places, amounts = map(np.array, zip(*series, strict=True))
-        strengths[places] = _response_curve(data, names, name, amounts)
+        strengths[places] = _response_curve(data, columns, name, amounts)
     # Imagined rows know only a level's bin. Within it, the further from the usual, the stronger.
     for (name, _), series in levels.items():
         places, values = map(np.array, zip(*series, strict=True))
@@ -85,23 +78,16 @@ def _strengths(experiments: Sequence[Experiment], data: Dataset, names: Sequence
     return strengths
 
 
-def _response_curve(data: Dataset, names: Sequence[str], treatment: str, amounts: Floats) -> Floats:
+def _response_curve(data: Dataset, columns: list[int], treatment: str, amounts: Floats) -> Floats:
     """Emax, with the half dose that fits the responses so far best, or else a middling one."""
-    seen = np.array([c.amount if c.name == treatment else np.nan for c in data.conditions])
-    seen[[each.is_control for each in data.conditions]] = 0
-    dose_of_row = seen[data.condition_of_row]
-    tried = np.unique(dose_of_row[dose_of_row > 0])
+    doses = np.array([each.amount if each.name == treatment else 0 for each in as_typed(data)[0]])
+    tried = doses[doses > 0]
     every = np.append(tried, amounts)
     half = np.exp(np.log(every).mean())
-    if len(np.unique(dose_of_row[dose_of_row >= 0])) > 2:
-        values = _within_blocks(data, names)
-        values /= np.sqrt(_variance(values, [data.condition_of_row]))
-        values = values[dose_of_row >= 0].replace([-np.inf, np.inf], np.nan)
-        groups = (values - values.mean()).groupby(dose_of_row[dose_of_row >= 0])
-        sums, sizes = groups.sum().to_numpy(), groups.size()
-        halves = np.geomspace(tried[0] / 10, tried[-1] * 10, 60)
-        shapes = sizes.index.to_numpy() / (sizes.index.to_numpy() + halves[:, None])
-        shapes -= np.average(shapes, axis=1, weights=sizes)[:, None]
-        explained = ((shapes @ sums) ** 2).sum(axis=1) / (shapes**2 @ sizes.to_numpy())
+    if len(set(tried)) > 1:
+        sizes = Responses(data, columns).table["size"].fillna(0).to_numpy().reshape(len(doses), -1)
+        halves = np.geomspace(tried.min() / 10, tried.max() * 10, 60)
+        shapes = tried / (tried + halves[:, None])
+        explained = ((shapes @ sizes[doses > 0]) ** 2).sum(axis=1) / (shapes**2).sum(axis=1)
         half = halves[explained.argmax()] if explained.any() else half
     return amounts / (amounts + half) / (every.max() / (every.max() + half))

@@ -12,15 +12,13 @@ from types import MappingProxyType
 import numpy as np
 
 from csilcsl_core.data.experiment import Experiment
-from csilcsl_core.posterior.result import pair_entropies, surprise
+from csilcsl_core.posterior.result import surprise
 
 from .evidence import Evidence
-from .links import feedback
 from .probing import Probing, nearness, separating
+from .thresholds import WORTHWHILE_NATS
 
-WORTHWHILE_NATS = 0.02
 _OUTSIDERS = 3  # each experiment that is weighed takes a few milliseconds
-_FEWEST_WEIGHED = 12
 
 Scores = Mapping[str, float] | Mapping[Experiment, float]
 StrategyFunction = Callable[[Evidence], Scores]
@@ -123,27 +121,21 @@ def information_gain(evidence: Evidence) -> Scores:
     weighed = [*map(evidence.experiment_on, names)] if menu is None else menu
     gains = evidence.gains(names or weighed)
     for name, by_pair in zip(gains.index, gains.to_numpy(), strict=True):
-        if by_pair.max() >= 0.005:
+        if by_pair.max() >= WORTHWHILE_NATS:
             evidence.remarks[name] = f", above all the one with {gains.columns[by_pair.argmax()]}"
     values = (gains.to_numpy().sum(axis=1) + Probing(evidence, weighed).worth()).tolist()
-    if menu is None:
-        scores = _exploring(evidence) | dict(zip(names, values, strict=True))
-        for name, nats in separating(evidence).items():
-            scores[name] = scores.get(name, 0) + nats * (name not in names)
-            evidence.remarks[name] = ", by showing whether its copies follow it"
-        return scores
-    return dict(zip(menu, values, strict=True))
+    if menu is not None:
+        return dict(zip(menu, values, strict=True))
+    copies = separating(evidence)
+    evidence.remarks.update(dict.fromkeys(copies, ", by showing whether its copies follow it"))
+    return _exploring(evidence) | copies | dict(zip(names, values, strict=True))
 
 
 def _worth_weighing(evidence: Evidence) -> list[str]:
     """The forceable members of the local set, and a few outsiders upstream of it."""
     local, near, costs = evidence.posterior.nodes, nearness(evidence), evidence.costs
-    feasible = sorted(
-        (name for name in near if name in costs),
-        key=lambda name: (name not in local, -near[name] / costs[name]),
-    )
-    inside = sum(name in costs for name in local)
-    return feasible[: max(inside + _OUTSIDERS, _FEWEST_WEIGHED)]
+    ranked = sorted((v for v in near if v in costs), key=lambda v: -near[v] / costs[v])
+    return [v for v in ranked if v in local] + [v for v in ranked if v not in local][:_OUTSIDERS]
 
 
 @strategy(
@@ -153,10 +145,12 @@ def _worth_weighing(evidence: Evidence) -> list[str]:
 )
 def target_edges(evidence: Evidence) -> Mapping[str, float]:
     """Force the variable that bears most on the target's open edges, and seldom the same twice."""
-    names, edges = _searched(evidence)
-    outgoing = surprise(edges) + surprise(1 - edges)
+    names, edges = evidence.edges.index.tolist(), evidence.edges.to_numpy()
+    outgoing, loop = _either_way(edges), (edges[0] + edges[:, 0] - 1).clip(0)
+    loop[[*map(names.index, evidence.posterior.nodes)]] = evidence.posterior.feedback_matrix[0]
+    cases = [edges[0] - loop, edges[:, 0] - loop, loop, 1 - edges[0] - edges[:, 0] + loop]
     # A sure cause is still worth a little: forcing it shows the target in unusual states.
-    doubt = pair_entropies(edges, feedback(evidence))[0] + 0.1 * edges[:, 0]
+    doubt = surprise(np.array(cases)).sum(axis=0) + 0.1 * edges[:, 0]
     # Forcing the target can reveal effects that nothing has hinted at yet.
     doubt[0] = outgoing[0].sum() + 0.3
     doubt += 0.03 * outgoing[:, np.isin(names, evidence.posterior.nodes)].sum(axis=1)
@@ -172,10 +166,8 @@ def target_edges(evidence: Evidence) -> Mapping[str, float]:
 )
 def nonsymmetric(evidence: Evidence) -> Mapping[str, float]:
     """The paper's rule: force the variable whose outgoing edges are the least certain."""
-    edges = evidence.posterior.matrix
-    return _exploring(evidence) | _by_node(
-        evidence, (surprise(edges) + surprise(1 - edges)).sum(axis=1)
-    )
+    outgoing = _either_way(evidence.posterior.matrix)
+    return _exploring(evidence) | _by_node(evidence, outgoing.sum(axis=1))
 
 
 @strategy(
@@ -206,8 +198,9 @@ def _exploring(evidence: Evidence) -> dict[str, float]:
     return dict(zip(evidence.unexplored, [*evidence.unexplored.values()] / fading, strict=True))
 
 
-def _searched(evidence: Evidence) -> tuple[list[str], np.ndarray]:
-    return evidence.edges.index.tolist(), np.ascontiguousarray(evidence.edges)
+def _either_way(edges: np.ndarray) -> np.ndarray:
+    """The doubt about whether each edge is there."""
+    return surprise(edges) + surprise(1 - edges)
 
 
 def _batches(evidence: Evidence, names: list[str]) -> np.ndarray:

@@ -16,12 +16,14 @@ from csilcsl_core.model.system import Fit
 from csilcsl_core.progress import report
 from csilcsl_core.scores.components import Floats
 from csilcsl_core.scores.forcings import FREE, SPREAD, Forcings
+from csilcsl_core.scores.keys import Keys
 from csilcsl_core.search.joint import Joint
 from csilcsl_core.search.moves import INTO, OUT_OF, SHARED
 
-from .worlds import Worlds
+from .worlds import FAINT, WORLDS, Worlds
 
-_MOST_FITS, _MOST_WATCHED, _POSSIBLE = 60, 12, 0.02
+_MOST_FITS = 2 * WORLDS
+_MOST_JUDGED = 12  # With more readings, any batch tells the few fits apart, and promises too much.
 
 
 class SystemWorlds(Worlds):
@@ -30,17 +32,13 @@ class SystemWorlds(Worlds):
         rivals = [fit for chain in joint.chains for fit in chain.rivals]
         fits = [*_spaced(joint.fits), *_spaced(rivals)]
         cases = joint.cases[:, :, 0]
-        related = np.append(2, 1 - cases[0, 1:]) * cases.any(axis=0)
-        related[0], ranked = 2, np.argsort(-related, kind="stable")
-        self.watched = np.union1d(
-            [0], ranked[: min((related > _POSSIBLE).sum(), 2 * _MOST_WATCHED)]
-        )
-        self._judged = np.flatnonzero(
-            np.isin(joint.variables[: layout.nodes], ranked[:_MOST_WATCHED])
-            & np.isin(joint.variables[: layout.nodes], self.watched)
-        )
+        related = cases[1:].sum(axis=0)
+        self.watched = np.union1d([0], np.flatnonzero(related > FAINT))
+        nearest = sorted(self.watched[1:], key=lambda v: -related[v])[: _MOST_JUDGED - 1]
+        self._judged = np.flatnonzero(np.isin(joint.variables[: layout.nodes], [0, *nearest]))
         if not fits:
             self._cases, self._weights = np.zeros((1, 1, len(self.watched))), np.ones(1)
+            self._true = np.zeros(count, np.int64)
             return
         times = max(_MOST_FITS // len(fits), 1)
         graphs = Graphs.drawn(layout, fits, times, rng)
@@ -62,56 +60,41 @@ class SystemWorlds(Worlds):
     def answers(
         self, forcings: Forcings, rng: np.random.Generator, count: int | None = None
     ) -> Floats:
-        count, seed = count or self.count, rng.integers(2**63)
-        found = np.zeros((count, len(forcings.rows), len(self._weights)))
+        true, seed = self._true[:count], rng.integers(2**63)
+        found = np.zeros((len(true), len(forcings.rows), len(self._weights)))
         levels = np.where(self._joint.inside, forcings.levels, FREE)
         for k, rows in enumerate(forcings.rows.tolist() if len(self._judged) else ()):
             report("Weighing experiments", k / len(levels))
             # The same random numbers for each experiment make their differences sharp.
-            found[:, k] = self._answer(
-                levels[k], rows, self._true[:count], np.random.default_rng(seed)
-            )
+            found[:, k] = self._answer(levels[k], rows, true, np.random.default_rng(seed))
         return found
 
     def _updated(self, evidence: Floats) -> Floats:
         return softmax(evidence + np.log(self._weights), axis=1)
 
-    def _answer(
-        self, levels: np.ndarray, rows: int, true: np.ndarray, rng: np.random.Generator
-    ) -> Floats:
+    def _answer(self, levels: Keys, rows: int, true: Keys, rng: np.random.Generator) -> Floats:
         joint, nodes = self._joint, self._joint.layout.nodes
         terms = np.flatnonzero(levels[joint.variables] != FREE)
-        laws = np.reshape(
-            [self._level(t, int(levels[joint.variables[t]])) for t in terms.tolist()], (-1, 2)
-        )
-        is_node = terms < nodes
+        laws = [self._level(t, int(levels[joint.variables[t]])) for t in terms.tolist()]
+        (means, spreads), is_node = np.reshape(laws, (-1, 2)).T, terms < nodes
         mean, covariance = self._equations.law(
-            terms[is_node], laws[is_node, 0], laws[is_node, 1], self._soft, self._totals
+            terms[is_node], means[is_node], spreads[is_node], self._soft, self._totals
         )
-        pushed = laws[~is_node, 0] @ self._equations.inputs[:, terms[~is_node] - nodes]
+        pushed = means[~is_node] @ self._equations.inputs[:, terms[~is_node] - nodes]
         mean = mean + (pushed[:, None] @ self._totals)[:, 0]
         seen = np.union1d(self._judged, terms[is_node])
-        size, mean = len(seen), mean[:, seen]
-        sizes, axes = np.linalg.eigh(covariance[:, seen[:, None], seen])
-        sizes = sizes.clip(0) + 0.01
-        roots, precisions = axes * np.sqrt(sizes)[:, None], axes / sizes[:, None] @ axes.mT
-        worth = 1 / (1 + rows / priors.MISFIT_ROWS)
-        scatter = roots[true] @ _bartlett(len(true), size, rows - 1, rng)
-        scatter = (scatter @ scatter.mT).reshape(len(true), -1)
-        within = (rows - 1) * np.log(sizes).sum(axis=1) + scatter @ precisions.reshape(
-            len(sizes), -1
-        ).T
+        mean, covariance = mean[:, seen], covariance[:, seen[:, None], seen]
+        # As in the fit, detail below a share of a spread is blurred.
+        covariance += priors.MISFIT_SHARE**2 * np.eye(len(seen))
+        within = _deviances(covariance, rows - 1, true, rng) / (1 + rows / priors.MISFIT_ROWS)
         drift = 2 * joint.drift[joint.nodes[seen]] ** 2 + (priors.MISFIT_SHARE * mean) ** 2
-        errors = roots @ roots.mT / rows + drift[:, None] * np.eye(size)
-        means = (
-            mean[true]
-            + (np.linalg.cholesky(errors[true]) @ rng.normal(size=(len(true), size, 1)))[..., 0]
-        )
-        gaps = means[None] - mean[:, None]
+        errors = covariance / rows + drift[:, None] * np.eye(len(seen))
+        noise = np.linalg.cholesky(errors[true]) @ rng.normal(size=(len(true), len(seen), 1))
+        gaps = mean[true] + noise[..., 0] - mean[:, None]
         between = (gaps @ np.linalg.inv(errors) * gaps).sum(axis=2).T
         # A shift that a fit does not foresee may be a side effect.
         side_effect = np.log(priors.SIDE_EFFECTS / (joint.layout.rules.variables + 10) / 10)
-        return np.logaddexp(-between / 2, side_effect - size / 2) - worth * within / 2
+        return np.logaddexp(-between / 2, side_effect - len(seen) / 2) - within / 2
 
     def _terms_at(self, term: int, level: int) -> tuple[float, float]:
         """The mean and the spread of a term of the system, in the rows that show this level."""
@@ -145,11 +128,12 @@ def _raked(cases: Floats, chances: Floats) -> Floats:
     return weights / weights.sum()
 
 
-def _bartlett(count: int, size: int, freedom: int, rng: np.random.Generator) -> Floats:
-    """Matrices whose rows have the sums of products of `freedom` standard normal rows."""
-    width = min(size, freedom)
-    factors = np.tril(rng.standard_normal((count, size, width)))
-    factors[:, range(width), range(width)] = np.sqrt(
-        rng.chisquare(freedom - np.arange(width), (count, width))
-    )
-    return factors
+def _deviances(covariances: Floats, rows: int, true: Keys, rng: np.random.Generator) -> Floats:
+    """Of centred rows drawn from each `true` covariance, under every one: [true, covariance]."""
+    count, size = len(true), covariances.shape[-1]
+    diagonal = np.arange(min(size, rows))
+    factors = np.tril(rng.standard_normal((count, size, len(diagonal))))
+    factors[:, diagonal, diagonal] = rng.chisquare(rows - diagonal, (count, len(diagonal))) ** 0.5
+    factors = np.linalg.cholesky(covariances[true]) @ factors
+    squares = np.tensordot(factors @ factors.mT, np.linalg.inv(covariances), ((1, 2), (1, 2)))
+    return rows * np.linalg.slogdet(covariances)[1] + squares

@@ -1,4 +1,13 @@
-"""Systems drawn from what is believed, each of which can answer any experiment."""
+"""Expected information gain of an experiment, after Tong and Koller (2001).
+
+Draw a *world* from the posterior and let it answer the experiment with an imagined batch. Weigh
+the hypotheses anew by how well they predict that batch, and see how far the probabilities of the
+target's pairs have moved (their Kullback–Leibler divergence). The mean over many worlds estimates
+the entropy that the experiment will remove from those pairs.
+
+All experiments are tried in the same worlds and on the same random numbers, so their differences
+are sharper than their values.
+"""
 
 from abc import ABC, abstractmethod
 
@@ -8,6 +17,10 @@ from csilcsl_core.posterior.result import surprise
 from csilcsl_core.scores.components import Floats
 from csilcsl_core.scores.forcings import Forcings
 from csilcsl_core.scores.keys import Keys
+
+WORLDS = 32
+FAINT = 1 / WORLDS
+"""What is less probable than this would seldom be drawn."""
 
 
 class Worlds(ABC):
@@ -21,7 +34,6 @@ class Worlds(ABC):
     """The target, and the variables that may be its neighbours."""
     _cases: Floats
     """Whether each hypothesis has it, as [any case but "neither", hypothesis, watched]."""
-    _rough = False
 
     @abstractmethod
     def answers(
@@ -56,4 +68,4 @@ class Worlds(ABC):
         now, then = self.cases(known), self.cases(known + answers)
         moved = (then * np.log(then / now)).sum(axis=0).mean(axis=0)
         # One rare world can weigh too much, but no batch removes more doubt than there is.
-        return moved.clip(0, None if self._rough else surprise(now).sum(axis=0).mean(axis=0))
+        return moved.clip(0, surprise(now).sum(axis=0).mean(axis=0))

@@ -268,12 +268,6 @@ def _frozen(array: NDArray) -> NDArray:
     return array
 
 
-def pair_entropies(edges: NDArray[np.float64], loop: NDArray[np.float64]) -> NDArray[np.float64]:
-    """The entropy of →, ←, ⇄ and no edge, from P(row → column) and P(row ⇄ column)."""
-    directed = surprise(edges - loop)
-    return directed + directed.T + surprise(loop) + surprise(1 - (edges + edges.T - loop))
-
-
 def surprise(p: NDArray[np.float64]) -> NDArray[np.float64]:
     """−p ln p, and 0 where rounding left p outside (0, 1)."""
     p = np.where((p > 0) & (p < 1), p, 1.0)

@@ -172,7 +172,7 @@ def _experiment_notes(data: Dataset, posterior: Posterior, settings: Settings) -
         )
     for place, name in failed_forcings(data) if checked else ():
         if name in posterior.nodes:
-            how = "nearly as" if place in seen_to_move(data, name) else "as"
+            how = "nearly as" if place in seen_to_move(data, posterior.nodes)[name] else "as"
             yield (
                 f"Forcing {name} does not seem to have worked in {data.conditions[place].title}: "
                 f"it looks {how} it does when observed. Those rows test none of its edges."

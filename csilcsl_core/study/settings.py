@@ -12,8 +12,8 @@ from csilcsl_core.data.menu import EXAMPLE, checked_menu, menu_text
 from csilcsl_core.errors import InputError, real_number, unknown_name, whole_number
 from csilcsl_core.limits import MAX_LOCAL_SET, MAX_ROWS
 from csilcsl_core.networks.faults import FAULTS
-from csilcsl_core.planning.cautions import SETTLED_NATS
 from csilcsl_core.planning.strategies import STRATEGIES, StrategyFunction
+from csilcsl_core.planning.thresholds import SETTLED_NATS
 from csilcsl_core.posterior.knowledge import Knowledge
 from csilcsl_core.scores import SCORES, Score, find_score
 from csilcsl_core.scores.regression import needs_the_model

@@ -149,7 +149,7 @@ def test_an_eightfold_effect_is_not_taken_for_drift():
 def test_a_response_that_the_causes_own_variation_does_not_echo_may_be_a_side_effect():
     rng = np.random.default_rng(0)
     found = shown(as_files([noise(rng), noise(rng) - [2, 7]], ["", "a=low"]), "a", "b")
-    assert (found.passes, found.like_drift) == (False, False)
+    assert found.at_best == "fragile"
     assert "side effect" in found.phrase
 
 
@@ -158,9 +158,9 @@ def test_two_randomised_dials_do_not_pass():
     frames = [noise(rng) + shift for shift in ([0, 0], [3, 0], [0, 3])]
     frames = [each.assign(sensor=each.a + each.b + noise(rng).a) for each in frames]
     data = as_files(frames, ["", "a", "b"])
-    assert not shown(data, "a", "b").passes
+    assert shown(data, "a", "b").at_best != "robust"
     assert "only with sensor held fixed" in shown(data, "a", "b", "sensor").phrase
-    assert shown(data, "a", "sensor", "b").passes
+    assert shown(data, "a", "sensor", "b").at_best == "robust"
 
 
 def test_with_one_condition_noise_is_still_not_robust():

@@ -7,7 +7,6 @@ import pytest
 from scipy.stats import entropy
 
 import csilcsl_core as cl
-from csilcsl_core.planning.forecast import _cases
 from csilcsl_core.planning.recommendation import recommend
 from reference.beliefs import posterior_over
 
@@ -43,4 +42,4 @@ def test_the_doubt_about_an_edge_counts_the_loop_as_a_case():
     scores = cl.STRATEGIES["target_edges"].function(evidence(graphs))
     beside = 0.1 * 0.7 + 0.03 * entropy([0.7, 0.3])
     assert scores["x"] == pytest.approx(entropy([*graphs.values()]) + beside)
-    assert _cases(posterior_over("tx", graphs))[:, 1] == pytest.approx([0.3, 0.2, 0, 0.4, 0.1])
+    assert [*evidence(graphs)._cases.loc["x"]] == pytest.approx([0.3, 0.2, 0.4, 0, 0.1])

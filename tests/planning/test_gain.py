@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import csilcsl_core as cl
-from csilcsl_core.planning import gain
+from csilcsl_core.planning.families import FamilyWorlds
 from csilcsl_core.posterior.knowledge import Knowledge
 from csilcsl_core.scores import BDeu
 from csilcsl_core.scores.forcings import FREE, SPREAD, Forcings
@@ -33,14 +33,13 @@ def exact_gain(variable, rows):
     return total
 
 
-def test_the_expected_gain_agrees_with_enumerating_every_batch(monkeypatch):
-    monkeypatch.setattr(gain, "WORLDS", 4096)
+def test_the_expected_gain_agrees_with_enumerating_every_batch():
     rng = np.random.default_rng(0)
     search = Search(slow.dataset(CODES, [2, 2]), np.arange(2), BDeu(), 1, Knowledge(), {}, rng)
     search.orders = np.array([[0, 1], [1, 0]])  # equally heavy, since BDeu cannot tell them apart
-    found = gain.expected_gains(
-        search, Forcings(np.array([[SPREAD, FREE], [FREE, SPREAD]]), np.array([3, 3])), rng
-    ).sum(axis=1)
+    worlds = FamilyWorlds(search, 4096, rng)
+    forcings = Forcings(np.array([[SPREAD, FREE], [FREE, SPREAD]]), np.array([3, 3]))
+    found = worlds.gains(worlds.answers(forcings, rng), worlds.silence()).sum(axis=1)
     assert found == pytest.approx([exact_gain(0, 3), exact_gain(1, 3)], abs=0.015)
 
 

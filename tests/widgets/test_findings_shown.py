@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 import csilcsl_core as cl
-from csilcsl_core.findings import following_both_ways, response_details
+from csilcsl_core.findings import how_it_follows, response_details
 from csilcsl_widgets import EdgeEvidence, export_bytes
 from csilcsl_widgets.cli import main
 from csilcsl_widgets.present.plots import Axis
@@ -79,7 +79,7 @@ def test_names_stay_text_in_the_report_and_the_evidence():
 
 
 def test_a_partial_forcing_of_the_effect_does_not_make_it_a_cause():
-    found = following_both_ways(cl.Dataset.from_frame(assay(soft=True), "do"), "y", "x")[0]
+    found = how_it_follows(cl.Dataset.from_frame(assay(soft=True), "do"), "y", "x")
     assert points_reading("y", "x", found).startswith("Unclear")
 
 

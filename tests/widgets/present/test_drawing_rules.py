@@ -25,7 +25,8 @@ def posterior(*nodes):
     ],
 )
 def test_grades(forward, arcs, grade):
-    assert Pair("a", "b", forward, 0.05).grade(nx.DiGraph(map(tuple, arcs))) == grade
+    found = Pair("a", "b", forward, 0.05).grades(nx.DiGraph(map(tuple, arcs)))
+    assert [each for _, each in found] == [grade] * bool(grade)
 
 
 def test_a_sure_link_can_have_an_open_direction():

@@ -94,14 +94,13 @@ def _edge(pair: Pair, truth: nx.DiGraph | None) -> dict[str, Any]:
     )
     grade = back = None
     if truth is not None and pair.is_loop:
-        wrong = "reversed" if along or against else "false"
-        grade, back = ("right" if true else wrong for true in (along, against))
+        grade, back = (grade for _, grade in pair.grades(truth))
     elif along and against:
         # An open link leaves room for either arrow, so it has found and missed neither.
         if pair.oriented or not pair.is_edge:
             grade, back = "right" if pair.is_edge else "missed", "missed"
     elif truth is not None:
-        grade = pair.grade(truth)
+        grade = next((grade for _, grade in pair.grades(truth)), None)
         if grade in ("right", "reversed") and not pair.oriented:
             grade = None  # A true link at 0.52 against 0.48 has earned neither.
         if grade == "missed" and against:

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 import csilcsl_core as cl
-from csilcsl_core.findings import Following, following_both_ways
+from csilcsl_core.findings import how_it_follows
 from csilcsl_widgets.assets import script, stylesheet
 from csilcsl_widgets.model.snapshot import Snapshot
 from csilcsl_widgets.output.pages import figure
@@ -79,11 +79,11 @@ def _both_ways(data: cl.Dataset, first: str, second: str) -> list[Content]:
     ways = (first, second), (second, first)
     if not data.real[[data.index(first), data.index(second)]].any():
         return [_bars(data, *way) for way in ways]
-    found = following_both_ways(data, first, second)
-    return [_points(data, *way, each) for way, each in zip(ways, found, strict=True)]
+    return [_points(data, *way) for way in ways]
 
 
-def _points(data: cl.Dataset, cause: str, effect: str, found: Following) -> Content:
+def _points(data: cl.Dataset, cause: str, effect: str) -> Content:
+    found = how_it_follows(data, cause, effect)
     return {
         "cause": cause,
         "effect": effect,
