@@ -369,11 +369,14 @@ class Dataset:
             if self._source and self.real[column]:
                 row[:] = self._with_limits(name)[0]
             else:
-                numbers = np.array([*map(number, self._states[name])])
-                numbers = numbers if np.isfinite(numbers).all() else np.arange(len(numbers))
-                row[:] = np.append(numbers, np.nan)[self.codes[column]]
+                row[:] = np.append(self._state_values(column), np.nan)[self.codes[column]]
         found[np.isinf(found)] = np.nan
         return found
+
+    def _state_values(self, column: int) -> NDArray[np.float64]:
+        """Of a variable that is not binned: each state, as `values` has it."""
+        numbers = np.array([*map(number, self._states[self.variables[column]])])
+        return numbers if np.isfinite(numbers).all() else np.arange(len(numbers), dtype=np.float64)
 
     def censored(self, columns: Sequence[int] | NDArray[np.int64]) -> NDArray[np.int8]:
         """As [variable, row]: -1 below a limit of detection, 1 above one, and else 0."""

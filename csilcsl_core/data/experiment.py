@@ -87,7 +87,7 @@ class Experiment:
         if dose and not 0 <= dose_parts(dose)[0] < math.inf:
             raise InputError(f"The dose of {name!r} must be a number, 0 or more, not {dose!r}.")
         given = {v: x if isinstance(x, str | None) else float(x) for v, x in levels_of(do).items()}
-        values = {"name": name, "rows": rows, "cost": cost}
+        values: dict[str, object] = {"name": name, "rows": rows, "cost": cost}
         values |= {"do": MappingProxyType(given), "levels": MappingProxyType(levels)}
         values |= {"treatment": treatment.strip(), "dose": dose, "units": units}
         for key, value in values.items():

@@ -43,7 +43,7 @@ class Screen(Dataset):
 
     is_screen = True
     copies = ()
-    _repeats = []  # noqa: RUF012 (`join` refuses them)
+    _repeats = []  # noqa: RUF012 (`join` leaves them out)
     _source: tuple[Table, Scheme]
     _picked: NDArray[np.int32]
 
@@ -120,14 +120,16 @@ class Screen(Dataset):
                 f"The new cells must name their sizes, guides and blocks as the earlier ones do: "
                 f"{quoted(scheme.design.roles) or 'not at all'}."
             )
-        if not repeats and self._holds(later):
+        held = np.zeros(len(later), np.bool_) if repeats else self._holds(later)
+        if held.all():
             plain = "The study already holds these cells, which would count twice. Give new ones."
             raise InputError(f"{plain} If they are new, pass repeats=True.", plain)
         new = labelled(new, {each.label for each in table.conditions})
         design = scheme.design.with_treatments(own.design.treatments)
         obs = Table.stacked([table, new], [*table.columns]), replace(scheme, design=design)
-        picked = np.append(self._picked, later._picked + len(table))
+        picked = np.append(self._picked, later._picked[~held] + len(table))
         notes = [*dict.fromkeys(self._notes + later._notes)]
+        notes += [f"{held.sum():,} cells were there already, and count once."] * bool(held.any())
         return type(self)(self._matrix.above(later._matrix), self._genes, obs, notes, picked)
 
     _stacked = join
@@ -159,12 +161,15 @@ class Screen(Dataset):
         counts = Counts(rows.data, columns, rows.indptr, self._genes.cuts, self._genes.counted)
         return counts, self._source[0].take(self._picked)
 
-    def _holds(self, later: "Screen") -> bool:
-        """Whether most of these cells are here already, by their values in some varied genes."""
+    def _holds(self, later: "Screen") -> NDArray[np.bool_]:
+        """Which of these cells are here already, if some varied genes tell cells apart."""
         genes = np.argsort(-np.nan_to_num(self._genes.cuts), kind="stable")[:64]
         weights = np.random.default_rng(0).integers(1, 2**30, len(genes))
         old, new = (weights @ each.values(genes).round(3) for each in (self, later))
-        return bool(np.isin(new, old).mean() > 0.5 and len(np.unique(new)) > 0.9 * len(new))
+        found = np.isin(new, old)
+        # Cells that are alike by chance are so within one file too.
+        alike = 1 - (len(np.unique(old)) + len(np.unique(new))) / (len(old) + len(new))
+        return found & (found.mean() > 10 * alike)
 
     def _scheme(self) -> Scheme:
         return replace(self._source[1], codings={**self._genes.codings, **self._source[1].codings})

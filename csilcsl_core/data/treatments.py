@@ -45,11 +45,11 @@ def completed(menu: Iterable[Experiment], data: Dataset) -> tuple[Experiment, ..
         if each.units and not each.rows:
             each = replace(each, rows=each.units * per_unit)
         if len(each.do) == 1 and not each.treatment:  # as in "trametinib = 0.1"
-            ((name, level),) = each.do.items()
+            ((name, level),) = each.levels.items()
             if name not in data.states and words.named(name):
                 each = replace(each, do={}, treatment=name, dose=level or each.dose)
         own = None if each.treatment else words.named(each.name)
-        if own and not own.is_control and dict(each.do) in ({}, dict(own.do)):
+        if own and not own.is_control and dict(each.levels) in ({}, dict(own.do)):
             each = replace(each, treatment=own.treatment)
         found.append(replace(each, do=dict(given_by(each, words).do)) if each.treatment else each)
     return tuple(found)

@@ -131,7 +131,7 @@ def _log_distances(columns: Columns) -> tuple[Floats, Floats]:
     """
     batches = columns.batches
     x = given = batches.centred(columns.terms[: columns.nodes])
-    if (precision := _precision(x[:, batches.rows(columns.reference)])) is not None:
+    if (precision := _inverse_covariance(x[:, batches.rows(columns.reference)])) is not None:
         given = precision @ x
     freedom = np.sqrt(batches.sizes * np.maximum(batches.sizes - 1, 1))
     distances = abs(np.array([x, given]))
@@ -146,12 +146,12 @@ def _log_variances(columns: Columns) -> Floats:
     x = batches.centred(columns.terms[: columns.nodes])
     found = np.full((2, len(x), len(batches.sizes)), np.nan)
     for b in range(len(batches.sizes)):
-        if (precision := _precision(own := x[:, batches.rows(b)])) is not None:
+        if (precision := _inverse_covariance(own := x[:, batches.rows(b)])) is not None:
             found[..., b] = own.var(axis=1, ddof=1), 1 / np.diag(precision)
     return np.log(found + 1e-12)
 
 
-def _precision(centred: Floats) -> Floats | None:
+def _inverse_covariance(centred: Floats) -> Floats | None:
     nodes, rows = centred.shape
     if rows <= 5 * nodes + 10:
         return None

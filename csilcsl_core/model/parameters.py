@@ -86,7 +86,7 @@ class Layout:
         ]
         alike = (groups.forced[:, None] == contrasts.forced).all(axis=2)
         moved = alike @ (abs(contrasts.shifts) > priors.SHIFT / 3) & groups.seen & ~groups.forced
-        self.spreads = np.full(moved.shape, -1)
+        self.spreads: Ints = np.full(moved.shape, -1)
         """As [group, node]: what a reading's noise gains where forcing moved the node."""
         for group in np.flatnonzero(groups.forced.any(axis=1)).tolist():
             self.spreads[group] = np.diag(self._add(NOISIER, np.diag(moved[group]), wide, 0, group))

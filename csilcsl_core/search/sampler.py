@@ -58,7 +58,7 @@ class Sampler:
         layout, search, prior = self._layout, self._search, GraphPrior.of(self._layout)
         links, system = np.zeros((0, 5)) if links is None else links, System.of(layout, prior)
         brief, is_thorough = effort is Effort.BRIEF, effort is Effort.THOROUGH
-        is_rough = layout.genes.any()  # A screen's best chain may not overrule the others.
+        is_rough = bool(layout.genes.any())  # A screen's best chain may not overrule the others.
         # With no earlier round to go by, one chain of few may stand out by luck, and be too sure.
         needs_more = is_thorough or is_rough or not len(links) or layout.nodes <= _FEW_NODES
         count = 2 if brief else _CHAINS * (1 + needs_more)

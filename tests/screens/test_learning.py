@@ -82,7 +82,9 @@ def test_a_saved_screen_goes_on_and_takes_new_cells(study):
     pd.testing.assert_frame_equal(cl.regulators(again), cl.regulators(study))
     with pytest.raises(cl.InputError, match="already holds these cells"):
         again.add(study.data)
-    again.add(cl.Dataset.from_anndata(annotated(*simulated(2, 30)[:2]), like=again.data))
+    both = zip(simulated(2, 30)[:2], simulated(1)[:2], strict=True)
+    counts, obs = (pd.concat([new, old[:100]], ignore_index=True) for new, old in both)
+    again.add(cl.Dataset.from_anndata(annotated(counts, obs), like=again.data))
     assert len(again.data) == len(study.data) + 450
     assert again.rounds[-1].posterior.probability("A", "T") > 0.9
     assert len(again.undo().hits) and len(again.data) == len(study.data)

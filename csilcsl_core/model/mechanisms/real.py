@@ -155,7 +155,8 @@ def glitches(terms: Floats, real: Flags, batches: Batches) -> Flags:
     """
     far, count = np.zeros(terms.shape[1]), len(terms)
     centred = np.nan_to_num(batches.centred(terms))
-    for b in np.flatnonzero((batches.sizes >= max(5 * _WILD, 3 * count)) & ~batches.pooled):
+    large = (batches.sizes >= max(5 * _WILD, 3 * count)) & ~batches.pooled
+    for b in np.flatnonzero(large).tolist():
         x = calm = centred[:, batches.rows(b)]
         for _ in range(2):  # The first look is swayed by the very rows that it looks for.
             usual = calm @ calm.T / calm.shape[1] + priors.MISFIT_SHARE**2 * np.eye(count)

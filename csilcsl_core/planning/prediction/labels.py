@@ -21,7 +21,7 @@ from csilcsl_core.search.search import Search
 from csilcsl_core.support.kernels import kernel
 
 from .predictor import DRAWS, Outcome, Predictor, causes_first, observed_rows
-from .questions import Question, state_values
+from .questions import Question
 
 _ROWS, _ROUGH, _MOST_CELLS = 500, 40, 8191  # past a prime of cells, some configurations share a row
 _FREE, _HELD = -1, -2
@@ -119,7 +119,7 @@ class LabelPredictor(Predictor):
     def _forced_codes(self, question: Question) -> dict[str, Ints]:
         data, found = self.data, {}
         for name, values in question.levels.items():
-            found[name] = abs(values[:, None] - state_values(data, data.index(name))).argmin(axis=1)
+            found[name] = abs(values[:, None] - data._state_values(data.index(name))).argmin(axis=1)
         for own, dose in question.given:
             amounts = np.nan_to_num([each.amount for each in data.conditions])
             gaps = np.where(own, -amounts if np.isnan(dose) else abs(amounts - dose), np.inf)

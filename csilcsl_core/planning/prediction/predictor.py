@@ -11,7 +11,7 @@ from csilcsl_core.data.dataset import Dataset
 from csilcsl_core.model.batches import Flags, Floats, Ints
 from csilcsl_core.model.columns import is_numeric
 
-from .questions import Question, state_values
+from .questions import Question
 
 DRAWS = 200
 MOST_STATES = 40  # Past this the rarest count as one, or a table would have more than anyone reads.
@@ -70,7 +70,7 @@ class Predictor(ABC):
         if by_state or not is_numeric(self.data, column):
             return shares
         places = self.states(name)[1]
-        numbers = np.bincount(places, state_values(self.data, column)) / np.bincount(places)
+        numbers = np.bincount(places, self.data._state_values(column)) / np.bincount(places)
         return Outcome(*(each @ numbers[:, None] for each in shares))
 
 

@@ -90,7 +90,7 @@ def repeating(data: Dataset, condition: int, known: Dataset) -> Question:
         if not data.real[column]:
             codes = data.codes[column, data.condition_of_row == condition]
             codes = codes[(codes >= 0) & (codes < len(known.states[name]))]
-            values = state_values(known, column)[codes]
+            values = known._state_values(column)[codes]
         values = values[~np.isnan(values)]
         usual = known.values([column])[0]
         if level and data.real[column]:
@@ -110,7 +110,7 @@ def values_at(data: Dataset, name: str, level: str | None) -> Floats:
     if level is not None and state is None:
         raise unknown_name("level", level, data.states[name], f"of {name!r}")
     if not data.real[column]:
-        return state_values(data, column)[
+        return data._state_values(column)[
             ... if state is None else [data.states[name].index(state)]
         ]
     values, known = values_of(data, name), data.codes[column] >= 0
@@ -130,12 +130,6 @@ def values_of(data: Dataset, name: str) -> Floats:
         stated = np.array([number(dict(each.do).get(name) or "") for each in table.conditions])
         return np.where(np.isnan(stated := stated[table.condition_of_row]), values, stated)
     return values
-
-
-def state_values(data: Dataset, column: int) -> Floats:
-    """Of a variable that is not binned: each state, as `Dataset.values` has it."""
-    numbers = np.array([*map(number, data.states[data.variables[column]])])
-    return numbers if np.isfinite(numbers).all() else np.arange(len(numbers), dtype=np.float64)
 
 
 def level_text(value: float, spread: float) -> str:
