@@ -1,6 +1,6 @@
 """The size of each likely edge at the target, as questions to the study's model."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 import pandas as pd
@@ -10,12 +10,14 @@ from csilcsl_core.data.experiment import Do, Experiment
 from csilcsl_core.errors import InputError
 from csilcsl_core.model.columns import is_numeric
 from csilcsl_core.planning.prediction.answers import figure_of
-from csilcsl_core.planning.prediction.predictor import Predictor, summary
+from csilcsl_core.planning.prediction.predictor import summary
 from csilcsl_core.planning.prediction.questions import Question, question_of, values_at, values_of
 from csilcsl_core.study.study import Study
 
 from .latest import latest_posterior
 from .pairs import likely_pairs
+
+Rows = Iterator[tuple[object, ...]]
 
 _EDGE = {"cause": str, "effect": str, "probability": float}
 _FIGURES = {"estimate": float, "low": float, "high": float, "forced_rows": int}
@@ -49,24 +51,7 @@ def effects(study: Study) -> pd.DataFrame:
     >>> print(round(table.estimate["lung", "yes", "either", "yes"], 1))
     1.0
     """
-    rows = []
-    for predictor, cause, effect, probability in _edges(study, "Sizing the effects"):
-        data, (states, places) = study.data, predictor.states(cause)
-        codes = data.codes[data.index(cause), _forcing(study, cause, effect)]
-        counts = np.bincount(places[codes[codes >= 0]], minlength=len(states))
-        for k, state in enumerate(states):
-            values = values_at(data, cause, data.states[cause][np.flatnonzero(places == k)[0]])
-            shares = predictor.outcomes(Question({cause: values}), [effect], True)[0].forced
-            figures = (
-                np.vstack([shares.mean(axis=0), summary(shares)[1:]]).clip(0, 1).round(_DECIMALS)
-            )
-            for other, (estimate, low, high) in zip(
-                predictor.states(effect)[0], figures.T, strict=True
-            ):
-                ends = min(low, estimate), max(high, estimate)
-                rows.append((cause, effect, probability, state, other, estimate, *ends, counts[k]))
-    columns = _EDGE | {"cause_state": str, "effect_state": str} | _FIGURES
-    return pd.DataFrame(rows, columns=list(columns)).astype(columns)
+    return _table(study, "Sizing the effects", _shares, {"cause_state": str, "effect_state": str})
 
 
 def effect_curves(study: Study) -> pd.DataFrame:
@@ -96,29 +81,8 @@ def effect_curves(study: Study) -> pd.DataFrame:
     >>> round(np.polyfit(curve.cause_value, curve.estimate, 1)[0])  # growth for each unit of dose
     3
     """
-    latest_posterior(study)
-    data, rows = study.data, []
-    measured = [name for name, real in zip(data.variables, data.real, strict=True) if real]
-    for predictor, cause, effect, probability in _edges(
-        study, "Drawing the effects' curves", measured
-    ):
-        column = data.index(cause)
-        x = values_of(data, cause)
-        if data.real[column]:
-            lowest, highest = np.nanquantile(x, [0.01, 0.99])
-            points, states = np.linspace(lowest, highest, _POINTS), [""] * _POINTS
-        else:
-            seen = [data.states[cause][k] for k in np.unique(data.codes[column]) if k >= 0]
-            states = [state for state in seen if state in predictor.states(cause)[0]]
-            points = np.array([values_at(data, cause, state)[0] for state in states])
-        forced = x[_forcing(study, cause, effect) & ~np.isnan(x)]
-        counts = np.bincount(abs(forced[:, None] - points).argmin(axis=1), minlength=len(points))
-        for point, state, count in zip(points, states, counts, strict=True):
-            means = predictor.outcomes(Question({cause: point[None]}), [effect])[0].forced
-            value = point if is_numeric(data, column) else np.nan
-            rows.append((cause, effect, probability, value, state, *summary(means[:, 0]), count))
-    columns = _EDGE | {"cause_value": float, "cause_state": str} | _FIGURES
-    return pd.DataFrame(rows, columns=list(columns)).astype(columns)
+    columns = {"cause_value": float, "cause_state": str}
+    return _table(study, "Drawing the effects' curves", _curve, columns)
 
 
 def split_effect(study: Study, do: Experiment | Do) -> pd.DataFrame:
@@ -161,19 +125,50 @@ def split_effect(study: Study, do: Experiment | Do) -> pd.DataFrame:
     )
 
 
-def _edges(
-    study: Study, task: str, effects: Collection[str] | None = None
-) -> Iterator[tuple[Predictor, str, str, float]]:
-    """Each likely edge at the target, with its probability. An open one, or a loop, comes twice."""
-    posterior = latest_posterior(study)
-    pairs = [pair for pair in likely_pairs(posterior) if study.target in (pair.cause, pair.effect)]
-    ways = (way for pair in pairs for way in pair.ways())
-    edges = [way for way in ways if effects is None or way.effect in effects]
+def _table(
+    study: Study, task: str, sized: Callable[..., Rows], columns: dict[str, type]
+) -> pd.DataFrame:
+    """Of each likely edge at the target. An open one, or a loop, comes twice."""
+    pairs = likely_pairs(latest_posterior(study))
+    edges = [
+        way for pair in pairs for way in pair.ways() if study.target in (way.cause, way.effect)
+    ]
+    rows: list[tuple[object, ...]] = []
     for done, way in enumerate(sorted(edges, key=lambda way: way.cause == study.target)):
         progress.report(task, done / len(edges))
-        yield study._predictor(), way.cause, way.effect, way.forward
+        ends = way.cause, way.effect
+        forced, fixed = study.data.forced_mask([*map(study.data.index, ends)])
+        rows += [(*ends, way.forward, *row) for row in sized(study, *ends, forced & ~fixed)]
+    columns = _EDGE | columns | _FIGURES
+    return pd.DataFrame(rows, columns=list(columns)).astype(columns)
 
 
-def _forcing(study: Study, cause: str, effect: str) -> np.ndarray:
-    forced, fixed = study.data.forced_mask([*map(study.data.index, (cause, effect))])
-    return forced & ~fixed
+def _shares(study: Study, cause: str, effect: str, forced: np.ndarray) -> Rows:
+    data, predictor = study.data, study._predictor()
+    (states, places), codes = predictor.states(cause), data.codes[data.index(cause), forced]
+    counts = np.bincount(places[codes[codes >= 0]], minlength=len(states))
+    for k, state in enumerate(states):
+        values = values_at(data, cause, data.states[cause][np.flatnonzero(places == k)[0]])
+        shares = predictor.outcomes(Question({cause: values}), [effect], True)[0].forced
+        figures = np.vstack([shares.mean(axis=0), summary(shares)[1:]]).clip(0, 1).round(_DECIMALS)
+        for other, (mean, low, high) in zip(predictor.states(effect)[0], figures.T, strict=True):
+            yield state, other, mean, min(low, mean), max(high, mean), counts[k]
+
+
+def _curve(study: Study, cause: str, effect: str, forced: np.ndarray) -> Rows:
+    data, column = study.data, study.data.index(cause)
+    if not data.real[data.index(effect)]:
+        return
+    predictor, x = study._predictor(), values_of(data, cause)
+    if data.real[column]:
+        lowest, highest = np.nanquantile(x, [0.01, 0.99])
+        points, states = np.linspace(lowest, highest, _POINTS), [""] * _POINTS
+    else:
+        seen = [data.states[cause][k] for k in np.unique(data.codes[column]) if k >= 0]
+        states = [state for state in seen if state in predictor.states(cause)[0]]
+        points = np.array([values_at(data, cause, state)[0] for state in states])
+    nearest = abs(x[forced & ~np.isnan(x), None] - points).argmin(axis=1)
+    for k, (point, state) in enumerate(zip(points, states, strict=True)):
+        means = predictor.outcomes(Question({cause: point[None]}), [effect])[0].forced
+        value = point if is_numeric(data, column) else np.nan
+        yield value, state, *summary(means[:, 0]), (nearest == k).sum()

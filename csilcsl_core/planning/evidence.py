@@ -104,7 +104,7 @@ class Evidence:
         data, causes = self.data, self.posterior.matrix[:, 0].sum()
         # A target with more known causes is likelier to have another.
         p = np.array(min((1 + causes) / len(data.variables), 0.5))
-        offered = [(name, None) for name in self.costs]
+        offered: list[tuple[str, str | None]] = [(name, None) for name in self.costs]
         if self.experiments is not None:
             offered = [pair for each in self.experiments for pair in each.levels.items()]
         still = {name for name in self.costs if name != self.target and _never_varied(data, name)}

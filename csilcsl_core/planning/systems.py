@@ -128,7 +128,7 @@ def _raked(cases: Floats, chances: Floats) -> Floats:
     return weights / weights.sum()
 
 
-def _deviances(covariances: Floats, rows: int, true: Keys, rng: np.random.Generator) -> Floats:
+def _deviances(covariances: np.ndarray, rows: int, true: Keys, rng: np.random.Generator) -> Floats:
     """Of centred rows drawn from each `true` covariance, under every one: [true, covariance]."""
     count, size = len(true), covariances.shape[-1]
     diagonal = np.arange(min(size, rows))
