@@ -9,12 +9,12 @@ import numpy as np
 from csilcsl_core.data.dataset import Dataset, check_conditions
 from csilcsl_core.errors import InputError
 from csilcsl_core.scores import Score, find_score
-from csilcsl_core.scores.keys import members
+from csilcsl_core.scores.keys import key_of
 from csilcsl_core.scores.regression import Auto, needs_the_model
 
 from .exact import check_size, family_probabilities
 from .knowledge import Knowledge
-from .result import NEGLIGIBLE, Posterior
+from .result import NEGLIGIBLE, Posterior, posterior_of
 
 
 def edge_posterior(
@@ -113,13 +113,9 @@ def _summed(
         families = families._replace(log_weights=weights)
     probabilities = family_probabilities(families, prior)
     kept = np.flatnonzero(probabilities >= NEGLIGIBLE)
-    return Posterior.from_families(
-        names,
-        np.searchsorted(kept, families.offsets),
-        members(families.masks[kept]),
-        probabilities[kept],
-        int(score.rows_for_sum(data, columns).sum()),
-    )
+    keys = key_of(families.children[kept], families.masks[kept])
+    rows = int(score.rows_for_sum(data, columns).sum())
+    return posterior_of(names, [*range(n)], keys, probabilities[kept], rows)
 
 
 def _columns(data: Dataset, nodes: Iterable[str] | None) -> list[int]:

@@ -1,6 +1,6 @@
 """What is believed about the graph on a few variables."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, fields
 from functools import cached_property
 from typing import Any
@@ -10,6 +10,7 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
 from csilcsl_core.errors import InputError, unknown_name, whole_number
+from csilcsl_core.scores.keys import PARENTS, Keys, child_of, members
 from csilcsl_core.support.showing import ShowsItself
 
 # A million parent sets this improbable move an edge by less than 1e-9.
@@ -89,11 +90,10 @@ class Posterior(ShowsItself):
     mutual: NDArray[np.float64] | None = None
 
     def __post_init__(self) -> None:
-        for name, kind in ("offsets", np.int64), ("parents", np.int16), ("probabilities", float):
-            object.__setattr__(self, name, _frozen(np.array(getattr(self, name), kind)))
-        for name in "sharing", "mutual":
-            if getattr(self, name) is not None:
-                object.__setattr__(self, name, _frozen(np.array(getattr(self, name), float)))
+        kinds = {"offsets": np.int64, "parents": np.int16}
+        for name in *kinds, "probabilities", "sharing", "mutual":
+            if (given := getattr(self, name)) is not None:
+                object.__setattr__(self, name, _frozen(np.array(given, kinds.get(name, float))))
 
     @classmethod
     def from_families(
@@ -122,19 +122,11 @@ class Posterior(ShowsItself):
             and np.isfinite(probabilities).all()
         ):
             raise InputError("The offsets, parents and probabilities do not fit these nodes.")
-        if sharing is not None:
-            sharing = np.asarray(sharing, np.float64)
-            shape = 2, len(nodes) + len(outside), len(nodes)
-            if sharing.shape != shape or not ((sharing >= 0) & (sharing < 1.001)).all():
-                raise InputError("The probabilities of hidden causes do not fit these nodes.")
-        if mutual is not None:
-            mutual = np.asarray(mutual, np.float64)
-            if not (
-                mutual.shape == (len(nodes), len(nodes))
-                and ((mutual >= 0) & (mutual < 1.001)).all()
-                and np.allclose(mutual, mutual.T)
-            ):
-                raise InputError("The probabilities of feedback do not fit these nodes.")
+        n = len(nodes)
+        sharing = _checked(sharing, (2, n + len(outside), n), "hidden causes")
+        mutual = _checked(mutual, (n, n), "feedback")
+        if mutual is not None and not np.allclose(mutual, mutual.T):
+            raise InputError("The probabilities of feedback do not fit these nodes.")
         kept = np.flatnonzero(probabilities >= NEGLIGIBLE)
         offsets, rows = np.searchsorted(kept, offsets), whole_number("rows", rows, 0)
         families = offsets, parents[kept], probabilities[kept]
@@ -241,16 +233,7 @@ class Posterior(ShowsItself):
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Posterior):
             return NotImplemented
-        return (
-            (self.nodes, self.outside, self.rows) == (other.nodes, other.outside, other.rows)
-            and np.array_equal(self.offsets, other.offsets)
-            and np.array_equal(self.parents, other.parents)
-            and np.array_equal(self.probabilities, other.probabilities)
-            and (self.sharing is None) == (other.sharing is None)
-            and np.array_equal(self._shared, other._shared)
-            and (self.mutual is None) == (other.mutual is None)
-            and np.array_equal(self.feedback_matrix, other.feedback_matrix)
-        )
+        return all(map(np.array_equal, self.__reduce__()[1], other.__reduce__()[1]))
 
     def __hash__(self) -> int:
         return hash((self.nodes, self.outside, self.rows, self.offsets.tobytes()))
@@ -261,6 +244,42 @@ class Posterior(ShowsItself):
 
     def __repr__(self) -> str:
         return f"Posterior(nodes={self.nodes}, rows={self.rows}, entropy={self.entropy:.3f})"
+
+
+def posterior_of(
+    names: Sequence[str],
+    local: list[int],
+    keys: Keys,
+    probabilities: NDArray[np.float64],
+    rows: int,
+    sharing: NDArray[np.float64] | None = None,
+    mutual: NDArray[np.float64] | None = None,
+) -> Posterior:
+    """From the families of `local`, and arrays over all of `names`. Other parents are `outside`."""
+    parents = members(keys & PARENTS)
+    related = np.append(parents, [] if sharing is None else np.nonzero(sharing[..., local])[1])
+    named = local + [v for v in np.unique(related).astype(int).tolist() if v not in (-1, *local)]
+    places = np.full(len(names) + 1, -1)
+    places[named] = np.arange(len(named))
+    children = places[child_of(keys)]
+    order = np.argsort(children, kind="stable")
+    return Posterior.from_families(
+        [names[v] for v in local],
+        np.searchsorted(children[order], np.arange(len(local) + 1)),
+        places[parents[order]],
+        probabilities[order],
+        rows,
+        [names[v] for v in named[len(local) :]],
+        None if sharing is None else sharing[:, named][..., local],
+        None if mutual is None else mutual[np.ix_(local, local)],
+    )
+
+
+def _checked(given: ArrayLike | None, shape: tuple[int, ...], what: str) -> NDArray | None:
+    chances = None if given is None else np.asarray(given, np.float64)
+    if chances is None or (chances.shape == shape and ((chances >= 0) & (chances < 1.001)).all()):
+        return chances
+    raise InputError(f"The probabilities of {what} do not fit these nodes.")
 
 
 def _frozen(array: NDArray) -> NDArray:

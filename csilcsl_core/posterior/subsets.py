@@ -43,17 +43,14 @@ class Candidates(NamedTuple):
 
     def subset_sums(self, child: int, block: int, table: NDArray[np.float64]) -> None:
         """Fill `table` with α of `child` over a block."""
-        first, last = self.offsets[child : child + 2]
-        _subset_sums(self.masks, self.weights, first, last, squeeze(block, child), table)
+        _subset_sums(self, child, squeeze(block, child), table)
 
     def add_shares(
         self, child: int, block: int, slopes: NDArray[np.float64], shares: NDArray[np.float64]
     ) -> None:
         """Add a block's part of each posterior to `shares`. Uses up `slopes`, ∂Z/∂α over Z."""
-        first, last = self.offsets[child : child + 2]
         wanted = np.zeros(2 * slopes.shape[1], np.bool_)
-        start = squeeze(block, child)
-        _add_shares(self.masks, self.weights, first, last, start, slopes, wanted, shares)
+        _add_shares(self, child, squeeze(block, child), slopes, wanted, shares)
 
 
 def squeeze(mask, bit):  # type: ignore[no-untyped-def]
@@ -74,13 +71,11 @@ def _add_run(table: NDArray, target: uint64, source: uint64, length: uint64) -> 
 
 
 @kernel
-def _subset_sums(
-    masks: NDArray, weights: NDArray, first: int, last: int, block: int, table: NDArray
-) -> None:
-    size = table.shape[1]
+def _subset_sums(candidates: Candidates, child: int, block: int, table: NDArray) -> None:
+    (offsets, masks, weights), size = candidates, table.shape[1]
     for s in range(size):
         table[0, s], table[1, s] = 0.0, -np.inf
-    for f in range(first, last):
+    for f in range(offsets[child], offsets[child + 1]):
         if masks[f] & ~block < size:
             s = masks[f] & (size - 1)
             table[0, s], table[1, s] = add(table[0, s], table[1, s], weights[0, f], weights[1, f])
@@ -94,18 +89,11 @@ def _subset_sums(
 
 @kernel
 def _add_shares(
-    masks: NDArray,
-    weights: NDArray,
-    first: int,
-    last: int,
-    block: int,
-    table: NDArray,
-    wanted: NDArray,
-    shares: NDArray,
+    candidates: Candidates, child: int, block: int, table: NDArray, wanted: NDArray, shares: NDArray
 ) -> None:
-    size = table.shape[1]
+    (offsets, masks, weights), size = candidates, table.shape[1]
     # `wanted` is a binary heap over the table: true for the runs that hold a candidate.
-    for f in range(first, last):
+    for f in range(offsets[child], offsets[child + 1]):
         if masks[f] & ~block < size:
             node = size + (masks[f] & (size - 1))
             while node and not wanted[node]:
@@ -118,7 +106,7 @@ def _add_shares(
                 _add_run(table, uint64(upper - half), uint64(upper), uint64(half))
             node += 2
         half //= 2
-    for f in range(first, last):
+    for f in range(offsets[child], offsets[child + 1]):
         if masks[f] & ~block < size:
             s = masks[f] & (size - 1)
             shares[f] += weights[0, f] * table[0, s] * power_of_two(weights[1, f] + table[1, s])

@@ -6,7 +6,7 @@ rows: its log marginal likelihood. That is all that a new score must give. The o
 it can do better or faster.
 """
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from typing import Protocol
 
 import numpy as np
@@ -153,10 +153,6 @@ class Scorer:
         """
         rows = conditions[self.data.condition_of_row]
         return self.score.scorer(self.data.take(rows), self.columns)
-
-    def remarks(self, graph: Keys) -> Iterable[str]:
-        """Notes for the round, given each variable's likeliest family. The target's is first."""
-        return ()
 
     def predictive(self, keys: Keys, components: Keys) -> Predictive:
         """What these families expect of new rows, each under the component that fits it best."""

@@ -28,9 +28,7 @@ from .moves import (
     softness_moves,
     swap_moves,
 )
-
-WINDOW = 3.0  # nats: the most that one move may lose
-_REMEMBERED = 200
+from .thresholds import WINDOW
 
 
 class Chain:
@@ -66,6 +64,7 @@ class Chain:
         """
         for _ in range(count):
             self._sweep(nodes, focus.tolist(), greedy)
+        self._fits.clear()  # A chain is kept for as long as its round, and these are large.
         return float(np.mean([fit.score for fit in self.visited[-1 - len(self.visited) // 4 :]]))
 
     def drawn(self, fit: Fit) -> Floats:
@@ -206,8 +205,6 @@ class Chain:
             take(places, like, self._tests, fit)
             factor = np.empty((size, size))
             fit = fit if refit(fit, like, needed, self._system, factor) else None
-            if len(self._fits) > _REMEMBERED:
-                self._fits.clear()
             self._fits[key], self._last = (fit, needed), (fit, factor)
         return fit
 

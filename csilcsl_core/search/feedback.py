@@ -14,16 +14,9 @@ from csilcsl_core.data.dataset import Dataset
 from csilcsl_core.model.priors import SECOND_LINK
 from csilcsl_core.posterior import Posterior
 from csilcsl_core.posterior.knowledge import Knowledge
+from csilcsl_core.posterior.result import posterior_of
 from csilcsl_core.scores.components import Floats, mixed
-from csilcsl_core.scores.keys import (
-    PARENTS,
-    Keys,
-    child_of,
-    key_of,
-    members,
-    offsets_of,
-    unpack_masks,
-)
+from csilcsl_core.scores.keys import Keys, child_of, key_of, unpack_masks
 from csilcsl_core.scores.score import Score
 
 from .causes import with_edge
@@ -88,7 +81,4 @@ def with_feedback(
     sharing = posterior.sharing
     if sharing is not None:
         sharing = sharing * np.pad(1 - mutual, [(0, len(names) - n), (0, 0)], constant_values=1)
-    families = offsets_of(keys, n), members(keys & PARENTS), probabilities
-    return Posterior.from_families(
-        posterior.nodes, *families, posterior.rows, posterior.outside, sharing, mutual
-    )
+    return posterior_of(names, [*range(n)], keys, probabilities, posterior.rows, sharing, mutual)

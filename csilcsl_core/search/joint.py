@@ -20,16 +20,18 @@ from csilcsl_core.model.remarks import remarks
 from csilcsl_core.model.system import Fit
 from csilcsl_core.posterior import Posterior
 from csilcsl_core.posterior.knowledge import Knowledge
-from csilcsl_core.scores.keys import members, unpack_masks
+from csilcsl_core.posterior.result import posterior_of
+from csilcsl_core.scores.keys import key_of, unpack_masks
 from csilcsl_core.scores.regression import Auto, RegressionScorer
 from csilcsl_core.screens.focus import OTHERS
 
 from .moves import INTO, OUT_OF, SHARED
 from .sampler import Effort, Sampler
 from .search import Search
+from .thresholds import DOUBTFUL_SIZE
 
 USUAL_NODES, ALL_NODES, MOST_NODES = 16, 20, 30
-_DRAWS, _FITS, _MOST_PARENTS = 1000, 100, 10
+_DRAWS, _FITS = 1000, 100
 
 
 class Joint:
@@ -52,7 +54,7 @@ class Joint:
     ) -> None:
         acyclic = replace(knowledge, required=()) if knowledge.cycle else knowledge
         score = Auto(by_lot=knowledge.randomised, curved=True)
-        self.search = search = Search(data, columns, score, _MOST_PARENTS, acyclic, memory, rng)
+        self.search = search = Search(data, columns, score, DOUBTFUL_SIZE, acyclic, memory, rng)
         search.run(range(kept), (1, 1) if memory else None)
         self.summary = summary = cast(RegressionScorer, search.pool.scorer).summary
         self.data, self.names, self.n = data, search.names, search.n
@@ -93,34 +95,28 @@ class Joint:
 
     def posterior(self, local: list[int]) -> Posterior:
         """The chains' parent sets, each changed by as few parents as make them fit the tally."""
-        rng = np.random.default_rng(0)
-        wanted, drawn = (
-            np.rint(self.edges[:, local] * _DRAWS),
-            np.zeros((_DRAWS, self.n, len(local)), np.bool_),
-        )
+        wanted = np.rint(self.edges[:, local] * _DRAWS)
+        drawn = np.zeros((_DRAWS, *wanted.shape), np.bool_)
         if (some := wanted > 0).any():
             had = self._graphs[1][:, :, local][:, some] & INTO
-            drawn[:, some] = (rng.random(had.shape) - had).argsort(axis=0).argsort(axis=0) < wanted[
-                some
-            ]
-        related = some | (self._chance(SHARED)[:, local] * _DRAWS > 1)
-        outside = [v for v in np.flatnonzero(related.any(axis=1)).tolist() if v not in local]
-        named = local + outside
-        sets = [
-            np.unique(own, return_counts=True)
-            for own in (1 << np.arange(len(named))) @ drawn[:, named].T
-        ]
+            ranks = (np.random.default_rng(0).random(had.shape) - had).argsort(0).argsort(0)
+            drawn[:, some] = ranks < wanted[some]
+        keys = key_of(np.array(local), (1 << np.arange(self.n)) @ drawn)
+        keys, counts = np.unique(keys, return_counts=True)
+        # A member's pair is split over its two cells. One with an outsider has only one.
         sharing = np.array([self.cases[SHARED] / 2, self.cases[SHARED | INTO]])
-        sharing[0, outside] = 2 * sharing[0, outside] + self.cases[SHARED | OUT_OF][outside]
-        return Posterior.from_families(
-            [self.names[v] for v in local],
-            np.cumsum([0, *(len(own) for own, _ in sets)]),
-            members(np.concatenate([own for own, _ in sets])),
-            np.concatenate([counts for _, counts in sets]) / _DRAWS,
+        outside = ~np.isin(range(self.n), local)
+        sharing[0, outside] = self.cases[[SHARED, SHARED | OUT_OF]].sum(axis=0)[outside]
+        related = some | (self._chance(SHARED)[:, local] * _DRAWS > 1)
+        sharing[:, outside & ~related.any(axis=1)] = 0
+        return posterior_of(
+            self.names,
+            local,
+            keys,
+            counts / _DRAWS,
             len(self.data),
-            [self.names[v] for v in outside],
-            sharing[:, named][:, :, local] if self.hidden_causes else None,
-            self.cases[INTO | OUT_OF][np.ix_(local, local)] if self.layout.rules.feedback else None,
+            sharing if self.hidden_causes else None,
+            self.cases[INTO | OUT_OF] if self.layout.rules.feedback else None,
         )
 
     def drawn(self, count: int) -> tuple[list[Fit], Floats]:

@@ -15,7 +15,7 @@ import numpy as np
 
 from csilcsl_core.posterior import Families, Posterior, family_probabilities
 from csilcsl_core.posterior.exact import check_size
-from csilcsl_core.posterior.result import NEGLIGIBLE
+from csilcsl_core.posterior.result import NEGLIGIBLE, posterior_of
 from csilcsl_core.scores.keys import (
     PARENTS,
     Keys,
@@ -39,32 +39,14 @@ def local_posterior(
     """The mean posterior over `local`, and whose pair with the target the searches dispute."""
     check_size(len(local), prior)
     sums = [_summed(search, local, prior, max_parents) for search in searches]
-    mean = _posterior(searches[0], local, mean_of(sums))
-    if len(sums) == 1:
-        return mean, []
-    edges = np.array([_posterior(searches[0], local, each).matrix for each in sums])
+    names, rows = searches[0].names, len(searches[0].data)
+    mean, *apart = (
+        posterior_of(names, local, keys, probabilities, rows, sharing)
+        for keys, probabilities, sharing in ([mean_of(sums), *sums] if sums[1:] else sums)
+    )
+    edges = np.array([each.matrix for each in (mean, *apart)])
     disputed = (edges.min(axis=0) < LIKELY) & (edges.max(axis=0) > 1 - LIKELY)
     return mean, [mean.nodes[v] for v in np.flatnonzero(disputed[0] | disputed[:, 0])]
-
-
-def _posterior(search: Search, local: list[int], found: Causes) -> Posterior:
-    keys, probabilities, sharing = found
-    names, parents = search.names, members(keys & PARENTS)
-    named = np.append(parents, [] if sharing is None else np.nonzero(sharing)[1]).astype(int)
-    outside = [v for v in np.unique(named).tolist() if v >= 0 and v not in local]
-    renumbered = np.full(len(names) + 1, -1)
-    renumbered[local + outside] = np.arange(len(local) + len(outside))
-    children = renumbered[child_of(keys)]
-    order = np.argsort(children, kind="stable")
-    return Posterior.from_families(
-        [names[v] for v in local],
-        np.searchsorted(children[order], np.arange(len(local) + 1)),
-        renumbered[parents[order]],
-        probabilities[order],
-        len(search.data),
-        [names[v] for v in outside],
-        None if sharing is None else sharing[:, local + outside][:, :, local],
-    )
 
 
 def _summed(search: Search, local: list[int], prior: str, max_parents: int) -> Causes:
@@ -104,12 +86,10 @@ def _summed(search: Search, local: list[int], prior: str, max_parents: int) -> C
 def _inside_ancestors(search: Search, local: list[int]) -> Keys:
     """As [graph, variable]: a member's own bit, or the members that an outsider descends from."""
     count, n = search.chains.shape
-    orders, drawn = search.orders[-count:], [*map(search.graph, range(-count, 0))]
-    parents = unpack_masks(np.ravel(drawn), n).reshape(count, n, n)
-    parents[:, local] = False
     inherited = np.zeros((count, n), np.int64)
     inherited[:, local] = 1 << np.arange(len(local))
-    graphs = np.arange(count)
-    for v in orders.T:
-        inherited[graphs, v] |= np.bitwise_or.reduce(inherited * parents[graphs, v], axis=1)
+    for own, k in zip(inherited, range(-count, 0), strict=True):
+        parents = unpack_masks(search.graph(k), n)
+        for v in search.orders[k][~np.isin(search.orders[k], local)]:
+            own[v] = np.bitwise_or.reduce(own[parents[v]])
     return inherited

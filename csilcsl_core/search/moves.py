@@ -18,7 +18,7 @@ from csilcsl_core.model.system import Fit
 INTO, OUT_OF, SHARED = 1, 2, 4
 """The bits of a pair's case, as seen from the node."""
 _FLIPS = np.arange(1, 16)[:, None] >> np.arange(4) & 1 == 1
-_FEW_BATCHES, _STRONG = 4, 0.7
+_FEW_BATCHES = 4
 
 
 class Moves(NamedTuple):
@@ -141,10 +141,13 @@ def softness_moves(layout: Layout, fit: Fit, node: int) -> Iterator[Fit]:
 
 
 def swap_moves(layout: Layout, fit: Fit) -> Iterator[Fit]:
-    """Starting points in which the ends of a strong arrow change places, causes and all."""
-    edges, spreads = _entering(layout), np.sqrt(np.diag(fit.covariance).clip(1e-9)[: layout.nodes])
+    """Starting points in which the ends of an arrow change places, causes and all.
+
+    Those are tried that explain most of their effect's variance.
+    """
+    edges, variances = _entering(layout), np.diag(fit.covariance).clip(1e-9)[: layout.nodes]
     slopes = np.append(fit.values, 0)[edges[: layout.nodes]]
-    for cause, effect in np.argwhere(abs(slopes) * spreads[:, None] > _STRONG * spreads):
+    for cause, effect in np.argwhere(slopes**2 * variances[:, None] > variances / 2):
         free, values = np.append(fit.free, False), np.append(fit.values, 0)
         rows, ends = np.arange(len(edges)), [cause, effect]
         for first in 0, len(edges) - layout.nodes:

@@ -16,7 +16,6 @@ Until a parent has been forced only the prior tells its roles apart, or an instr
 
 import copy
 import math
-from collections.abc import Iterable
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -114,9 +113,6 @@ class Proxies(Scorer):
 
     def predictive(self, keys: Keys, components: Keys) -> Predictive:
         return self.plain.predictive(keys, components)
-
-    def remarks(self, graph: Keys) -> Iterable[str]:
-        return self.plain.remarks(graph)
 
     def roles(self, keys: Keys) -> Roles:
         """What each parent is, given that its family is the right one."""

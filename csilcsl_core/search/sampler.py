@@ -22,11 +22,12 @@ from csilcsl_core.support.kernels import in_threads
 from .chain import Chain
 from .moves import Moves
 from .search import Search
+from .thresholds import CHAINS
 
 STUCK_NATS = 30
-_CHAINS, _FEW_NODES = 4, 10  # twice the chains for so few
+_FEW_NODES = 10
 _VISITS, _MOST_SWEEPS = 800, 6  # of all chains to a single node, where there is only one
-_DRIFTS, _FAINT = (1.0, 0.5, 0.1), 0.05  # shares of the drift that was estimated without a graph
+_DRIFTS = 1.0, 0.5, 0.1  # shares of the drift that was estimated without a graph
 
 
 class Effort(Enum):
@@ -61,12 +62,13 @@ class Sampler:
         is_rough = bool(layout.genes.any())  # A screen's best chain may not overrule the others.
         # With no earlier round to go by, one chain of few may stand out by luck, and be too sure.
         needs_more = is_thorough or is_rough or not len(links) or layout.nodes <= _FEW_NODES
-        count = 2 if brief else _CHAINS * (1 + needs_more)
+        count = 2 if brief else CHAINS if needs_more else CHAINS // 2
         fits = [self._start(system, ~k, links[links[:, 0] == k / 2, 1:]) for k in range(count)]
         if not len(links) and layout.has_factors:
             fits[-2:] = (_sceptical(layout, system, fit, k) for k, fit in enumerate(fits[-2:], 1))
         stages = self._stages(count, bool(len(links)), brief)
-        shares = _DRIFTS if layout.moments.contrasts.drift.max(initial=0) > _FAINT**2 else (1.0,)
+        drifts = layout.moments.contrasts.drift.max(initial=0) > (priors.MISFIT_SHARE / 2) ** 2
+        shares = _DRIFTS if drifts else _DRIFTS[:1]
         moves = [Moves.at(layout, node) for node in range(layout.nodes)]
         for number, stage in enumerate(stages):
             report("Weighing loops and hidden causes", number / len(stages))

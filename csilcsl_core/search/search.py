@@ -5,7 +5,7 @@ neighbours of the families that they use, so the pool grows where the posterior 
 cool from flattened weights to the true ones, which lets a chain leave a poor optimum.
 """
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 
 import networkx as nx
@@ -154,11 +154,6 @@ class Search:
         """How many children each variable is expected to share with the target."""
         keys, given = self.belief
         return (given.mean(axis=0) * (keys & 1)) @ unpack_masks(keys, self.n)
-
-    def remarks(self) -> Iterable[str]:
-        keys, given = self.belief
-        ranked = keys[np.lexsort((-given.mean(axis=0), child_of(keys)))]
-        return self.pool.scorer.remarks(ranked[offsets_of(keys, self.n)[:-1]])
 
     def graph(self, order: int = -1) -> Keys:
         """One graph drawn from the belief under one of `orders`: a family for each variable."""

@@ -154,8 +154,8 @@ def _notes(data: Dataset, found: Neighbourhood, settings: Settings) -> Iterator[
     if data.is_screen and settings._reads_values(data):
         yield from state_notes(data)
     yield from found.notes
-    if settings.neighbourhood == "adaptive":
-        yield from found.search().remarks()
+    if settings.neighbourhood == "adaptive" and isinstance(search := found.search(), Joint):
+        yield from search.remarks()
     if rows < len(data):
         yield (
             f"{len(data) - rows:,} of {len(data):,} rows lack a value in the local set "
