@@ -7,7 +7,7 @@ With a_k imaginary rows for state k, and A their sum, a table's log marginal lik
 BDeu's ess / (qr) imaginary rows per cell fit neither a table that is nearly deterministic nor one
 whose rows all lie close to each other. So each table gets a choice of priors:
 
-- even ones, with the same count in every cell, from almost none (deterministic) to 1.5;
+- even ones, with the same count in every cell, from almost none (deterministic) to 8;
 - centred ones, which spread a total per row by the child's own frequencies. They suit rare
   states, and with a large total, weak effects.
 
@@ -42,8 +42,8 @@ from .predictive import DirichletPredictive
 from .score import Predictive, Score, Scorer
 from .tables import Rows, TableScorer, Workspace, list_table
 
-EVEN_PER_CELL = (0.03, 0.25, 1.5)
-CENTRED_PER_CELL = (0.025, 0.125, 0.5, 2.0, 10.0)  # on average over a row
+CENTRED_PER_CELL = JEFFREYS * 4.0 ** np.arange(-2, 3)  # on average over a row: from 1/32 to 8
+EVEN_PER_CELL = CENTRED_PER_CELL[::2]
 COMPONENTS = len(EVEN_PER_CELL) + len(CENTRED_PER_CELL)
 LARGE_TABLE = 50  # this many parameters, beyond the child's own, halve a family's weight
 WARY_ESS = 2.0

@@ -6,9 +6,7 @@ import numpy as np
 
 from .joint import Joint
 from .search import Search
-from .thresholds import DOUBTFUL_SIZE, LIKELY, SELDOM, USUAL_SIZE
-
-POSSIBLE = 0.08  # the claim for which the set grows past its usual size
+from .thresholds import DOUBTFUL_SIZE, LIKELY, POSSIBLE, SELDOM, USUAL_SIZE
 
 
 def choose_local_set(

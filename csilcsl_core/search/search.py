@@ -33,7 +33,7 @@ from .causes import likely_causes
 from .orders import draw_families, given_orders, per_child, walk
 from .pool import Pool
 from .proxies import Proxies
-from .thresholds import CHAINS, DOUBTFUL_SIZE, LIKELY, SELDOM, WINDOW
+from .thresholds import CHAINS, DOUBTFUL_SIZE, POSSIBLE, SELDOM, WINDOW
 
 SWEEPS = 4  # of each pass, and of the sample at the end
 OUTSIDE_PARENTS = 2
@@ -92,17 +92,14 @@ class Search:
             keys, weights = self.contenders()
             walk(self.chains, keys, heat * weights, SWEEPS, self.rng)
             probabilities = given_orders(self.chains, keys, weights)[0]
-            new = self._neighbours(keys[probabilities.max(axis=0) > LIKELY], focus)
-            if heat == 1:
-                new = np.append(new, _with_an_edge_reversed(self._drawn(keys, probabilities)))
-            self.pool.add(new)
+            new = self._neighbours(keys[probabilities.max(axis=0) > POSSIBLE], focus)
+            self.pool.add(np.append(new, _with_an_edge_reversed(self._drawn(keys, probabilities))))
         self.pool.learn_shares(self.pool.find(keys), probabilities.mean(axis=0))
         self._cast_anew()
         keys, weights = self.contenders()
         samples = []
         for _ in range(SWEEPS):
             walk(self.chains, keys, weights, 1, self.rng)
-            self._cull(given_orders(self.chains, keys, weights)[1].sum(axis=1))
             samples.append(self.chains.copy())
         self.orders = np.vstack(samples)
 
@@ -207,11 +204,6 @@ class Search:
             return np.argsort(ranks, axis=1, kind="stable")
         required = nx.DiGraph(self.required)
         return np.array([[*nx.lexicographical_topological_sort(required, r.item)] for r in ranks])
-
-    def _cull(self, log_weights: Floats) -> None:
-        """Replace the chains that are stuck far below the best by copies of the others."""
-        stuck = log_weights < log_weights.max() - 4 * WINDOW
-        self.chains[stuck] = self.chains[self.rng.choice(np.flatnonzero(~stuck), stuck.sum())]
 
 
 def _with_an_edge_reversed(graphs: Keys) -> Keys:

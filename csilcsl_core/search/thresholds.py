@@ -1,7 +1,9 @@
 """Where the search spends its effort. These set no belief: the priors are in `model/priors.py`."""
 
 LIKELY = 0.2
-"""An edge or a family this probable is followed up."""
+"""An edge this probable is taken as a working guess."""
+POSSIBLE = 0.08
+"""A family this probable has its neighbours scored, and such a neighbour is made room for."""
 SELDOM = 0.01
 """One less probable is not worth a second look."""
 WINDOW = 3.0
