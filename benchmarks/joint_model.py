@@ -47,7 +47,7 @@ WITHOUT: dict[str, dict[str, object]] = {
     "side effects": {"priors.SIDE_EFFECTS": NEVER, "priors.FAR": 1e76},
     "far forcing": {"priors.FAR": 1e9},
     "drift": {"forcing.drift_sizes": lambda means, _: np.zeros(means.value.shape[1])},
-    "slow trends": {"autocorrelation._FEWEST_ROWS": 1e9},
+    "slow trends": {"autocorrelation.MANY_ROWS": 1e9},
     "misfit": {"priors.MISFIT_ROWS": 1e12, "priors.MISFIT_SHARE": 1e-4},
 }
 

@@ -97,16 +97,14 @@ def papalexi(_: argparse.Namespace) -> None:
         )
     )
     half = np.random.default_rng(1).random(len(obs)) < 0.5
-    halves = pd.concat([learned(cells[part].copy()) for part in (half, ~half)], axis=1).fillna(0)
+    halves = pd.concat([learned(cells[part].copy()) for part in (half, ~half)], axis=1)
     others = pd.concat([halves[1][halves[0] > 0.9], halves[0][halves[1] > 0.9]])
-    rows.append(
-        (
-            "sure edges of one half that pass 0.5 in the other",
-            f"{(others > 0.5).sum()} of {len(others)}",
-        )
-    )
-    own = others[[target in ends for target, *ends in others.index]]
-    rows.append(("the same at the targets", f"{(own > 0.5).sum()} of {len(own)}"))
+    kinds = {
+        "sure edges of one half that pass 0.5 in the other": others,
+        "those whose two genes are in its local set": others.dropna(),
+        "those at the targets": others[[target in ends for target, *ends in others.index]],
+    }
+    rows += [(name, f"{(own > 0.5).sum()} of {len(own)}") for name, own in kinds.items()]
     print_table(["Papalexi", "result"], rows)
 
 

@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from csilcsl_core import progress
-from csilcsl_core.data.coding.wording import listed
+from csilcsl_core.data.coding.wording import MOST_NAMED, listed
 from csilcsl_core.data.dataset import Dataset
 from csilcsl_core.planning.prediction.predictor import Predictor, summary
 from csilcsl_core.planning.prediction.questions import Question, repeating, unknown
@@ -29,7 +29,7 @@ COLUMNS = {
     **{"observed": float, "observed_low": float, "observed_high": float},
     **{"came_true": bool, "in_advance": bool},
 }
-_MOST_TOGETHER, _MOST_NAMED = 8, 3
+_MOST_TOGETHER = 8
 
 
 def track_record(study: Study) -> pd.DataFrame:
@@ -75,12 +75,12 @@ def failures_in_words(record: pd.DataFrame) -> str:
     """What the findings say first, or "" if every prediction came true."""
     failed = record[~record.came_true]
     parts = [
-        f"{listed(own.variable, _MOST_NAMED)} under {condition}"
+        f"{listed(own.variable, MOST_NAMED)} under {condition}"
         for condition, own in failed.groupby("condition", sort=False)
     ]
     return (
         f"{len(failed)} of {len(record)} predictions did not come true: "
-        f"{'; '.join(parts[:_MOST_NAMED])}{'; and more' * (len(parts) > _MOST_NAMED)}. The model "
+        f"{'; '.join(parts[:MOST_NAMED])}{'; and more' * (len(parts) > MOST_NAMED)}. The model "
         "misses something there, so the edges that lead to these are not called robust."
     ) * bool(parts)
 

@@ -11,16 +11,16 @@ import numpy as np
 from scipy.fft import dct
 from scipy.special import fdtri
 
-from .batches import Floats
+from .batches import MANY_ROWS, Floats
 
-_FEWEST_ROWS, _SELDOM = 32, 0.003
+_SELDOM = 0.003
 
 
 def frequency_weights(centred: Floats, nodes: int) -> Floats | None:
     """For a batch's values as [term, row]. None where the rows look independent."""
     centred, nodes = centred[centred.any(axis=1)], int(centred[:nodes].any(axis=1).sum())
     count, rows = centred.shape
-    if count < 2 or not nodes or rows < max(_FEWEST_ROWS, 3 * count):
+    if count < 2 or not nodes or rows < max(MANY_ROWS, 3 * count):
         return None
     if (settings := count - nodes) > 0 and settings * (settings + 3) < rows:
         first, second = nodes + np.array(np.triu_indices(settings))

@@ -20,6 +20,8 @@ Ints = NDArray[np.int64]
 Flags = NDArray[np.bool_]
 
 FEW_ROWS = 4  # or units. A condition with fewer has nothing to compare within, and joins its like.
+ROWS_FOR_A_SPREAD, MANY_ROWS = 10, 30  # to tell one at all, and to tell it well
+MOST_STEPS = 40  # of a fit that goes on until it settles
 _MOST_ROWS = 200_000
 
 

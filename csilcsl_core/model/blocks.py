@@ -9,9 +9,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components
 
-from .batches import Batches, Floats
-
-_MOST_STEPS = 30
+from .batches import MOST_STEPS, Batches, Floats
 
 
 class Blocks:
@@ -38,7 +36,7 @@ class Blocks:
     def removed(self, values: Floats) -> tuple[Floats, Floats]:
         """The values, as [variable, row], without the effects, and the effects' sums of squares."""
         effects = np.zeros((len(values), len(self._inverse)))
-        for _ in range(_MOST_STEPS if np.isnan(values).any() else 1):
+        for _ in range(MOST_STEPS if np.isnan(values).any() else 1):
             left = np.nan_to_num(self._batches.centred(values - effects[:, self.of_row]))
             effects += (step := left @ self._members @ self._inverse)
             if abs(step).max(initial=0) < 1e-4:

@@ -12,7 +12,17 @@ from csilcsl_core.data.dataset import Dataset
 from csilcsl_core.screens.focus import Focus
 
 from . import priors
-from .batches import Batches, Flags, Floats, Ints, design, levelled, robust_scores, unrest
+from .batches import (
+    MANY_ROWS,
+    Batches,
+    Flags,
+    Floats,
+    Ints,
+    design,
+    levelled,
+    robust_scores,
+    unrest,
+)
 from .blocks import Blocks
 from .gaps import completed
 from .knockouts import Knockouts, adjusted, agreement
@@ -24,7 +34,7 @@ from .pairing import Pairing
 from .units import Units, filled_within
 
 ROWS_TO_CHOOSE = 3000  # scales and shapes are chosen on so many
-_ROWS_FOR_A_SPREAD, _ROWS_FOR_A_SCALE = 20, 100
+_ROWS_FOR_A_SCALE = 100
 
 
 class Columns(NamedTuple):
@@ -243,9 +253,7 @@ def _standards(
         )
     variances, freedom = batches.variances(left)
     # Another batch may have had the gain turned up, or have been restless.
-    trusted = (freedom[:, [reference]] < _ROWS_FOR_A_SPREAD) | (
-        np.arange(means.shape[1]) == reference
-    )
+    trusted = (freedom[:, [reference]] < MANY_ROWS) | (np.arange(means.shape[1]) == reference)
     weights = np.where(trusted, 1, 1e-6) * batches.varies(terms) * freedom + 1e-300
     middle = np.quantile(
         variances, 0.5, axis=1, keepdims=True, weights=weights, method="inverted_cdf"

@@ -10,9 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import erfcx
 
-from .batches import Batches, Floats
+from .batches import MOST_STEPS, Batches, Floats
 
-_MOST_STEPS, _ROWS_AT_ONCE = 40, 2000
+_ROWS_AT_ONCE = 2000
 
 
 def completed(scores: Floats, sides: NDArray, batches: Batches) -> tuple[Floats, dict[int, Floats]]:
@@ -30,7 +30,7 @@ def completed(scores: Floats, sides: NDArray, batches: Batches) -> tuple[Floats,
     doubt = {b: np.diag(gaps[:, batches.rows(b)].sum(axis=1) * 1.0) for b in holed}
     # Fewer rows than columns cannot tell their law, which then stays near independence.
     prior = max(1.0, count**2 / scores.shape[1])
-    for _ in range(_MOST_STEPS):
+    for _ in range(MOST_STEPS):
         means, moved = batches.means(filled), 0.0
         centred = filled - batches.spread(means)
         common = centred @ centred.T + sum(doubt.values()) + prior * np.eye(count)

@@ -4,18 +4,18 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from csilcsl_core.data.coding.wording import listed
+from csilcsl_core.data.coding.wording import MOST_NAMED, listed
 from csilcsl_core.data.dataset import Dataset
 from csilcsl_core.screens.focus import OTHERS
 
-from .batches import Floats, Ints
+from . import priors
+from .batches import ROWS_FOR_A_SPREAD, Floats, Ints
 from .moments import Summary
 from .parameters import Layout
 from .responses import seen_to_move
 from .system import Fit
 
-_MOST_NAMED, _SURE, _ROWS_TO_TELL = 4, 0.9, 10
-_NOTABLE_DRIFT, _NOTABLE_NOISE = 0.08, 0.1
+_SURE, _NOTABLE = 0.9, priors.MISFIT_SHARE
 
 
 def remarks(
@@ -39,19 +39,19 @@ def remarks(
         yield from _knockouts(summary, nodes, own)
         yield from _hits(summary, layout, free, own)
         return
-    if (columns.batches.sizes >= _ROWS_TO_TELL).sum() > 1 and columns.exposure.any():
+    if (columns.batches.sizes >= ROWS_FOR_A_SPREAD).sum() > 1 and columns.exposure.any():
         yield (
-            f"The batches hardly drift: by less than {_NOTABLE_DRIFT} of a variable's spread."
-            if np.median(drift) < _NOTABLE_DRIFT
+            f"The batches hardly drift: by less than {_NOTABLE} of a variable's spread."
+            if np.median(drift) < _NOTABLE
             else f"The batches may drift by about {np.median(drift):.2f} of a variable's spread. "
             "Shifts of that size are not taken for effects."
         )
     yield from _forcing(data, summary, nodes, own, soft)
     yield from _hits(summary, layout, free, own)
-    noisy = (free[layout.noises] > _SURE) & (values[layout.noises] > _NOTABLE_NOISE)
+    noisy = (free[layout.noises] > _SURE) & (values[layout.noises] > _NOTABLE)
     if noisy.any():
         yield (
-            f"The readings of {listed((own[v] for v in noisy.nonzero()[0]), _MOST_NAMED)} seem "
+            f"The readings of {listed((own[v] for v in noisy.nonzero()[0]), MOST_NAMED)} seem "
             "noisy. What passes through such a variable is not taken for an edge around it."
         )
     if columns.units and columns.worth < _SURE:
@@ -75,7 +75,7 @@ def _knockouts(summary: Summary, nodes: Ints, names: list[str]) -> Iterator[str]
     forced = summary.columns.batches.forced[summary.columns.variable[nodes]].any(axis=1)
     if len(still := np.flatnonzero(forced & ~summary.forcing.took[nodes].any(axis=1))):
         yield (
-            f"Knocking out {listed((names[v] for v in still), _MOST_NAMED)} did not clearly lower "
+            f"Knocking out {listed((names[v] for v in still), MOST_NAMED)} did not clearly lower "
             "the transcript. What the guides moved still counts as the gene's effect."
         )
 
@@ -87,19 +87,19 @@ def _hits(summary: Summary, layout: Layout, free: Floats, names: list[str]) -> I
         given, own = summary.treatments[contrasts.batch[c]], chances[c]
         if given.treatment == OTHERS:
             continue
-        hit = listed((names[v] for v in np.flatnonzero(own > _SURE)), _MOST_NAMED)
+        hit = listed((names[v] for v in np.flatnonzero(own > _SURE)), MOST_NAMED)
         if given.untargeted and hit:
             yield f"{given.name} seems to hit {hit}."
         elif given.untargeted and own.max() > 1 - _SURE and own.sum() > _SURE:
-            some = listed((names[v] for v in np.flatnonzero(own > 1 - _SURE)), _MOST_NAMED, "or")
+            some = listed((names[v] for v in np.flatnonzero(own > 1 - _SURE)), MOST_NAMED, "or")
             yield f"{given.name} seems to hit something here, perhaps {some}."
         elif hit and not contrasts.elsewhere[c]:
             direct.append(f"{hit} under {given.treatment or given.title}")
     if direct:
-        more = f"; and others in {len(direct) - _MOST_NAMED} more" * (len(direct) > _MOST_NAMED)
+        more = f"; and others in {len(direct) - MOST_NAMED} more" * (len(direct) > MOST_NAMED)
         yield (
             "These moved more than their likely causes explain, so a condition may hit them "
-            f"directly: {'; '.join(direct[:_MOST_NAMED])}{more}."
+            f"directly: {'; '.join(direct[:MOST_NAMED])}{more}."
         )
 
 
@@ -110,7 +110,9 @@ def _forcing(
     batches, forcing, kinds = summary.columns.batches, summary.forcing, dict[str, list[str]]()
     moved = seen_to_move(data, names)
     for name, node, softness in zip(names, nodes, soft, strict=True):
-        forced = batches.forced[summary.columns.variable[node]] & (batches.sizes >= _ROWS_TO_TELL)
+        forced = batches.forced[summary.columns.variable[node]] & (
+            batches.sizes >= ROWS_FOR_A_SPREAD
+        )
         if not forced.any():
             continue
         took = forcing.took[node, forced].any()
@@ -127,5 +129,5 @@ def _forcing(
             kind = "it took for {}"
         kinds.setdefault(kind, []).append(name)
     if kinds:
-        parts = (kind.format(listed(those, _MOST_NAMED)) for kind, those in kinds.items())
+        parts = (kind.format(listed(those, MOST_NAMED)) for kind, those in kinds.items())
         yield f"Forcing: {'; '.join(parts)}."

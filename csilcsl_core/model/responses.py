@@ -16,15 +16,14 @@ from csilcsl_core.data.dataset import Dataset
 from csilcsl_core.support.discoveries import q_values
 
 from . import priors
-from .batches import Flags, Floats
+from .batches import MANY_ROWS, ROWS_FOR_A_SPREAD, Flags, Floats
 from .drift import LEVEL, Departures, Means, departures, treatment_numbers
 from .mechanisms.real import Real
 from .replicates import Replicates, Terms, as_typed
-from .sums import LEANING_ROWS, Sums, tails_of
+from .sums import Sums, tails_of
 
 # The part of a p-value's allowance that goes to the spread. The rest goes to the mean.
 SPREAD_SHARE = 0.2
-FEWEST_FOR_SPREAD = 10
 _COLUMNS_AT_ONCE = 40
 _CLOSE = 5
 _known: "WeakKeyDictionary[Dataset, Responses]" = WeakKeyDictionary()
@@ -128,7 +127,7 @@ class _Tests:
             drifts = priors.BATCH_EFFECT * (can_show and not design.blocks)
         # In a large screen of single replicates, most treatments are as good as controls.
         spare = design.batches.sizes[kept] == 1
-        spare &= len(set(treatments[spare])) > LEANING_ROWS
+        spare &= len(set(treatments[spare])) > MANY_ROWS
         unbalanced, apart = design.block_errors(design.references[k])
         factor = (term.pairing[k] + unbalanced[:, None])[kept]
         of_blocks = np.outer(apart[kept], term.block_squares / self.unit**2)
@@ -194,14 +193,14 @@ class _Tests:
     def _spreads(self, kept: Flags) -> Means:
         """Levene's figure, the mean distance from the mean, as twice its logarithm."""
         rows, mean, squares, _ = self.term.distances[:, kept]
-        usable = (rows >= FEWEST_FOR_SPREAD) & ~self.term.tied & (self.means.votes > 0)
+        usable = (rows >= ROWS_FOR_A_SPREAD) & ~self.term.tied & (self.means.votes > 0)
         rows = np.where(usable & ~self.term.censored[:, kept].any(axis=0), rows, np.nan)
         mean = mean + self.unit / rows
         # A normal law's figure stands in while the rows are few.
-        variance = (squares / mean**2 + LEANING_ROWS * (np.pi / 2 - 1)) / (rows + LEANING_ROWS)
+        variance = (squares / mean**2 + MANY_ROWS * (np.pi / 2 - 1)) / (rows + MANY_ROWS)
         value = 2 * np.log(mean / self.unit - 0.25 / rows)
         forced, votes = self.means.forced[kept], self.means.votes
-        return Means(value, 4 * variance / rows, rows + LEANING_ROWS, forced, votes)
+        return Means(value, 4 * variance / rows, rows + MANY_ROWS, forced, votes)
 
 
 def _of_a_share(p_value: Floats, share: Floats | float) -> Floats:

@@ -11,11 +11,10 @@ import numpy as np
 from scipy.special import betaln, gammaincc, softmax
 
 from . import priors
-from .batches import Batches, Flags, Floats
+from .batches import MANY_ROWS, Batches, Flags, Floats
 from .drift import Means
 
 TAILS = np.linspace(0, 0.9, 19) ** 1.5  # 1 / the degrees of freedom of Student's t
-LEANING_ROWS = 30
 
 
 class Sums(NamedTuple):
@@ -66,7 +65,7 @@ class Sums(NamedTuple):
         left_out = np.where(control[:, None], lone_squares.max(axis=0), lone_squares)
         others = all_squares - squares * free - left_out * (1 + 1 / lone_df.clip(min=1))
         other_df = (all_df - counted * free * kept - ~np.ma.getmaskarray(lone)).clip(min=0)
-        leaning = np.minimum(other_df / (1 + tails * other_df), LEANING_ROWS)
+        leaning = np.minimum(other_df / (1 + tails * other_df), MANY_ROWS)
         # As if one row at least were off the pile, so that 0 of 20 is no certainty.
         variance, skew = _shape(self.powers(0 * spread).sum(axis=1))
         squares = np.maximum(squares, tied * variance * (1 + skew**2))

@@ -5,7 +5,7 @@ from typing import cast
 
 import numpy as np
 
-from csilcsl_core.data.coding.wording import listed
+from csilcsl_core.data.coding.wording import MOST_NAMED, listed
 from csilcsl_core.data.dataset import Dataset
 from csilcsl_core.data.menu import check_fit
 from csilcsl_core.data.screen import Screen
@@ -30,8 +30,6 @@ from .rounds import Round
 from .settings import Settings
 
 __all__ = ["evidence_again", "learn_round", "posterior_again", "predictor_after"]
-
-_MOST_NAMED = 5
 
 
 def learn_round(
@@ -149,7 +147,7 @@ def _notes(data: Dataset, found: Neighbourhood, settings: Settings) -> Iterator[
     if found.left_out:
         yield (
             f"The local set holds {len(nodes)} variables, so these were left out: "
-            f"{listed(found.left_out, _MOST_NAMED)}."
+            f"{listed(found.left_out, MOST_NAMED)}."
         )
     if data.is_screen and settings._reads_values(data):
         yield from state_notes(data)

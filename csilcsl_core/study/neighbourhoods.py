@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from csilcsl_core.blanket import markov_blanket
-from csilcsl_core.data.coding.wording import listed
+from csilcsl_core.data.coding.wording import MOST_NAMED, listed
 from csilcsl_core.data.dataset import Dataset
 from csilcsl_core.model.responses import seen_to_move
 from csilcsl_core.posterior import Posterior, edge_posterior
@@ -31,7 +31,6 @@ from .settings import Settings
 
 # A short list of what can be forced is always searched, so that each gets a score.
 _FEW_FORCEABLE = 16
-_MOST_NAMED = 5
 
 
 class Neighbourhood(NamedTuple):
@@ -144,7 +143,7 @@ def _notes(
     for name in nodes:
         if copies := [spare for spare in spares if spares[spare] == name]:
             yield (
-                f"{name} also stands for {listed(copies, _MOST_NAMED)}, which no row tells apart "
+                f"{name} also stands for {listed(copies, MOST_NAMED)}, which no row tells apart "
                 "from it. Its edges may belong to a copy."
             )
     missing = 1 - shares_present(data, np.array([*map(data.index, nodes)]), settings._score).mean()
@@ -157,7 +156,7 @@ def _notes(
     if disputed:
         yield (
             f"Independent searches disagree about how {nodes[0]} is linked to "
-            f"{listed(disputed, _MOST_NAMED)}. The probabilities are their mean, and another seed "
+            f"{listed(disputed, MOST_NAMED)}. The probabilities are their mean, and another seed "
             "may move them."
         )
 

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable
 
+MOST_NAMED = 4  # in a note on a round
+
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"

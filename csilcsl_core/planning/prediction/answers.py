@@ -5,15 +5,14 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from csilcsl_core.data.coding.wording import listed
+from csilcsl_core.data.coding.wording import MOST_NAMED, listed
 from csilcsl_core.model import priors
 from csilcsl_core.model.batches import Floats
 from csilcsl_core.model.columns import is_numeric
+from csilcsl_core.planning.thresholds import POSSIBLE, SURE
 
 from .predictor import Outcome, Predictor, summary
 from .questions import Question, unknown, values_at
-
-_OPEN, _SURE, _MOST_NAMED = 0.05, 0.9, 4
 
 
 def prediction(
@@ -31,8 +30,8 @@ def prediction(
         figure = figure_of(outcome)
         shift, low, high = summary(outcome.shift[:, figure])
         moves, said = (outcome.shift != 0).any(axis=1).mean(), [notes.get(name, "")]
-        if name not in forced and _OPEN < moves < 1 - _OPEN / 2:
-            advice = f" To tell, force {listed(untried, _MOST_NAMED)}." if untried else ""
+        if name not in forced and POSSIBLE < moves < 1 - POSSIBLE / 2:
+            advice = f" To tell, force {listed(untried, MOST_NAMED)}." if untried else ""
             said.append(f"The rows leave open whether it moves: the chance is {moves:.2f}.{advice}")
         if name not in forced and len(forced) == len(untried) == 1 and question.levels:
             lot, draws = _by_instrument(predictor, forced[0], name, by_lot)
@@ -49,7 +48,7 @@ def prediction(
             usual, is_share = outcome.left_alone[:, figure].mean(), outcome.shift.shape[1] > 1
             reach = 2 * priors.SHIFT * np.nanstd(data.values([data.index(name)]))
             low, high = (-usual, 1 - usual) if is_share else (low - reach, high + reach)
-            said[1:] = [f"{listed(new, _MOST_NAMED)} never varied, so nothing is known of this."]
+            said[1:] = [f"{listed(new, MOST_NAMED)} never varied, so nothing is known of this."]
         state = "" if is_numeric(data, data.index(name)) else predictor.states(name)[0][figure]
         rows[name] = (
             shift,
@@ -83,7 +82,7 @@ def _by_instrument(
     for lot in (name for name in predictor.inside if name in always or name in by_lot):
         arrows, z = predictor.arrows.mean(axis=0), names.index(lot)
         is_linked = arrows[x, y] + arrows[y, x] > 1 / 2
-        if arrows[z, x] > _SURE and is_linked and np.delete(arrows[z], [x, y]).max() < 1 / 2:
+        if arrows[z, x] > SURE and is_linked and np.delete(arrows[z], [x, y]).max() < 1 / 2:
             ends = (values_at(data, lot, data.states[lot][k]) for k in (0, -1))
             low, high = (
                 predictor.outcomes(Question({lot: each}), [cause, effect]) for each in ends

@@ -17,13 +17,14 @@ from csilcsl_core.errors import InputError, unknown_name
 from csilcsl_core.model.batches import Floats
 from csilcsl_core.model.columns import is_numeric
 from csilcsl_core.progress import report
+from csilcsl_core.search.thresholds import LIKELY
 
 from .predictor import Outcome, Predictor
 from .questions import Question, level_text, question_of, values_at, values_of
 
 Goal = str | float
 _Setting = dict[str, str]
-_LEVELS, _POSSIBLE, _FINALISTS, _WORTH_IT = 17, 0.25, 3, 0.02
+_LEVELS, _FINALISTS, _WORTH_IT = 17, 3, 0.02
 
 
 class Aim:
@@ -74,9 +75,7 @@ def best_setting(predictor: Predictor, aim: Aim, knobs: Sequence[str], at_most: 
     """Every knob and pair is tried roughly. The best few gain knobs one by one, and are refined."""
     data, reach = predictor.data, predictor.reach()[:, 0]
     knobs = [
-        v
-        for v in predictor.inside[1:]
-        if v in knobs and reach[predictor.names.index(v)] > _POSSIBLE
+        v for v in predictor.inside[1:] if v in knobs and reach[predictor.names.index(v)] > LIKELY
     ]
     levels = {name: _levels(predictor, name) for name in knobs}
     values = {(name, each): values_at(data, name, each) for name in knobs for each in levels[name]}

@@ -9,11 +9,11 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import expit, logit
 
-from csilcsl_core.model.batches import Floats
+from csilcsl_core.model.batches import MOST_STEPS, Floats
 from csilcsl_core.model.mechanisms import Mechanism
 from csilcsl_core.model.mechanisms.real import LOGARITHM, Real
 
-_STEPS, _PILE = 25, 0.05
+_PILE = 0.05
 
 
 class InverseLink(NamedTuple):
@@ -47,7 +47,7 @@ class InverseLink(NamedTuple):
         prior = np.diag([1e-6, 1 / (slope**2 + 1e-9)]) * (
             spread if self.width else values.var() / (usual - self.low)
         )
-        for _ in range(_STEPS):
+        for _ in range(MOST_STEPS):
             means = self.mean(found @ x)
             doubt = np.linalg.inv(x * self._slopes(means) @ x.T + prior)
             found = found + (doubt @ (x @ (values - means) - prior @ (found - start))).clip(-1, 1)

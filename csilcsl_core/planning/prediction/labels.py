@@ -20,10 +20,10 @@ from csilcsl_core.search.proxies import COLLIDER, PROXY, Proxies
 from csilcsl_core.search.search import Search
 from csilcsl_core.support.kernels import kernel
 
-from .predictor import DRAWS, Outcome, Predictor, causes_first, observed_rows
+from .predictor import DRAWS, ROUGH, Outcome, Predictor, causes_first, observed_rows
 from .questions import Question
 
-_ROWS, _ROUGH, _MOST_CELLS = 500, 40, 8191  # past a prime of cells, some configurations share a row
+_ROWS, _MOST_CELLS = 500, 8191  # past a prime of cells, some configurations share a row
 _FREE, _HELD = -1, -2
 
 
@@ -105,7 +105,7 @@ class LabelPredictor(Predictor):
         levels[[*map(self.names.index, question.held)]] = _HELD
         for name, codes in self._forced_codes(question).items():
             levels[self.names.index(name)] = self.states(name)[1][np.resize(codes, _ROWS)]
-        draws = _ROUGH if rough else DRAWS
+        draws = ROUGH if rough else DRAWS
         found = np.zeros((2, draws, len(self.names), self._sizes.max()))
         _follow(self._tables, self._rows, levels, self._lots, np.empty_like(self._rows[0]), found)
         outcomes = []

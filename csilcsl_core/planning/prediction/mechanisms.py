@@ -16,11 +16,12 @@ from csilcsl_core.model.draws import Equations
 from csilcsl_core.model.projection import Graphs
 from csilcsl_core.scores.keys import unpack_masks
 from csilcsl_core.search.joint import Joint
+from csilcsl_core.search.thresholds import LIKELY
 
 from .inverse_links import InverseLink
 from .predictor import DRAWS
 
-_MOST_ROWS, _MOST_CAUSES, _MOST_SUPPLE, _OFTEN = 20_000, 24, 6, 0.25
+_MOST_ROWS, _MOST_CAUSES, _MOST_SUPPLE = 20_000, 24, 6
 
 
 class Terms(NamedTuple):
@@ -97,7 +98,7 @@ class Mechanisms:
         )
         biased = plain.arrows[:, :count] & (biases > priors.MISFIT_SHARE**2)
         self._is_plain[:, nodes] = ~biased.any(axis=1)
-        self._is_tilted[np.ix_(nodes, nodes)] = biased.mean(axis=0) > _OFTEN
+        self._is_tilted[np.ix_(nodes, nodes)] = biased.mean(axis=0) > LIKELY
         batch, hits = layout.moments.contrasts.batch, np.pad(free, ((0, 0), (0, 1)))[:, layout.hits]
         self.hits[np.ix_(np.arange(DRAWS), batch[batch >= 0], nodes)] = hits[:, batch >= 0]
 
@@ -128,7 +129,7 @@ class Mechanisms:
                 else table[0] * self.x[a] * self.x[b]
             )
         return np.vstack(
-            [total, self.x[np.unique(terms.causes[terms.present.mean(axis=0) > _OFTEN, 0])]]
+            [total, self.x[np.unique(terms.causes[terms.present.mean(axis=0) > LIKELY, 0])]]
         )
 
     def _link_of(self, v: int) -> InverseLink | None:
@@ -145,7 +146,7 @@ class Mechanisms:
     def _fitted(self, v: int) -> Terms:
         shares = self._parents[:, :, v].mean(axis=0)
         causes = np.argsort(-shares, kind="stable")[: min(np.count_nonzero(shares), _MOST_CAUSES)]
-        supple = (shares[causes] > _OFTEN) & (np.arange(len(causes)) < _MOST_SUPPLE)
+        supple = (shares[causes] > LIKELY) & (np.arange(len(causes)) < _MOST_SUPPLE)
         tables = (
             self._lines_into(v, causes) if self._inside[v] else np.zeros((DRAWS, len(causes), GRID))
         )

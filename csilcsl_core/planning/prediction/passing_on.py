@@ -4,11 +4,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from csilcsl_core.model import priors
+from csilcsl_core.model.batches import MOST_STEPS
 from csilcsl_core.support.kernels import kernel
 
 from .mechanisms import Terms
 
-_SWEEPS, _AT_REST = 50, 3e-3
+_AT_REST = 3e-3
 _SHORT_STRIDE = 0.3  # for a loop that overshoots
 
 
@@ -59,7 +60,7 @@ def _settle(
             changes[v, r] *= fixed[v]
             size += abs(changes[v, r])
         push = max(push, size)
-    for _ in range(_SWEEPS):
+    for _ in range(MOST_STEPS):
         began = clock
         for v in order:
             stale = seen[v] < 0

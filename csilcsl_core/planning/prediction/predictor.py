@@ -13,7 +13,7 @@ from csilcsl_core.model.columns import is_numeric
 
 from .questions import Question
 
-DRAWS = 200
+DRAWS, ROUGH = 200, 30
 MOST_STATES = 40  # Past this the rarest count as one, or a table would have more than anyone reads.
 
 

@@ -13,10 +13,10 @@ from csilcsl_core.search.joint import Joint
 
 from .mechanisms import Mechanisms, Terms
 from .passing_on import pass_on
-from .predictor import DRAWS, Outcome, Predictor, causes_first, closure, observed_rows
+from .predictor import DRAWS, ROUGH, Outcome, Predictor, causes_first, closure, observed_rows
 from .questions import Given, Question
 
-_ROWS, _FEW_ROWS, _ROUGH = 250, 50, 30
+_ROWS, _FEW_ROWS = 250, 50
 _FARTHEST = 1e3
 
 
@@ -56,7 +56,7 @@ class ValuePredictor(Predictor):
     ) -> list[Outcome]:
         # Loops take many passes. Few rows give a straight line's mean exactly, and a curve's well.
         rows = _FEW_ROWS if rough or (self._has_loops and not by_state) else _ROWS
-        draws = _ROUGH if rough else DRAWS
+        draws = ROUGH if rough else DRAWS
         x, places = self._x[:draws, :, :rows], [*map(self.names.index, wanted)]
         changes, fixed = np.zeros(x.shape, np.float32), np.zeros(x.shape[:2], np.bool_)
         for given in question.given:
@@ -94,7 +94,7 @@ class ValuePredictor(Predictor):
     def _terms(self, between: Flags) -> tuple[Ints, Terms]:
         """The mechanisms of these variables in a row, and where each one's terms start."""
         if (key := between.tobytes()) not in self._assembled:
-            if len(self._assembled) > _ROUGH:
+            if len(self._assembled) > ROUGH:
                 self._assembled.clear()
             parts = [self._model.of(v) for v in np.flatnonzero(between).tolist()] or [Terms.none()]
             counts = np.zeros(len(between), np.int64)
