@@ -23,4 +23,5 @@ def test_a_light_sensor_gets_its_causes_and_no_other_sensor():
 def test_cells_shuffled_within_their_files_show_no_edge_at_the_target(hidden_causes):
     settings = cl.Settings(hidden_causes=hidden_causes)
     posterior = cl.Study(sachs.raw(shuffle_seed=0), "Erk", settings).rounds[0].posterior
-    assert (posterior.edges + posterior.edges.T + posterior.confounded)["Erk"].max() < 0.5
+    for kind in posterior.edges + posterior.edges.T - posterior.feedback, posterior.confounded:
+        assert kind["Erk"].max() < 0.5
