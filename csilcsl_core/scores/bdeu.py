@@ -47,7 +47,7 @@ class _BDeuScorer(TableScorer):
         self._ess = real_number("ess", score.ess, 1e-9, 1e6)
         # Children that were never forced count the same rows, so the first stands for them all.
         free = self.rows.counted.all(axis=1)
-        self._owners = np.where(free, free.argmax(), np.arange(len(free)))
+        self._owners = np.where(free, free.argmax(), np.arange(len(columns)))
 
     def log_likelihoods(self, keys: Keys) -> Floats:
         parents = key_of(self._owners[child_of(keys)], keys & PARENTS)

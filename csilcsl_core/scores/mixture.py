@@ -81,7 +81,7 @@ class MixtureScorer(TableScorer):
         self._counts = np.zeros((len(data.conditions), symbols[-1]))
         for v, (first, end) in enumerate(pairwise(symbols)):
             own = self._counts[:, first : end - 1]
-            own.flat = np.bincount(conditions * states[v] + codes[v], counted[v], own.size)
+            own.flat[:] = np.bincount(conditions * states[v] + codes[v], counted[v], own.size)
             self._counts[:, end - 1] = own.sum(axis=1)
         totals = self._counts.sum(axis=0)
         self._alphas = [cell_priors(totals[first : end - 1]) for first, end in pairwise(symbols)]

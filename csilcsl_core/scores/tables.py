@@ -51,7 +51,8 @@ class Workspace(NamedTuple):
         count, depth = len(rows.weights), WIDTH + 2
         return cls(
             np.empty((2 * count + 2, 2), np.int32),
-            *np.empty((2, depth), np.int64),
+            np.empty(depth, np.int64),
+            np.empty(depth, np.int64),
             np.empty((depth, rows.bits.shape[1]), np.uint64),
             np.empty(count, np.int64),
             np.empty((2 << count.bit_length(), 2), np.int64),
@@ -117,7 +118,7 @@ def _merged(rows: Rows, used: list[int], tables: int) -> Rows:
     groups, distinct = pd.factorize(groups, size_hint=MOST_CELLS)
     examples = np.empty(len(distinct), np.int64)
     examples[groups] = np.arange(len(groups))
-    counted, codes = (each.take(examples, axis=1) for each in (rows.counted, rows.codes))
+    counted, codes = rows.counted.take(examples, axis=1), rows.codes.take(examples, axis=1)
     return rows._replace(counted=counted, codes=codes, weights=np.bincount(groups).astype(np.int32))
 
 
