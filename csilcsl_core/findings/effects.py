@@ -85,14 +85,14 @@ def effect_curves(study: Study) -> pd.DataFrame:
     return _table(study, "Drawing the effects' curves", _curve, columns)
 
 
-def split_effect(study: Study, do: Experiment | Do) -> pd.DataFrame:
+def split_effect(study: Study, do: Experiment | Do, state: str | None = None) -> pd.DataFrame:
     """What a forcing does to the target directly, and what through other variables.
 
     Parameters
     ----------
     study : Study
         Its last round is read.
-    do : mapping or Experiment
+    do, state
         As in `Study.predict`.
 
     Returns
@@ -119,7 +119,8 @@ def split_effect(study: Study, do: Experiment | Do) -> pd.DataFrame:
     total, direct = (
         predictor.outcomes(question._replace(held=held), [study.target])[0] for held in ((), others)
     )
-    parts = np.array([direct.shift, total.shift - direct.shift, total.shift])[..., figure_of(total)]
+    figure = figure_of(total, predictor, state)
+    parts = np.array([direct.shift, total.shift - direct.shift, total.shift])[..., figure]
     return pd.DataFrame(
         summary(parts.T).T, ["direct", "indirect", "total"], ["shift", "low", "high"]
     )

@@ -195,7 +195,7 @@ class Study(ShowsItself):
         self._planned = last, make_plan(evidence, budget, confirm)
         return self._planned[1]
 
-    def predict(self, do: Experiment | Do) -> pd.DataFrame:
+    def predict(self, do: Experiment | Do, state: str | None = None) -> pd.DataFrame:
         """What a forcing would do to the target and the variables around it, by all paths.
 
         The first question after a round takes as long as a few rounds. Later ones are quick.
@@ -204,6 +204,8 @@ class Study(ShowsItself):
         ----------
         do : mapping or Experiment
             Each variable with its number or state, or a treatment's name with its dose.
+        state : str, optional
+            For a target with labels, the one to report, such as the goal given to `best`.
 
         Returns
         -------
@@ -223,7 +225,7 @@ class Study(ShowsItself):
         """
         question = question_of(do, self.data)
         predictor = self._predictor(question.forced(self.data))
-        return prediction(predictor, question, self.settings._knowledge.randomised)
+        return prediction(predictor, question, self.settings._knowledge.randomised, state)
 
     def best(self, goal: Goal, at_most: int = 2) -> Experiment:
         """The setting, within the range seen, or the item of the menu, that best serves a goal.

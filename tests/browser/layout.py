@@ -19,6 +19,20 @@ _SPILLING = """() => [...document.querySelectorAll(".csi-card, .csi-page > *")].
   return spills ? [`spills: ${each.ariaLabel ?? each.className}`] : [];
 })"""
 
+# A script can scroll a box that hides its overflow, but a user cannot.
+_LOCKED = """() => [...document.querySelectorAll(".csi-page .lm-Widget")].flatMap((each) => {
+  const hides = getComputedStyle(each).overflowY === "hidden";
+  return hides && each.scrollHeight > each.clientHeight + 8 ? [`no scroll: ${each.className}`] : [];
+})"""
+
+_HEADLINE = """() => {
+  const words = document.createRange(), button = document.querySelector(".csi-open-work");
+  if (!button?.offsetWidth) return [];
+  words.selectNodeContents(document.querySelector(".csi-masthead > p"));
+  const room = button.getBoundingClientRect().left - words.getBoundingClientRect().right;
+  return room < 4 ? ["the headline touches My work"] : [];
+}"""
+
 _GRAPH = """(graph) => {
   const faults = [];
   const pills = [...graph.querySelectorAll(".csi-node")].map((node) =>
@@ -52,7 +66,8 @@ def settle(page):
 def page_faults(page):
     """Controls that are covered or off the screen, and cards that their content spills out of."""
     settle(page)
-    return page.evaluate(_SPILLING) + page.evaluate(_OUT_OF_REACH)
+    checks = _SPILLING, _LOCKED, _HEADLINE, _OUT_OF_REACH
+    return [fault for check in checks for fault in page.evaluate(check)]
 
 
 def graph_faults(page):

@@ -15,7 +15,7 @@ import csilcsl_widgets as cw
 from csilcsl_widgets.cli import main
 from csilcsl_widgets.model import links, what_if
 from csilcsl_widgets.model.knobs import knob_of
-from csilcsl_widgets.model.predictions import ask
+from csilcsl_widgets.model.predictions import advice_on, ask
 from csilcsl_widgets.present.predictions import summary
 from csilcsl_widgets.views.what_if import WhatIfPanel
 from widgets.page import act, downloaded
@@ -80,7 +80,7 @@ def test_the_latest_level_wins_and_those_between_are_never_asked(monkeypatch):
     state, _, panel = opened("network=asia")
     asked, go_on = [], threading.Event()
 
-    def slowly(study, levels):
+    def slowly(study, levels, goal):
         asked.append(levels)
         go_on.wait()
         return ask(study, levels)
@@ -103,8 +103,26 @@ def test_a_goal_turns_the_figures_to_its_own_state():
     study = cl.Study(cl.load_network("chain"), "slip", QUIET.replace(required="wet -> slip"))
     yes, no = (ask(study, {"wet": "yes"}, goal) for goal in ("yes", "no"))
     assert (yes.table.state.slip, no.table.state.slip) == ("yes", "no")
-    assert yes.table.low.slip == -no.table.high.slip > 0
-    assert yes.parts.low.direct == -no.parts.high.direct > 0
+    assert pytest.approx(yes.table.low.slip) == -no.table.high.slip > 0
+    assert pytest.approx(yes.parts.low.direct) == -no.parts.high.direct > 0
+
+
+def test_of_three_states_the_goal_is_told_though_another_gains_more():
+    shares = {"off": [10, 10, 180], "on": [60, 120, 20]}
+    rows = [(x, y, "x") for x in shares for y in np.repeat([*"abc"], shares[x])]
+    rows += [("off", y, "") for y in np.repeat([*"abc"], shares["off"])]
+    data = cl.Dataset.from_frame(pd.DataFrame(rows, columns=["x", "y", "do"]), "do")
+    study = cl.Study(data, "y", QUIET)
+    assert study.predict({"x": "on"}).state.y == "b"
+    panel = WhatIfPanel(state := cw.StudyState(study))
+    state.what_if.open()
+    act(panel, "aim", goal="a")
+    for answer in state.answer, advice_on(study, "a").moves[0].answer:
+        assert answer.table.state.y == "a"
+        assert answer.table["shift"].y == pytest.approx(0.25, abs=0.05)
+        assert answer.parts["shift"].total == pytest.approx(0.25, abs=0.05)
+    with pytest.raises(cl.InputError, match="state"):
+        study.predict({"x": "on"}, "d")
 
 
 def test_a_treatment_is_a_knob_over_its_doses():

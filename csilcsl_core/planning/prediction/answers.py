@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from csilcsl_core.data.coding.wording import MOST_NAMED, listed
+from csilcsl_core.errors import InputError, unknown_name
 from csilcsl_core.model import priors
 from csilcsl_core.model.batches import Floats
 from csilcsl_core.model.columns import is_numeric
@@ -16,7 +17,7 @@ from .questions import Question, unknown, values_at
 
 
 def prediction(
-    predictor: Predictor, question: Question, by_lot: Sequence[str] = ()
+    predictor: Predictor, question: Question, by_lot: Sequence[str] = (), aim: str | None = None
 ) -> pd.DataFrame:
     """See `Study.predict`. `by_lot` are the variables that the user says were randomised."""
     names, data = predictor.names, predictor.data
@@ -27,7 +28,7 @@ def prediction(
     tried = {*by_lot, *(name for each in data.conditions for name in each.forced)}
     untried = [name for name in forced if name not in tried]
     for name, outcome in zip(names, outcomes, strict=True):
-        figure = figure_of(outcome)
+        figure = figure_of(outcome, predictor, aim if name == names[0] else None)
         shift, low, high = summary(outcome.shift[:, figure])
         moves, said = (outcome.shift != 0).any(axis=1).mean(), [notes.get(name, "")]
         if name not in forced and POSSIBLE < moves < 1 - POSSIBLE / 2:
@@ -62,8 +63,15 @@ def prediction(
     return pd.DataFrame.from_dict(rows, "index", columns=heads).rename_axis("variable")
 
 
-def figure_of(outcome: Outcome) -> int:
-    """The mean, the second of two states, or of more the one that gains most."""
+def figure_of(outcome: Outcome, predictor: Predictor, aim: str | None) -> int:
+    """The target's state `aim`. Else the mean, the second of two states, or what gains most."""
+    if aim is not None:
+        data, target = predictor.data, predictor.names[0]
+        if is_numeric(data, data.index(target)):
+            raise InputError(f"{target} has numbers, so its mean is predicted. Give no state.")
+        if aim not in data.states[target]:
+            raise unknown_name("state", aim, data.states[target])
+        return int(predictor.states(target)[1][data.states[target].index(aim)])
     gains = outcome.shift.mean(axis=0)
     return len(gains) - 1 if len(gains) <= 2 else int(gains.argmax())
 

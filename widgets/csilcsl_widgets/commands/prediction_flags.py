@@ -66,8 +66,8 @@ def predictions(options: argparse.Namespace, study: cl.Study) -> Predictions:
     asked = [dict(parse_condition(text, known, "in --predict").do) for text in options.predict]
     if not all(asked):
         raise cl.InputError("--predict needs something to force, as in --predict 'temp=178'.")
-    answers = [ask(study, do) for do in asked]
-    return Predictions(advice_on(study, _goal(options.goal, study), options.at_most), answers)
+    advice = advice_on(study, goal := _goal(options.goal, study), options.at_most)
+    return Predictions(advice, [ask(study, do, goal) for do in asked])
 
 
 def to_confirm(options: argparse.Namespace, made: Predictions) -> cl.Experiment | None:

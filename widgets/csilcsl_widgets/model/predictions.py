@@ -51,23 +51,23 @@ class Advice(NamedTuple):
 
 
 def ask(study: cl.Study, do: cl.Experiment | Levels, goal: Goal | None = None) -> Answer:
-    """Of two labels, the figures are about the `goal`, or else the rarer one."""
+    """A target with labels is told by the `goal`. Otherwise, of two labels the rarer is told."""
     if not isinstance(do, cl.Experiment):
         title = "; ".join(name if x is None else f"{name}={x}" for name, x in do.items())
         do = cl.Experiment(title or "observing", do)
-    table, data = study.predict(do), study.data
+    data, target = study.data, study.target
+    aim = None if goal is None or is_number(data, target) else str(goal)
+    table = study.predict(do, aim)
     given = {*do.do, do.treatment} - {""}
     forced = given.union(*(each.forced for each in data.conditions if each.treatment in given))
-    parts = None if not given or study.target in forced else cl.split_effect(study, do)
     for name, row in table.to_dict("index").items():
         others = [state for state in data.states[str(name)] if state != row["state"]]
-        is_target = name == study.target
-        wanted = others == [goal] if is_target and goal is not None else row["baseline"] > 0.5
+        wanted = row["baseline"] > 0.5 and (name != target or aim is None)
         if row["state"] and len(others) == 1 and wanted:
             turned = -row["shift"], -row["high"], -row["low"], 1 - row["baseline"], *others
             table.loc[str(name), ["shift", "low", "high", "baseline", "state"]] = [*turned]
-            if is_target and parts is not None:
-                parts = -parts.rename(columns={"low": "high", "high": "low"})
+    state = table.state[target] if table.state[target] in data.states[target] else aim
+    parts = None if not given or target in forced else cl.split_effect(study, do, state)
     spreads = [spread_of(data, name, state) for name, state in table.state.items()]
     return Answer(study.rounds[-1], do, table.assign(spread=spreads), parts)
 

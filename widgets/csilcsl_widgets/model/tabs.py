@@ -25,7 +25,7 @@ TABS = [
     Tab("study", "Study", "What causes {target}, and what does it cause?"),
     Tab("blanket", "Blanket", "Which variables matter for {target}?"),
     Tab("challenge", "Challenge", "Can you choose better than the algorithm?"),
-    Tab("compare", "Compare", "Which way of choosing learns fastest?"),
+    Tab("compare", "Compare", "Which strategy learns fastest?"),
     Tab("lessons", "Lessons", "Why do experiments tell more?"),
     Tab("your_network", "Your network", "Build an example of your own"),
     Tab("your_data", "Your data", "Plan your next real experiment"),

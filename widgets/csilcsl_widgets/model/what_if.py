@@ -24,6 +24,7 @@ class WhatIf(traitlets.HasTraits):
         super().__init__()
         self._current, self._jobs = current, jobs
         self._study: cl.Study | None = None
+        self._goal: Goal | None = None  # The target's figures are about it.
         self._is_asking = self._is_due = False
         self._worker = Worker(
             lambda busy: None,
@@ -44,14 +45,15 @@ class WhatIf(traitlets.HasTraits):
 
     def close(self) -> None:
         self._worker.stop()
-        self.levels = self.answer = None
+        self.levels = self.answer = self._goal = None
 
-    def try_out(self, levels: Levels) -> None:
+    def try_out(self, levels: Levels, goal: Goal | None = None) -> None:
         current = self._current
         if current.snapshot is None:
             return
         current.chosen = current.selected = self._jobs.error = None
         current.shown = len(current.snapshot.rounds) - 1
+        self._goal = self._goal if goal is None else goal
         self.levels = dict(cl.Experiment("What if", levels).levels)
         self._ask()
 
@@ -69,7 +71,7 @@ class WhatIf(traitlets.HasTraits):
 
         def show(best: cl.Experiment) -> None:
             if self.levels is before and self._study is study:
-                self.try_out(levels_in(best))
+                self.try_out(levels_in(best), goal)
                 if not self.levels:
                     self._jobs.error = f"{best.name}. More experiments may find one."
 
@@ -86,7 +88,7 @@ class WhatIf(traitlets.HasTraits):
             and not answer.was_run
         ):
             return answer
-        return ask(twin if twin and twin.rounds[-1] is last else study, levels)
+        return ask(twin if twin and twin.rounds[-1] is last else study, levels, self._goal)
 
     def show_outcome(self, answer: Answer) -> None:
         """Before the snapshot of its round, which then leaves it on show."""
@@ -105,7 +107,7 @@ class WhatIf(traitlets.HasTraits):
 
     def _ask(self) -> None:
         """One question at a time. Positions that a slider passes meanwhile are never asked."""
-        study, levels = self._study, self.levels
+        study, levels, goal = self._study, self.levels, self._goal
         self._is_due = levels is not None
         if self._is_asking or study is None or levels is None:
             return
@@ -119,6 +121,6 @@ class WhatIf(traitlets.HasTraits):
             if self._is_due:
                 self._ask()
 
-        job = Job("Fitting the mechanisms", lambda: ask(study, levels), show, ended=ended)
+        job = Job("Fitting the mechanisms", lambda: ask(study, levels, goal), show, ended=ended)
         self._is_asking, self._is_due = True, False
         self._worker.submit(job)

@@ -65,7 +65,8 @@ class DataMoves(WorkflowView):
         return (advice.moves[0].answer if cause is None else advice.causes[cause]).experiment
 
     def _try(self, cause: int | None = None) -> None:
-        self.state.what_if.try_out(levels_in(self._experiment(cause)))
+        goal = self.workflow.checks.goal_for(self.state.study.data, self.state.study.target)
+        self.state.what_if.try_out(levels_in(self._experiment(cause)), goal)
 
     def _confirm(self) -> None:
         best = self._experiment()
