@@ -126,7 +126,7 @@ def _forcing(
         elif softness > _SURE:
             kind = "it only pushed {}, whose causes still act"
         else:
-            kind = "it took for {}"
+            kind = "it worked for {}"
         kinds.setdefault(kind, []).append(name)
     if kinds:
         parts = (kind.format(listed(those, MOST_NAMED)) for kind, those in kinds.items())

@@ -36,7 +36,7 @@ def test_forcing_settles_the_directions():
     # Only forcing a tells a → t from a hidden cause.
     assert above(record, 0.9) == {("t", "b")}
     assert above(learned(table("t", "a")), 0.95) == {("a", "t"), ("t", "b")}
-    assert noted(record, "Forcing") == "Forcing: it took for t."
+    assert noted(record, "Forcing") == "Forcing: it worked for t."
     assert noted(record, "hardly drift")
 
 

@@ -27,6 +27,13 @@ def test_regulators_are_named_even_if_silent_or_unmeasured(study):
     assert cl.regulated(study).query("route == 'direct'").index.tolist() == ["C"]
 
 
+def test_a_knock_out_is_predicted_as_it_was_run_though_its_transcript_stayed(study):
+    told, came = study.predict({"SILENT": None}).loc["T"], cl.regulators(study).loc["SILENT"]
+    assert np.log2(1 + told["shift"] / told.baseline) == pytest.approx(
+        came.log2_fold_change, abs=0.3
+    )
+
+
 def test_what_one_guide_of_two_hits_is_no_likely_edge(study):
     found = cl.regulators(study).loc["OFF"]
     assert found.q_value < 0.05

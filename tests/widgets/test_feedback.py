@@ -88,8 +88,9 @@ def test_the_evidence_adds_a_curve_and_counts_the_loop_once():
 
 
 def test_a_loop_is_listed_once_with_the_verdict_of_its_weaker_arrow():
-    posterior = believing({"xy": 0.98, "yx": 0.95})
-    assert list(grouped_pairs(posterior)) == ["Both cause and effect of x (feedback)"]
+    study = study_believing({"xy": 0.98, "yx": 0.95})
+    groups, posterior = grouped_pairs(study.rounds[-1], study.data), study.rounds[-1].posterior
+    assert list(groups) == ["Both cause and effect of x (feedback)"]
     rows = [("x", "y", "robust", "Holds."), ("y", "x", "fragile", "Is lost.")]
     trust = pd.DataFrame(rows, columns=["cause", "effect", "verdict", "reason"])
     check = check_of(Pair.of(posterior, "x", "y"), trust)

@@ -5,6 +5,7 @@ import pytest
 import csilcsl_core as cl
 from csilcsl_widgets import export_bytes
 from csilcsl_widgets.cli import main
+from csilcsl_widgets.model.knobs import knob_of
 from csilcsl_widgets.model.snapshot import Snapshot
 from csilcsl_widgets.model.uploads import Upload
 from csilcsl_widgets.present.panels import graph_panel
@@ -38,6 +39,7 @@ def test_learn_tells_the_edges_first_and_can_skip_the_checks(path, capsys, monke
     assert "6 control guides were tested" in text
     page = report.read_text(encoding="utf-8")
     assert page.count("Volcano plot.") == 2 and "Heat map of what moved" in page
+    assert "<b>R</b> -> T  [unchecked]" in text and "forced to" not in page
     assert "&lt;b&gt;R" in page and "<b>R</b>" not in page
     main(["learn", saved, "--no-trust", "--json"])
     found = json.loads(capsys.readouterr().out)
@@ -57,6 +59,7 @@ def _check_the_graphs(study, unmeasured):
     }
     for suffix, mark in marks.items():
         assert mark in export_bytes(study, f"edges{suffix}").decode()
+    assert knob_of(study.data, "SILENT").first is None and knob_of(study.data, "C").step
     drawn = graph_panel(Snapshot.of(study, None), 0, {}, False)
     assert {node["name"]: node.get("role") for node in drawn["nodes"]}[unmeasured] == "unmeasured"
     assert unmeasured in drawn["finding"]

@@ -1335,7 +1335,7 @@ var init_fields = __esm({
 // graph_key.js
 function rolesOf(name, graph) {
   const { forced, recommended, chosen, entered = [], left = [], what_if } = graph;
-  if (what_if) return what_if.levels.filter(([each]) => each === name).map(([, level]) => level === null ? "given" : `set to ${level}`);
+  if (what_if) return what_if.levels.filter(([each]) => each === name).map(([, level]) => level === null ? "as run" : `set to ${level}`);
   return [
     entered.includes(name) && "new",
     left.includes(name) && "left",
@@ -1863,7 +1863,7 @@ var init_graph = __esm({
           "is-next": what_if ? isSet : name === (chosen ?? recommended),
           "is-new": roles.includes("new"),
           "is-hidden": hidden,
-          "is-inert": hidden || refused
+          "is-inert": refused || hidden && !(what_if && roles.includes("unmeasured"))
         };
         setAttributes(node, {
           class: "csi-node",
@@ -3025,6 +3025,7 @@ function render5({ model, el }) {
     edges.replaceChildren(content.failures && html("p", { class: "csi-failure" }, content.failures), ...edgeSections(content), ...loopSection(content));
     const selected = edges.querySelector(".is-selected");
     if (selected) edges.scrollTop = selected.offsetTop - 28;
+    sizes.hidden = content.is_screen;
     grids.replaceChildren(...effectGrids(content));
     curveKey.hidden = !content.effects?.some(({ curve }) => curve);
     moved.hidden = !content.responses;
@@ -4028,7 +4029,7 @@ function render11({ model, el }) {
   const title = html("h2", {}, "Why this experiment");
   const header = html("header", {}, title, any);
   const planning = planForm(model);
-  panel(el, "bars", "Why this experiment", header, advice, bars, unit, planning.element);
+  panel(el, "bars", "Why this experiment", header, advice, html("div", { class: "csi-bar-room" }, bars), unit, planning.element);
   const settleBars = roving(bars);
   const createBar = ([name]) => html(
     "button",
@@ -5376,7 +5377,7 @@ function slider({ name }, onSet) {
 }
 function chooser({ name, states }, onSet) {
   const choices = states.map((state) => [state, state]);
-  if (states.length <= MOST_BUTTONS && states.join("").length <= MOST_LETTERS2) {
+  if (states.length <= MOST_BUTTONS && [name, ...states].join("").length <= MOST_LETTERS2) {
     const buttons = segments(`State of ${name}`, onSet);
     return { parts: [buttons.element], show: ({ level }) => buttons.show(choices, level) };
   }
@@ -5384,7 +5385,7 @@ function chooser({ name, states }, onSet) {
   return { parts: [select], show: ({ level }) => fillSelect(select, choices, level) };
 }
 function createKnob(knob, onSet, onRemove) {
-  const given = { parts: [html("span", { class: "csi-caption" }, "is given")], show: () => {
+  const given = { parts: [html("span", { class: "csi-caption" }, "as it was run")], show: () => {
   } };
   const { parts, show } = knob.states.length ? chooser(knob, onSet) : knob.step ? slider(knob, onSet) : given;
   const remove = setAttributes(button("×", onRemove, "csi-small"), { "aria-label": `Leave ${knob.name} alone` });
@@ -5398,7 +5399,7 @@ var init_what_if_knob = __esm({
     "use strict";
     init_dom();
     init_parts();
-    [MOST_BUTTONS, MOST_LETTERS2] = [4, 24];
+    [MOST_BUTTONS, MOST_LETTERS2] = [3, 20];
   }
 });
 
@@ -5505,6 +5506,7 @@ function render20({ model, el }) {
     const free = content.forceable.filter((name) => !content.knobs.some((knob) => knob.name === name));
     fillSelect(add, [["", "Force any…"], ...free.map((name) => [name, name])], "");
     fillSelect(aim, [["", "Best way to…"], ...content.goals], "");
+    aim.hidden = !content.goals.length;
     said.textContent = hint(content);
     showPrediction(content);
   });

@@ -45,7 +45,8 @@ def question_of(do: Experiment | Do, data: Dataset) -> Question:
     asked = {do.treatment: do.dose or None} if do.treatment in treatments else do.levels
     levels, given, notes = {}, [], {}
     for name, level in asked.items():
-        if name in treatments and (name not in data.variables or name == do.treatment):
+        as_run = name == do.treatment or (data.is_screen and level is None)  # a knock-out
+        if name in treatments and (name not in data.variables or as_run):
             own = present & (names == name)
             given.append(Given(own, _dose(data, own, name, level)))
             doses = [data.conditions[c].amount for c in np.flatnonzero(own)]

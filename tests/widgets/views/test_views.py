@@ -56,6 +56,14 @@ def test_every_strategy_is_offered_and_explained(strategy):
     )
 
 
+def test_the_advice_to_stop_is_given_once():
+    study = paper_study("collider", "wet", observed_rows=5000)
+    shown, advice = cw.ExperimentBars(study)._content, study.recommend()
+    assert advice.can_stop and shown["cautions"] == []
+    assert shown["reason"].startswith("No experiment looks worth") and "stop" not in shown["reason"]
+    assert shown["reason"].endswith(f"{advice.do} ranks first.")
+
+
 def test_the_truth_is_graded_only_when_asked_for():
     dashboard = cw.Dashboard(paper_study())
     dashboard.study.run()

@@ -7,8 +7,9 @@ from typing import Any
 import pandas as pd
 
 import csilcsl_core as cl
-from csilcsl_core.findings import GRADES, assumptions_of, regulators_outside, response_points
+from csilcsl_core.findings import GRADES, assumptions_of, response_points
 from csilcsl_widgets.present.curves import curve_points
+from csilcsl_widgets.present.narration import advice_in_words
 from csilcsl_widgets.present.plots import figure_text
 from csilcsl_widgets.present.relations import (
     OTHERS,
@@ -45,7 +46,7 @@ def as_text(
     sizes = _curves(curves), _effect_sizes(effects[~effects.effect.isin(curves.effect)])
     sections = [
         [wrapped(failures, 0)] * bool(failures),
-        *_edge_sections(study.rounds[-1].posterior, trust),
+        *_edge_sections(study, trust),
         *(_screen(study) if study.data.is_screen else ()),
         *predictions,
         _responses(responses, study),
@@ -62,12 +63,10 @@ def opening(study: cl.Study) -> str:
     """What is known before any check is made."""
     edges = [
         f"{pair.cause} {sign.translate(ARROWS)} {pair.effect} ({belief:.2f})"
-        for pairs in grouped_pairs(study.rounds[-1].posterior).values()
+        for pairs in grouped_pairs(study.rounds[-1], study.data).values()
         for pair, (sign, belief) in zip(pairs, map(stated, pairs), strict=True)
         if study.target in (pair.cause, pair.effect)
     ]
-    outside = regulators_outside(study.rounds[-1], study.data)
-    edges += [f"{pair.cause} -> {pair.effect} ({pair.forward:.2f})" for pair in outside]
     return "\n".join(
         [*_heading(study), f"At the target: {', '.join(edges) or 'no likely edge'}", ""]
     )
@@ -97,8 +96,8 @@ def _heading(study: cl.Study) -> Iterator[str]:
     yield f"Entropy of the target's edges: {last.target_entropy:.2f} nats{before}"
 
 
-def _edge_sections(posterior: cl.Posterior, trust: pd.DataFrame) -> Iterator[list[str]]:
-    for title, pairs in grouped_pairs(posterior).items():
+def _edge_sections(study: cl.Study, trust: pd.DataFrame) -> Iterator[list[str]]:
+    for title, pairs in grouped_pairs(study.rounds[-1], study.data).items():
         lines, order = [], [*VERDICTS, _UNCHECKED["verdict"]]
         checked = [(pair, check_of(pair, trust, "->") or _UNCHECKED) for pair in pairs]
         for pair, check in sorted(checked, key=lambda each: order.index(each[1]["verdict"])):
@@ -114,7 +113,7 @@ def _edge_sections(posterior: cl.Posterior, trust: pd.DataFrame) -> Iterator[lis
             if check["reason"] and (title != OTHERS or check["verdict"] != "robust"):
                 lines.append(wrapped(check["reason"], 8))
         yield [title, *(lines or ["  none found"])]
-    if loops := longer_loops(posterior, "->"):
+    if loops := longer_loops(study.rounds[-1].posterior, "->"):
         yield ["Longer loops", *map(wrapped, loops)]
 
 
@@ -200,7 +199,7 @@ def _effect_sizes(effects: pd.DataFrame) -> Iterator[str]:
         forced = rows.groupby("cause_state", sort=False).forced_rows.first()
         table = pd.DataFrame(
             [cells[start : start + len(columns)] for start in range(0, len(cells), len(columns))],
-            [f"do({cause}={state})" for state in forced.index],
+            [f"forced to {state}" for state in forced.index],
             columns,
         ).assign(**{"forced rows": forced.to_numpy()})
         yield f"  P({effect} | do({cause}))"
@@ -241,10 +240,11 @@ def _grades(grades: pd.DataFrame) -> Iterator[str]:
 
 def _next_experiments(advice: cl.Recommendation) -> Iterator[str]:
     yield "Next experiment"
-    yield wrapped(advice.reason)
+    reason, cautions = advice_in_words(advice)
+    yield wrapped(reason)
     for rank, (name, score) in enumerate(list(advice.scores.items())[:MOST_EXPERIMENTS], 1):
         yield f"  {rank}. {name} (score {score:.3f})"
-    for caution in advice.cautions:
+    for caution in cautions:
         yield wrapped(f"Caution: {caution}")
 
 

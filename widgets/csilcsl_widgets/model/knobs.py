@@ -29,21 +29,22 @@ class Knob:
 
 
 def treatments_of(data: cl.Dataset) -> dict[str, list[float]]:
-    """The user's own names for what was given, each with its doses."""
+    """The user's own names for what was given, each with its doses. So are knock-outs."""
     doses: dict[str, list[float]] = {}
     for number in np.unique(data.condition_of_row):
         given = data.conditions[number]
-        if given.treatment and not given.is_control and given.treatment not in data.variables:
+        is_named = data.is_screen or given.treatment not in data.variables
+        if given.treatment and not given.is_control and is_named:
             doses.setdefault(given.treatment, []).extend([given.amount] * bool(given.dose))
     return doses
 
 
 def knob_of(data: cl.Dataset, name: str) -> Knob:
-    if name not in data.variables:
-        if name not in (treatments := treatments_of(data)):
-            raise unknown_name("variable", name, [*data.variables, *treatments])
+    if name in (treatments := treatments_of(data)):
         top = max(filter(math.isfinite, treatments[name]), default=0)
         return _ranging(name, 0, top, top) if top else Knob(name, None)
+    if name not in data.variables:
+        raise unknown_name("variable", name, [*data.variables, *treatments])
     column, states = data.index(name), data.states[name]
     if data.real[column]:
         low, first, high = np.nanquantile(data.values([column]), [0.005, 0.9, 0.995]).tolist()

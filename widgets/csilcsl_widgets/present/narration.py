@@ -154,6 +154,14 @@ def _still_open(posterior: cl.Posterior) -> str:
     return f"Still open: {question}{more}."
 
 
+def advice_in_words(advice: cl.Recommendation) -> tuple[str, list[str]]:
+    """The reason and the cautions. To stop is said once, by the caution that says why."""
+    reason, cautions = advice.reason, [*advice.cautions]
+    if advice.can_stop and advice.scores:
+        reason = f"{cautions.pop()} {reason.partition('. ')[2]}"
+    return reason, cautions
+
+
 def budget(settings: cl.Settings, simulated: bool) -> str:
     """What the method does with how many rows: the two methods do not start from the same."""
     observed = f"{settings.observed_rows:,} observed rows"

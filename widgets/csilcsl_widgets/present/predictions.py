@@ -119,9 +119,7 @@ def move_rows(moves: list[Move]) -> list[Row]:
         target = answer.table.iloc[0]
         row: Row = summary(answer) | {"goal": goal_text(goal, str(target.name), not target.state)}
         if row["setting"] and target.low <= 0 <= target.high:
-            row["notes"].append(
-                "The interval includes no change, so test this before you rely on it."
-            )
+            row["notes"].append("The interval includes 0, so test this before you rely on it.")
         rows.append(row)
     return rows
 

@@ -5,15 +5,15 @@ from typing import Any
 import pandas as pd
 
 import csilcsl_core as cl
-from csilcsl_core.findings import Pair, likely_loops, related_pairs
+from csilcsl_core.findings import Pair, likely_loops, regulators_outside, related_pairs
 
 OTHERS = "Other edges"
 VERDICTS = ("required", "robust", "fragile", "untrustworthy")
 
 
-def grouped_pairs(posterior: cl.Posterior) -> dict[str, list[Pair]]:
+def grouped_pairs(round_: cl.Round, data: cl.Dataset) -> dict[str, list[Pair]]:
     """The target's causes and effects, even if there are none, and then any further groups."""
-    target = posterior.nodes[0]
+    target = round_.posterior.nodes[0]
     causes, effects = f"Causes of {target}", f"Effects of {target}"
     by_sign = {
         "⇄": f"Both cause and effect of {target} (feedback)",
@@ -24,7 +24,7 @@ def grouped_pairs(posterior: cl.Posterior) -> dict[str, list[Pair]]:
     groups: dict[str, list[Pair]] = {
         title: [] for title in (causes, effects, *by_sign.values(), either, OTHERS)
     }
-    for pair in related_pairs(posterior):
+    for pair in *related_pairs(round_.posterior), *regulators_outside(round_, data):
         if target not in (pair.cause, pair.effect):
             title = OTHERS
         elif pair.relation == "either":

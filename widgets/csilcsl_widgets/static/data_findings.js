@@ -114,6 +114,7 @@ function render({ model, el }) {
     edges.replaceChildren(content.failures && html("p", { class: "csi-failure" }, content.failures), ...edgeSections(content), ...loopSection(content));
     const selected = edges.querySelector(".is-selected");
     if (selected) edges.scrollTop = selected.offsetTop - 28;
+    sizes.hidden = content.is_screen;
     grids.replaceChildren(...effectGrids(content));
     curveKey.hidden = !content.effects?.some(({ curve }) => curve);
     moved.hidden = !content.responses;

@@ -28,7 +28,7 @@ function render({ model, el }) {
   const title = html("h2", {}, "Why this experiment");
   const header = html("header", {}, title, any);
   const planning = planForm(model);
-  panel(el, "bars", "Why this experiment", header, advice, bars, unit, planning.element);
+  panel(el, "bars", "Why this experiment", header, advice, html("div", { class: "csi-bar-room" }, bars), unit, planning.element);
 
   const settleBars = roving(bars);
   const createBar = ([name]) =>

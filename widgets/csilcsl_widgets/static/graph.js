@@ -267,7 +267,7 @@ export class GraphDrawing {
       "is-next": what_if ? isSet : name === (chosen ?? recommended),
       "is-new": roles.includes("new"),
       "is-hidden": hidden,
-      "is-inert": hidden || refused,
+      "is-inert": refused || (hidden && !(what_if && roles.includes("unmeasured"))),
     };
     setAttributes(node, {
       class: "csi-node",

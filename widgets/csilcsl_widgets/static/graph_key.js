@@ -7,7 +7,7 @@ export const VERDICT_SIGNS = { right: "✓", reversed: "↶", false: "✕", miss
 /** The words on a variable's tag. */
 export function rolesOf(name, graph) {
   const { forced, recommended, chosen, entered = [], left = [], what_if } = graph;
-  if (what_if) return what_if.levels.filter(([each]) => each === name).map(([, level]) => (level === null ? "given" : `set to ${level}`));
+  if (what_if) return what_if.levels.filter(([each]) => each === name).map(([, level]) => (level === null ? "as run" : `set to ${level}`));
   return [
     entered.includes(name) && "new",
     left.includes(name) && "left",

@@ -127,6 +127,7 @@ function render({ model, el }) {
     const free = content.forceable.filter((name) => !content.knobs.some((knob) => knob.name === name));
     fillSelect(add, [["", "Force any…"], ...free.map((name) => [name, name])], "");
     fillSelect(aim, [["", "Best way to…"], ...content.goals], "");
+    aim.hidden = !content.goals.length;
     said.textContent = hint(content);
     showPrediction(content);
   });

@@ -6,8 +6,8 @@ import { button, fillSelect, segments } from "./parts.js";
 /** @typedef {HTMLElement & {show: (knob: Knob) => void}} KnobElement */
 /** @typedef {(level: string) => Promise<void>} OnSet */
 
-/** States that fit side by side. */
-const [MOST_BUTTONS, MOST_LETTERS] = [4, 24];
+/** States that fit side by side, with the variable's name. */
+const [MOST_BUTTONS, MOST_LETTERS] = [3, 20];
 
 /** @type {(knob: Knob, onSet: OnSet) => {parts: Element[], show: (knob: Knob) => void}} */
 function slider({ name }, onSet) {
@@ -47,7 +47,7 @@ function slider({ name }, onSet) {
 /** @type {(knob: Knob, onSet: OnSet) => {parts: Element[], show: (knob: Knob) => void}} */
 function chooser({ name, states }, onSet) {
   const choices = states.map((state) => [state, state]);
-  if (states.length <= MOST_BUTTONS && states.join("").length <= MOST_LETTERS) {
+  if (states.length <= MOST_BUTTONS && [name, ...states].join("").length <= MOST_LETTERS) {
     const buttons = segments(`State of ${name}`, onSet);
     return { parts: [buttons.element], show: ({ level }) => buttons.show(choices, level) };
   }
@@ -57,7 +57,7 @@ function chooser({ name, states }, onSet) {
 
 /** @type {(knob: Knob, onSet: OnSet, onRemove: () => void) => KnobElement} */
 export function createKnob(knob, onSet, onRemove) {
-  const given = { parts: [html("span", { class: "csi-caption" }, "is given")], show: () => {} };
+  const given = { parts: [html("span", { class: "csi-caption" }, "as it was run")], show: () => {} };
   const { parts, show } = knob.states.length ? chooser(knob, onSet) : knob.step ? slider(knob, onSet) : given;
   const remove = setAttributes(button("×", onRemove, "csi-small"), { "aria-label": `Leave ${knob.name} alone` });
   const [first, ...rest] = parts;

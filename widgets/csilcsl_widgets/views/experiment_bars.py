@@ -6,6 +6,7 @@ from csilcsl_core.planning import find_strategy
 from csilcsl_widgets.assets import script, stylesheet
 from csilcsl_widgets.model.planning import usual_budget
 from csilcsl_widgets.model.snapshot import Snapshot
+from csilcsl_widgets.present.narration import advice_in_words
 from csilcsl_widgets.present.plans import in_a_line
 
 from .view import Content, View
@@ -48,11 +49,12 @@ class ExperimentBars(View):
             local = [name for name, each in menu.items() if not each.do or each.do.keys() & local]
         budget = self.state.planning.budget
         budget = usual_budget(snapshot.settings) if budget is None else budget
+        reason, cautions = advice_in_words(recommendation)
         return {
             "scores": [[name, float(score)] for name, score in recommendation.scores.items()],
             "unit": find_strategy(snapshot.settings.strategy).unit,
-            "reason": recommendation.reason,
-            "cautions": list(recommendation.cautions),
+            "reason": reason,
+            "cautions": cautions,
             "local_set": local,
             "forceable": sorted(snapshot.forceable if menu is None else menu, key=str.lower),
             "verb": "Force" if menu is None else "Run",

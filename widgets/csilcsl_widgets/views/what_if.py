@@ -50,11 +50,11 @@ class WhatIfPanel(View):
         data, target = snapshot.data, snapshot.target
         numeric = is_number(data, target)
         self._read, self._knob = snapshot, lru_cache(partial(knob_of, data))
+        names = *treatments_of(data), *sorted(snapshot.forceable, key=str.lower)
+        goals = () if data.is_screen else goals_of(data, target)[:_MOST_GOALS]
         self._choices = {
-            "forceable": [*treatments_of(data), *sorted(snapshot.forceable, key=str.lower)],
-            "goals": [
-                [g, goal_text(g, target, numeric)] for g in goals_of(data, target)[:_MOST_GOALS]
-            ],
+            "forceable": [*dict.fromkeys(names)],
+            "goals": [[goal, goal_text(goal, target, numeric)] for goal in goals],
         }
 
     def _actions(self) -> dict[str, Callable[..., object]]:

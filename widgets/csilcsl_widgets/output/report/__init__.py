@@ -26,7 +26,7 @@ from csilcsl_widgets.model.snapshot import Snapshot
 from csilcsl_widgets.output.pages import render
 from csilcsl_widgets.present import plans, track_record
 from csilcsl_widgets.present.curves import curve_plots
-from csilcsl_widgets.present.narration import finding
+from csilcsl_widgets.present.narration import advice_in_words, finding
 from csilcsl_widgets.present.predictions import advice_shown
 from csilcsl_widgets.present.relations import longer_loops
 from csilcsl_widgets.present.responses import what_moved
@@ -70,18 +70,24 @@ def report_bytes(
         record = None if is_unchecked else record_of(study)
         advice = advice or advice_on(study)
         trust = cl.trust(study) if trust is None else trust
-        effects = cl.effects(study) if effects is None else effects
-        curves = cl.effect_curves(study) if curves is None else curves
+        if study.data.is_screen:  # Its fold changes say how large the effects are.
+            effects = curves = None
+        else:
+            effects = cl.effects(study) if effects is None else effects
+            curves = cl.effect_curves(study) if curves is None else curves
         responses = response_details(study) if responses is None else responses
     snapshot = Snapshot.of(study, reference)
     rounded = json.loads(
         json.dumps(replay(snapshot)), parse_float=lambda text: round(float(text), _DECIMALS) + 0.0
     )
+    reason, cautions = advice_in_words(snapshot.rounds[-1].recommendation)
     page = render(
         "report.html",
         snapshot=snapshot,
         last=snapshot.rounds[-1],
         finding=finding(posterior, regulators_outside(snapshot.rounds[-1], study.data)),
+        reason=reason,
+        cautions=cautions,
         doubts=sections.doubts(study.target, trust),
         facts=sections.facts(snapshot),
         edge_groups=sections.edge_groups(snapshot, trust),

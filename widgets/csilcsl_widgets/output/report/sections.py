@@ -48,7 +48,7 @@ def edge_groups(snapshot: Snapshot, trust: pd.DataFrame | None) -> dict[str, lis
         said = {"pair": pair, "sign": sign, "belief": belief}
         return said | {"verdict": verdict, "remarks": [*filter(None, remarks)]}
 
-    groups = grouped_pairs(snapshot.rounds[-1].posterior)
+    groups = grouped_pairs(snapshot.rounds[-1], snapshot.data)
     return {title: [row(pair, title) for pair in pairs] for title, pairs in groups.items()}
 
 

@@ -59,8 +59,10 @@ class Checks(traitlets.HasTraits):
         return list(zip(failed.cause, failed.effect, strict=True))
 
     def start(self) -> None:
+        # A knock-out sets no level of its transcript, so a screen's effects are its fold changes.
+        unfit = ("curves", "effects") if self._state.study.data.is_screen else ("screen",)
         for name in self._findings:
-            if name != "screen" or self._state.study.data.is_screen:
+            if name not in unfit:
                 self._submit(name)
 
     def stop(self) -> bool:

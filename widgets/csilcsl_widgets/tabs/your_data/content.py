@@ -8,9 +8,10 @@ import pandas as pd
 
 import csilcsl_core as cl
 from csilcsl_core.data import Condition, forcing_remarks, number_text
+from csilcsl_core.findings import Pair
 from csilcsl_widgets.output.pages import figure
 from csilcsl_widgets.present.curves import curve_plots
-from csilcsl_widgets.present.relations import check_of, grouped_pairs, stated
+from csilcsl_widgets.present.relations import check_of, stated
 from csilcsl_widgets.present.responses import what_moved
 
 from .preview import Preview
@@ -92,7 +93,7 @@ def _given(condition: Condition) -> str:
     return "nothing" if condition.is_control and not condition.treatment else condition.name
 
 
-def edges(posterior: cl.Posterior, trust: pd.DataFrame | None) -> list[dict[str, Any]]:
+def edges(groups: dict[str, list[Pair]], trust: pd.DataFrame | None) -> list[dict[str, Any]]:
     """The related pairs, each with its heading and, once known, its verdict."""
     return [
         {
@@ -107,7 +108,7 @@ def edges(posterior: cl.Posterior, trust: pd.DataFrame | None) -> list[dict[str,
             "reason": "",
             **check_of(pair, trust),
         }
-        for heading, pairs in grouped_pairs(posterior).items()
+        for heading, pairs in groups.items()
         for pair, (sign, belief) in zip(pairs, map(stated, pairs), strict=True)
     ]
 

@@ -38,17 +38,18 @@ class DataFindings(WorkflowView):
         trust, effects = checks.table("trust", posterior), checks.table("effects", posterior)
         curves, moved = checks.table("curves", posterior), checks.table("responses", posterior)
         record = checks.table("record", posterior)
-        reference = opened.reference
+        reference, groups = opened.reference, grouped_pairs(snapshot.rounds[-1], snapshot.data)
         accepted = () if reference is None else reference.edges
         grades = None if reference is None else cl.grade_edges(opened.study, reference)
         return {
             "target": snapshot.target,
-            "edges": content.edges(posterior, trust),
-            "headings": list(grouped_pairs(posterior)),
+            "edges": content.edges(groups, trust),
+            "headings": list(groups),
             "loops": longer_loops(posterior),
             "checked": trust is not None,
             "checking": checks.waiting > 0,
             "effects": None if effects is None else content.effect_sizes(effects, curves),
+            "is_screen": snapshot.data.is_screen,
             "failures": "" if record is None else failures_in_words(record),
             "responses": None if moved is None else self._responses(moved, snapshot),
             "selected": self.state.selected,
