@@ -109,6 +109,8 @@ class Shapes:
         """By forward selection."""
         rows, chosen = self._free[node], list[Shape]()
         x, y = self._x[causes][:, rows], self._x[node, rows]
+        # A loop or a hidden cause tilts the line where a cause was left alone, which is no curve.
+        x = np.vstack([x, x * self._forced[causes][:, rows]])
         offered = {shape: self._sampled(shape)[:, rows] for shape in shapes}
         while offered := {
             shape: own for shape, own in offered.items() if len(own) and shape not in chosen

@@ -123,6 +123,7 @@ def test_a_confounded_curve_has_the_slope_of_the_forced_rows():
         {"x": x, "y": 0.5 * x + 2 * hidden + noise, "do": np.where(forced, "x", "")}
     )
     curve = cl.effect_curves(cl.Study(cl.Dataset.from_frame(frame, "do"), "y", ON))
+    curve = curve[curve.cause == "x"]
     assert np.polyfit(curve.cause_value, curve.estimate, 1)[0] == pytest.approx(0.5, abs=0.12)
 
 
