@@ -150,10 +150,13 @@ def calibration(data: Dataset | Study) -> pd.DataFrame:
 
 
 def regulators_outside(round_: Round, data: Dataset, threshold: float = LIKELY) -> list[Pair]:
-    """A screen's likely edges into the target from genes outside the local set, measured or not."""
-    edges = _edges(round_).in_edges(round_.posterior.nodes[0], "p") if data.is_screen else ()
-    likely = (Pair(gene, target, p, 0.0) for gene, target, p in edges if p > threshold)
-    return [pair for pair in likely if pair.cause not in round_.posterior.nodes]
+    """A screen's likely edges from outside the local set on a likely path to the target."""
+    if not data.is_screen:
+        return []
+    graph, nodes = _edges(round_), round_.posterior.nodes
+    likely = nx.subgraph_view(graph, filter_edge=lambda a, b: graph[a][b]["p"] > threshold)
+    edges = likely.in_edges(nx.shortest_path(likely, target=nodes[0]), "p")
+    return [Pair(gene, hit, p, 0.0) for gene, hit, p in edges if gene not in nodes and hit in nodes]
 
 
 def _screen(data: Dataset | Study) -> Dataset:

@@ -1,4 +1,5 @@
 import io
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -6,6 +7,7 @@ import pytest
 from scipy import sparse
 
 import csilcsl_core as cl
+from csilcsl_core.findings import regulators_outside
 from csilcsl_core.screens.survey import survey
 from screens.simulated import CYCLING, GENES, OPTIONS, annotated, simulated
 
@@ -32,6 +34,12 @@ def test_a_knock_out_is_predicted_as_it_was_run_though_its_transcript_stayed(stu
     assert np.log2(1 + told["shift"] / told.baseline) == pytest.approx(
         came.log2_fold_change, abs=0.3
     )
+
+
+def test_an_unmeasured_gene_is_a_regulator_by_way_of_another_but_not_of_an_effect(study):
+    hits = {"far": {"A": 0.9}, "below": {"C": 0.9}, "faint": {"T": 0.3}}
+    found = regulators_outside(replace(study.rounds[-1], hits=hits), study.data)
+    assert [(p.cause, p.effect) for p in found if p.cause in hits] == [("far", "A")]
 
 
 def test_what_one_guide_of_two_hits_is_no_likely_edge(study):

@@ -1,14 +1,18 @@
 import json
+import re
 
+import pandas as pd
 import pytest
 
 import csilcsl_core as cl
+from csilcsl_core.findings import Pair, pairs_of
 from csilcsl_widgets import export_bytes
 from csilcsl_widgets.cli import main
 from csilcsl_widgets.model.knobs import knob_of
 from csilcsl_widgets.model.snapshot import Snapshot
 from csilcsl_widgets.model.uploads import Upload
 from csilcsl_widgets.present.panels import graph_panel
+from csilcsl_widgets.present.screens import volcano
 from csilcsl_widgets.tabs.your_data import roles
 from csilcsl_widgets.tabs.your_data.preview import preview
 from csilcsl_widgets.tabs.your_data.reading import CONTROL, Reading
@@ -63,8 +67,21 @@ def _check_the_graphs(study, unmeasured):
     drawn = graph_panel(Snapshot.of(study, None), 0, {}, False)
     assert {node["name"]: node.get("role") for node in drawn["nodes"]}[unmeasured] == "unmeasured"
     assert unmeasured in drawn["finding"]
-    far = [edge for edge in drawn["edges"] if "T" not in (edge["cause"], edge["effect"])]
-    assert far and all(e["forward"] + e["backward"] + e["shared"]["probability"] > 0.5 for e in far)
+    posterior, inside = (
+        study.rounds[-1].posterior,
+        (e for e in drawn["edges"] if "outside" not in e),
+    )
+    far = [edge for edge in inside if "T" not in (edge["cause"], edge["effect"])]
+    assert all(Pair.of(posterior, e["cause"], e["effect"]).relation for e in far)
+    waves = re.findall(r"↔ (\d\.\d+)", export_bytes(study, "edges.svg").decode())
+    hidden = {f"{p.confounded:.2f}" for p in pairs_of(posterior) if "T" in (p.cause, p.effect)}
+    assert all(float(wave) >= 0.5 or wave in hidden for wave in waves)
+
+
+def test_a_volcano_names_the_genes_that_pile_up_at_its_top():
+    figures = {"log2_fold_change": [-1.1, -1, 0.5], "p_value": [1e-110, 1e-99, 1e-9], "q_value": 0}
+    table = pd.DataFrame(figures | {"route": "direct"}, [*"abc"])
+    assert [name for *_, name in volcano(table, "")["labels"]] == ["a, b", "c"]
 
 
 def test_your_data_takes_the_likely_roles_and_asks_for_the_controls(path):

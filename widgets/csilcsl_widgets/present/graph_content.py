@@ -63,10 +63,10 @@ def fit_to_screen(
             belief > LIKELY or edge["verdict"] or graph["target"] in (edge["cause"], edge["effect"])
         )
         graph["edges" if matters else "faint"].append(edge)
-    for pair in outside:
-        role = "outside" if pair.cause in data.variables else "unmeasured"
-        graph["nodes"].append({"name": pair.cause, "seat": seats.get(pair.cause), "role": role})
-        graph["edges"].append(_edge(pair, None) | {"outside": True})
+    for gene in dict.fromkeys(pair.cause for pair in outside):
+        role = "outside" if gene in data.variables else "unmeasured"
+        graph["nodes"].append({"name": gene, "seat": seats.get(gene), "role": role})
+    graph["edges"] += [_edge(pair, None) | {"outside": True} for pair in outside]
 
 
 def _worth_drawing(edge: dict[str, Any]) -> bool:

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 import csilcsl_core as cl
+from csilcsl_core.findings import LIKELY, Pair
 
 from .layers import layered_places
 from .placement import ring_seats
@@ -33,9 +34,12 @@ def draw_svg(graph: nx.DiGraph, posterior: cl.Posterior) -> str:
     """A graph from `study_graph`, whose edges may also have a `verdict` and a `grade`."""
     target = next((name for name, is_target in graph.nodes(data="target") if is_target), None)
     title = f"Causes and effects of {target}" if target else "The likely edges"
-    return _draw(
-        graph, _places(posterior, _widths(graph)), title, "     ".join(_key(graph)), target
-    )
+    shared, graph = graph.graph.get("confounded", {}), graph.copy()
+    # Away from the target, a hidden cause that is only possible would be clutter.
+    graph.graph["confounded"] = {
+        k: p for k, p in shared.items() if p > LIKELY or target in (None, *k)
+    }
+    return _draw(graph, _places(graph, posterior), title, "     ".join(_key(graph)), target)
 
 
 def draw_true_graph(graph: nx.DiGraph, title: str, target: str | None = None) -> str:
@@ -126,9 +130,10 @@ def _key(graph: nx.DiGraph) -> Iterator[str]:
             yield f"{sign} {verdict}"
 
 
-def _places(posterior: cl.Posterior, widths: Mapping[str, float]) -> dict[str, complex]:
+def _places(graph: nx.DiGraph, posterior: cl.Posterior) -> dict[str, complex]:
     """The dashboard's seats, on a ring that grows until every two names have room between them."""
-    seats = ring_seats(posterior, {}, [name for name in widths if name not in posterior.nodes])
+    arcs = graph.out_edges([name for name in graph if name not in posterior.nodes], "probability")
+    seats, widths = ring_seats(posterior, {}, [Pair(*arc, 0.0) for arc in arcs]), _widths(graph)
     radius_y = max(130.0, 27.0 * len(seats))
     radius_x = 1.35 * radius_y
     while True:

@@ -7,20 +7,23 @@ import networkx as nx
 import numpy as np
 
 import csilcsl_core as cl
+from csilcsl_core.findings import Pair
 
 
 def ring_seats(
-    posterior: cl.Posterior, taken: Mapping[str, float], causes: Sequence[str] = ()
+    posterior: cl.Posterior, taken: Mapping[str, float], outside: Sequence[Pair] = ()
 ) -> dict[str, float]:
-    """A seat round the target for each other node and its further `causes`, in turns from the top.
+    """A seat round the target for each other node and each cause `outside`, in turns from the top.
 
     Nodes in `taken` stay put. Only what was learned is read, so no seat gives the truth away.
     """
-    names = (*posterior.nodes[1:], *causes)
+    _, *names = nodes = [*dict.fromkeys([*posterior.nodes, *(pair.cause for pair in outside)])]
     seats = {name: taken[name] for name in names if name in taken}
     if not seats:
-        links = np.pad(posterior.matrix + posterior.confounded_matrix / 2, (0, len(causes)))
-        links[len(posterior.nodes) :, 0] = 1
+        links = posterior.matrix + posterior.confounded_matrix / 2
+        links = np.pad(links, (0, len(nodes) - len(links)))
+        for pair in outside:
+            links[nodes.index(pair.cause), nodes.index(pair.effect)] = pair.forward
         return dict(zip(names, _first_seats(links), strict=True))
     # The seats of those who left go first, so that the ring stays even.
     vacated = [seat for name, seat in taken.items() if name not in seats]

@@ -48,10 +48,7 @@ def volcano(table: pd.DataFrame, title: str) -> Plot | None:
     clear, direct = (table.q_value < CLEAR).to_numpy(), (table.route == "direct").to_numpy()
     # Most of 20,000 genes fall on a pixel that another has.
     still = np.unique(np.rint([across[~clear & ~direct], up[~clear & ~direct]]), axis=1)
-    labels: list[tuple[float, float, str]] = []
-    for k in [*np.flatnonzero(direct), *np.flatnonzero(clear & ~direct)][: 4 * MOST_LABELS]:
-        if all(abs(across[k] - a) > 60 or abs(up[k] - b) > 11 for a, b, _ in labels):
-            labels.append((across[k], up[k], table.index[k]))
+    named = [*np.flatnonzero(direct), *np.flatnonzero(clear & ~direct)][: 4 * MOST_LABELS]
     return frame(x, y, 5, 4) | {
         **{"width": WIDTH, "height": HEIGHT, "x_title": "log2 fold change"},
         "y_title": f"{title}: −log10 p",
@@ -60,9 +57,21 @@ def volcano(table: pd.DataFrame, title: str) -> Plot | None:
             "inferred": dots(across[clear & ~direct], up[clear & ~direct]),
             "measured": dots(across[direct], up[direct]),
         },
-        "labels": labels[:MOST_LABELS],
+        "labels": _labels([(across[k], up[k], table.index[k]) for k in named]),
         "words": f"Volcano plot. {title}. Clear changes: {_named(table.index[clear]) or 'none'}.",
     }
+
+
+def _labels(points: list[tuple[float, float, str]]) -> list[tuple[float, float, str]]:
+    """The first points choose first. The strongest pile up at the top, and share one label."""
+    labels: list[tuple[float, float, str]] = []
+    top = min((y for _, y, _ in points), default=0)
+    for x, y, name in points:
+        if all(abs(x - a) > 60 or abs(y - b) > 11 for a, b, _ in labels):
+            pile = sorted((a, gene) for a, b, gene in points if y == b == top and abs(x - a) <= 60)
+            inmost = min((a for a, _ in pile), key=lambda a: abs(a - WIDTH / 2), default=x)
+            labels.append((inmost, y, _named((gene for _, gene in pile), 3) or name))
+    return labels[:MOST_LABELS]
 
 
 def _listing(title: str, table: pd.DataFrame, of: str) -> dict[str, Any]:
@@ -132,7 +141,7 @@ def _calibration(study: cl.Study) -> str:
     return text
 
 
-def _named(names: Iterable[str]) -> str:
+def _named(names: Iterable[str], most: int = MOST_NAMED) -> str:
     names = list(names)
-    more = len(names) - MOST_NAMED
-    return ", ".join(names[:MOST_NAMED]) + f" and {more:,} more" * (more > 0)
+    more = len(names) - most
+    return ", ".join(names[:most]) + f" and {more:,} more" * (more > 0)

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from copy import copy
 
 import csilcsl_core as cl
-from csilcsl_core.findings import regulators_outside
+from csilcsl_core.findings import Pair, regulators_outside
 from csilcsl_widgets.assets import script, stylesheet
 from csilcsl_widgets.model.snapshot import Snapshot
 from csilcsl_widgets.output.exports import export_bytes
@@ -56,7 +56,7 @@ class LocalGraph(View):
         if snapshot.rounds[0].posterior is not self._seated_for:
             self._seated_for = snapshot.rounds[0].posterior
             self._clear_seats()
-        self._seat(shown.posterior, [p.cause for p in regulators_outside(shown, snapshot.data)])
+        self._seat(shown.posterior, regulators_outside(shown, snapshot.data))
         graph = graph_panel(snapshot, shown.number, self._seats, self.state.truth)
         if snapshot.network is None:
             graph["notes"] += self._notes_on_data
@@ -116,12 +116,12 @@ class LocalGraph(View):
         stem = f"{snapshot.target}-round-{shown}"
         state.run("Writing the file", write, lambda made: self._offer(stem, suffix, made))
 
-    def _seat(self, posterior: cl.Posterior, causes: list[str]) -> None:
+    def _seat(self, posterior: cl.Posterior, outside: list[Pair]) -> None:
         """Those who stay keep their seats. A set seen before sits as it did, if that moves none."""
-        members = frozenset([*posterior.nodes, *causes])
+        members = frozenset([*posterior.nodes, *(pair.cause for pair in outside)])
         before = self._seats_of_set.get(members)
         if before is None or any(self._seats.get(n, seat) != seat for n, seat in before.items()):
-            self._seats_of_set[members] = ring_seats(posterior, self._seats, causes)
+            self._seats_of_set[members] = ring_seats(posterior, self._seats, outside)
         self._seats = self._seats_of_set[members]
 
     def _select(self, pair: list[str]) -> None:

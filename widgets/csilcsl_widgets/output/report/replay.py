@@ -19,8 +19,7 @@ def replay(snapshot: Snapshot) -> dict[str, Any]:
     seats: dict[str, float] = {}
     # Backwards, so that the last round, which the page opens on, gets the best seats.
     for each in reversed(snapshot.rounds):
-        causes = [pair.cause for pair in regulators_outside(each, snapshot.data)]
-        seats = ring_seats(each.posterior, seats, causes)
+        seats = ring_seats(each.posterior, seats, regulators_outside(each, snapshot.data))
         entropy = watched_entropy(each, snapshot.settings)
         rounds.append(
             {
