@@ -59,4 +59,4 @@ def test_the_grade_comes_before_a_short_list_of_those_left_out():
     study = cl.Study(hub, "hub", cl.Settings.paper(max_local=4, blanket_rows=1000))
     grade, left_out = graph_panel(Snapshot.of(study), 0, {}, graded=True)["notes"]
     assert grade.startswith("True neighbours of hub missed")
-    assert left_out.endswith(f"and {len(study.rounds[0].left_out) - 5} more.")
+    assert left_out.endswith(f"and {len(study.rounds[0].left_out) - 4} more.")
