@@ -133,7 +133,8 @@ def _key(graph: nx.DiGraph) -> Iterator[str]:
 def _places(graph: nx.DiGraph, posterior: cl.Posterior) -> dict[str, complex]:
     """The dashboard's seats, on a ring that grows until every two names have room between them."""
     arcs = graph.out_edges([name for name in graph if name not in posterior.nodes], "probability")
-    seats, widths = ring_seats(posterior, {}, [Pair(*arc, 0.0) for arc in arcs]), _widths(graph)
+    outside = [Pair(cause, effect, chance, 0.0) for cause, effect, chance in arcs]
+    seats, widths = ring_seats(posterior, {}, outside), _widths(graph)
     radius_y = max(130.0, 27.0 * len(seats))
     radius_x = 1.35 * radius_y
     while True:
