@@ -56,7 +56,7 @@ class Pair:
 
     @property
     def linked(self) -> float:
-        return self.forward + self.backward - self.feedback
+        return min(self.forward + self.backward - self.feedback, 1.0)  # Each part is rounded.
 
     @property
     def related(self) -> float:

@@ -71,7 +71,7 @@ def _resampled(data: Dataset, rng: np.random.Generator, is_screen: bool) -> Data
 def _halves(data: Dataset) -> Iterator[Part]:
     """In place of a condition, half of each gene's guides are left out, and then the others."""
     for which, kept in zip(("one", "the other"), guide_halves(data), strict=False):
-        yield Part(f"{which} half of each gene's guides", False, kept)
+        yield Part(f"{which} half of the guides", False, kept)
 
 
 def _parts(data: Dataset, posterior: Posterior, most: int) -> Iterator[Part]:

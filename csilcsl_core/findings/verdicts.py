@@ -228,7 +228,7 @@ class _Checks:
             doubt = f"A hidden cause may be at work ({pair.confounded:.2f})"
             return f"{doubt}. {self._to_tell(free)}" if pair.confounded >= NOTABLE else ""
         if not free and pair.shares_cause:
-            return "Both were forced, and neither seems to follow the other."
+            return "Both were forced, and neither seems to act on the other directly."
         return f"It may yet be an edge ({pair.linked:.2f}). {self._to_tell(free)}"
 
     def _to_tell(self, unforced: list[str]) -> str:

@@ -88,7 +88,7 @@ def test_no_export_passes_a_hidden_cause_off_as_an_edge():
 def test_a_hidden_cause_gets_a_verdict_and_no_effect_size():
     row = row_of(cl.trust(beach()), PAIR)
     assert (row.relation, row.verdict) == ("hidden cause", "robust")
-    assert row.probability < 0.1 and "neither seems to follow" in row.reason
+    assert row.probability < 0.1 and "neither seems to act" in row.reason
     assert set(cl.effects(beach()).cause) == {"sunscreen"}
 
 

@@ -7,6 +7,7 @@ from itertools import product
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.special import erf
 
 import csilcsl_core as cl
 from csilcsl_core.findings import failures_in_words
@@ -254,3 +255,15 @@ def test_a_loop_rests_at_its_closed_form_or_is_seen_to_run_away(back, shift):
     graph = np.tile([0.0, 32], (3, 1)), np.array([[0, 1, 2]]), np.array([0, 0, 2, 3])
     rests = pass_on(0 * changes, *graph, terms, fixed, changes)
     assert changes[0, 1, 0] == pytest.approx(shift, abs=0.02) if shift else not rests[0]
+
+
+def test_a_middle_state_gains_where_the_mean_stays():
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=1000)
+    y = 2 * x + rng.normal(size=1000)
+    frame = pd.DataFrame({"x": x, "g": np.select([y < -1, y < 1], ["reject", "fair"], "premium")})
+    settings = cl.Settings(required="x -> g", hidden_causes=False, feedback=False)
+    study = cl.Study(cl.Dataset.from_frame(frame), "g", settings)
+    row = study.predict({"x": 0}, "fair").loc["g"]
+    assert 0.2 < row.low < erf(0.5**0.5) - erf(0.1**0.5) < row.high < 0.5
+    assert study.best("fair").do["x"] == pytest.approx(0, abs=0.4)

@@ -1,4 +1,4 @@
-"""From a variable's score to its mean, where a pile of readings lies at a bound.
+"""From a variable's score to its mean or its states' shares, where readings pile up.
 
 A yes or no, or an amount that is often 0, cannot be moved row by row. Its mean is instead a
 logistic or exponential function of its fitted score, by quasi-likelihood (Wedderburn 1974).
@@ -7,8 +7,9 @@ logistic or exponential function of its fitted score, by quasi-likelihood (Wedde
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import expit, logit
+from scipy.special import expit, logit, softmax
 
+from csilcsl_core.model import priors
 from csilcsl_core.model.batches import MOST_STEPS, Floats
 from csilcsl_core.model.mechanisms import Mechanism
 from csilcsl_core.model.mechanisms.real import LOGARITHM, Real
@@ -56,3 +57,22 @@ class InverseLink(NamedTuple):
     def _slopes(self, means: Floats) -> Floats:
         above = means - self.low
         return (above * (1 - above / self.width) if self.width else above).clip(1e-9)
+
+
+def share_logits(scores: Floats, shown: Floats, count: int, rng: np.random.Generator) -> Floats:
+    """Draws of a and b, as [draw, (a, b), state], where the shares are softmax(a + b · score).
+
+    So a middle state can gain where the mean score stays. `shown` is [state, row].
+    """
+    x, states = np.array([np.ones(len(scores)), scores]), len(shown)
+    found, prior = np.zeros(2 * states), np.eye(2 * states) / (2 * priors.WIDEST) ** 2
+    for _ in range(MOST_STEPS):
+        shares = softmax(found.reshape(2, -1).T @ x, axis=0)
+        both = (x[:, None] * shares).reshape(len(found), -1)
+        own = np.einsum("akr,br,kl->akbl", x[:, None] * shares, x, np.eye(states), optimize=True)
+        doubt = np.linalg.inv(own.reshape(prior.shape) - both @ both.T + prior)
+        step = doubt @ ((x @ (shown - shares).T).ravel() - prior @ found)
+        found = found + step / max(abs(step).max(), 1)
+        if abs(step).max() < 1e-3:
+            break
+    return rng.multivariate_normal(found, doubt, count, "ignore").reshape(count, 2, states)

@@ -113,10 +113,13 @@ class Mechanisms:
             self._links[v] = None
             if link := self._link_of(v):
                 values, known = self.columns.values[v], ~np.isnan(self.columns.values[v])
-                scores = self._scores(v, self._contributions(self.of(v)))
+                scores = self.fitted_scores(v)
                 law = link.fitted(scores[known], values[known])
                 self._links[v] = link, self._rng.multivariate_normal(*law, DRAWS, "ignore"), scores
         return self._links[v]
+
+    def fitted_scores(self, v: int) -> Floats:
+        return self._scores(v, self._contributions(self.of(v)))
 
     def _contributions(self, terms: Terms) -> Floats:
         """The mean mechanism's value, and the likely causes, which also stand for hidden ones."""

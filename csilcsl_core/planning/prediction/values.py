@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 from scipy.interpolate import make_interp_spline
+from scipy.special import softmax
 
 from csilcsl_core.model import priors
 from csilcsl_core.model.batches import Flags, Floats, Ints
@@ -11,6 +12,7 @@ from csilcsl_core.model.columns import is_numeric
 from csilcsl_core.model.mechanisms.label import Label
 from csilcsl_core.search.joint import Joint
 
+from .inverse_links import share_logits
 from .mechanisms import Mechanisms, Terms
 from .passing_on import pass_on
 from .predictor import DRAWS, ROUGH, Outcome, Predictor, causes_first, closure, observed_rows
@@ -33,6 +35,7 @@ class ValuePredictor(Predictor):
         self._of_row = self.data.condition_of_row[self._columns.rows]
         self._usual = usual = observed_rows(self.data, self._of_row)
         self._baselines: dict[tuple[str, bool], tuple[Floats, ...]] = {}
+        self._shares: dict[str, tuple[Floats, Floats]] = {}
         self._lots = rng.normal(size=(2, DRAWS, len(self.names)))
         # Each draw has some of the observed rows. Their means are those of all, give or take
         # errors that go together as the rows do.
@@ -189,6 +192,18 @@ class ValuePredictor(Predictor):
             base = link.linked(mean + error * lots)[:, 0]
             moved = link.mean(base + new - old) - link.mean(base)
             return Outcome(usual, usual + np.outer(moved * (new != old), slopes / slope))
+        if not is_set and not data.real[column] and len(slopes) > 2:
+            scores, logits = self._logits(name)
+            (a, b), scores = (
+                logits[: len(x)].swapaxes(0, 1),
+                scores[self._rows[: len(x), : x.shape[1]]],
+            )
+            old, new = (
+                softmax(a[..., None] + b[..., None] * each[:, None], axis=1).mean(axis=2)
+                for each in (scores, scores + changes)
+            )
+            moved = usual.clip(0) * new / old
+            return Outcome(usual, np.where(new != old, moved / moved.sum(axis=1)[:, None], usual))
         if (term >= 0 and isinstance(columns.mechanisms[term], Label)) or not data.real[column]:
             moved = usual + changes.mean(axis=1)[:, None] * slopes
             if len(slopes) > 1:
@@ -208,6 +223,24 @@ class ValuePredictor(Predictor):
             return Outcome(*np.diff(below, axis=2, prepend=0))
         return Outcome(usual, usual + np.diff(both.mean(axis=2), axis=0).T)
 
+    def _logits(self, name: str) -> tuple[Floats, Floats]:
+        """Each row's fitted score, and draws of how the states' shares follow it."""
+        if name not in self._shares:
+            v = self.names.index(name)
+            scores, shown = self._model.fitted_scores(v), self._shown(name)
+            rows = ~np.isnan(shown[0]) & ~self._columns.batches.spread(
+                self._columns.batches.forced[v]
+            )
+            rng = np.random.default_rng(v)
+            self._shares[name] = scores, share_logits(scores[rows], shown[:, rows], DRAWS, rng)
+        return self._shares[name]
+
+    def _shown(self, name: str) -> Floats:
+        """As [state, row]: whether the row has it, or NaN."""
+        (states, places), column = self.states(name), self.data.index(name)
+        codes = self.data.codes[column, self._columns.rows]
+        return np.where(codes < 0, np.nan, places[codes] == np.arange(len(states))[:, None])
+
     def _baseline(self, name: str, as_shares: bool) -> tuple[Floats, ...]:
         if (name, as_shares) not in self._baselines:
             self._baselines[name, as_shares] = self._observed(name, as_shares)
@@ -215,12 +248,8 @@ class ValuePredictor(Predictor):
 
     def _observed(self, name: str, as_shares: bool) -> tuple[Floats, ...]:
         """Each figure in the observed rows, its standard error, and its slope on the variable."""
-        v, column = self.names.index(name), self.data.index(name)
-        figures = self._columns.values[[v]]
-        if as_shares:
-            states, places = self.states(name)
-            codes = self.data.codes[column, self._columns.rows]
-            figures = np.where(codes < 0, np.nan, places[codes] == np.arange(len(states))[:, None])
+        v = self.names.index(name)
+        figures = self._shown(name) if as_shares else self._columns.values[[v]]
         known = ~np.isnan(figures[0])
         rows = (
             self._usual[known[self._usual]] if known[self._usual].any() else np.flatnonzero(known)
