@@ -69,7 +69,8 @@ def test_an_open_direction_spans_both_no_effect_and_the_whole_effect():
     table = cl.effects(study_of("b", network.sample(20_000)))
     assert set(table.cause) == {"a", "b"}
     row = table.query("cause == 'a' and cause_state == effect_state == 'yes'").iloc[0]
-    assert (row.low, row.estimate, row.high) == pytest.approx((0.5, 0.7, 0.9), abs=0.03)
+    assert (row.low, row.high) == pytest.approx((0.5, 0.9), abs=0.03)
+    assert row.estimate == pytest.approx(0.7, abs=0.08)  # The direction is sampled.
 
 
 def test_a_state_that_no_row_shows_gets_a_wide_interval():

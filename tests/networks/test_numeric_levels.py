@@ -45,7 +45,7 @@ def test_the_best_setting_is_planned_stepped_and_saved_with_its_number():
     predicted = study.predict(best).loc["z"]
     plan = study.plan(2, confirm=best)
     assert plan[0] == best and plan.cost <= 2 and "prediction" in plan.reasons[0]
-    assert f"y={best.do['y']}" in plan.sheet().iloc[:, 1].tolist()
+    assert f"y={best.levels['y']}" in plan.sheet().iloc[:, 1].tolist()
     with pytest.raises(cl.InputError, match="over the budget"):
         study.plan(0.5, confirm=best)
 
@@ -55,4 +55,4 @@ def test_the_best_setting_is_planned_stepped_and_saved_with_its_number():
     assert came == pytest.approx(predicted.baseline + predicted["shift"], abs=0.4)
     study.save(file := io.BytesIO())
     ((condition, _),) = levels_given(cl.Study.load(io.BytesIO(file.getvalue())).data, new)
-    assert dict(condition.do) == best.do
+    assert dict(condition.do) == best.levels
