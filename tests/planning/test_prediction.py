@@ -267,3 +267,13 @@ def test_a_middle_state_gains_where_the_mean_stays():
     row = study.predict({"x": 0}, "fair").loc["g"]
     assert 0.2 < row.low < erf(0.5**0.5) - erf(0.1**0.5) < row.high < 0.5
     assert study.best("fair").do["x"] == pytest.approx(0, abs=0.4)
+
+
+def test_past_the_range_a_curve_that_ended_flat_is_in_doubt_too():
+    rng = np.random.default_rng(0)
+    x = rng.uniform(-3, 3, 2000)
+    frame = pd.DataFrame({"x": x, "y": x.clip(max=0) + 0.1 * rng.normal(size=2000), "do": "x"})
+    study = cl.Study(cl.Dataset.from_frame(frame, "do"), "y")
+    near, far = (study.predict({"x": level}).loc["y"] for level in (2.5, 9))
+    assert far.low < near["shift"] < far.high
+    assert far.high - far.low > 2 > 4 * (near.high - near.low)

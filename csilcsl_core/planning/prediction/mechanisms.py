@@ -167,7 +167,9 @@ class Mechanisms:
                 tables[own], products[own] = curves.drawn(mask, True, own.sum(), self._rngs[v])
         # Past the range seen a curve goes on as it ended, or half as steeply again either way.
         steps = (tables[..., [0, -1]] - tables[..., [GRID // 4, -1 - GRID // 4]]) / (GRID // 4)
-        beyond = tables[..., [0, -1]] + steps * self._rngs[v].normal(1, 1 / 2, steps.shape)
+        # One that ended flat may yet take up its earlier course.
+        doubt = np.maximum(abs(steps), np.ptp(tables, axis=2, keepdims=True) / GRID / 2) / 2
+        beyond = tables[..., [0, -1]] + self._rngs[v].normal(steps, doubt)
         tables = np.concatenate([beyond[..., :1], tables, beyond[..., 1:]], axis=2)
         ends = np.array(
             [*((c, -1) for c in causes), *(causes[[*p]] for p in pairs)], np.int64
