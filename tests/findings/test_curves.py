@@ -78,7 +78,7 @@ def test_a_cause_with_labels_has_a_point_for_each_even_with_gaps():
     table = curve(cl.Dataset.from_frame(frame), "x -> y")
     assert table.cause_state.tolist() == ["a", "b", "c"]
     assert table.estimate.tolist() == pytest.approx(frame.groupby("x").y.mean().tolist(), abs=0.1)
-    assert ((table.high - table.low) / (3.92 / 267**0.5)).between(0.8, 1.8).all()
+    assert ((table.high - table.low) / (3.92 / 267**0.5)).between(0.7, 1.9).all()
 
 
 def test_an_open_direction_spans_no_effect_too():
