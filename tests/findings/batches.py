@@ -22,7 +22,7 @@ def as_files(frames, conditions=None):
     files = [io.BytesIO(frame.to_csv(index=False).encode()) for frame in frames]
     for number, file in enumerate(files):
         file.name = f"day{number}.csv"
-    return cl.read_data(files, conditions=conditions)
+    return cl.read_data(files, conditions=conditions, same_units=True)
 
 
 def batches(
