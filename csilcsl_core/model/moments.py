@@ -235,13 +235,14 @@ class Summary:
         gram, freedom = np.tensordot(weights, grams, 1), float(weights @ (sizes - 1))
         gram, root, given = _regressed(whole := gram, nodes)
         freedom -= given
-        took, held, seen = (each[:, first] for each in self.forcing[1:4])
-        present = np.where(seen, self.forcing.counts[:, members].sum(axis=1) / sizes.sum(), 0)
+        forcing = self.forcing
+        cut, held, seen = (each[:, first] for each in (forcing.cut, forcing.held, forcing.seen))
+        present = np.where(seen, forcing.counts[:, members].sum(axis=1) / sizes.sum(), 0)
         tiers, worth = _tiers(present)
         groups = Groups(
             max(freedom - given * (1 / columns.worth - 1), 0) * columns.worth * worth,
             np.tile(gram / max(freedom, 1e-9), (len(tiers), 1, 1)),
-            np.tile(took, (len(tiers), 1)),
+            np.tile(cut, (len(tiers), 1)),
             np.tile(held, (len(tiers), 1)),
             tiers,
         )
@@ -259,8 +260,8 @@ class Summary:
             )
         is_exposed = columns.batches.pooled[members].any() and columns.exposure.any()
         if is_exposed and (varies := np.diag(doubt) > 1e-12).any():
-            own += drift_of_slopes(slopes[varies], np.diag(doubt)[varies], took) ** 2
-        forced, none = np.tile(took, (len(root), 1)), np.zeros(len(root), np.bool_)
+            own += drift_of_slopes(slopes[varies], np.diag(doubt)[varies], cut) ** 2
+        forced, none = np.tile(cut, (len(root), 1)), np.zeros(len(root), np.bool_)
         return groups, Contrasts(shifts, shared, own, root * scale, forced, none - 1, none, 0 * own)
 
     def _means(self) -> Contrasts:
